@@ -65,7 +65,7 @@ func (a *Agent) readAll(frames [][]byte) [][]float64 {
 	for first := 0; first < len(frames); first += probeSlots {
 		chunk := frames[first:min(first+probeSlots, len(frames))]
 		for slot, frame := range chunk {
-			copy(e.observation(slot), frame)
+			copy(e.show(slot), frame)
 		}
 		e.look()
 		for slot := range chunk {

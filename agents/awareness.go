@@ -28,7 +28,7 @@ type voice func(chances []float64, networks [][]float64)
 func (a *Agent) Aware() bool { return a.awareness != nil }
 
 // networks returns what each of the agent's networks makes of the frame in a slot.
-func (e eyes) networks(slot int) [][]float64 {
+func (e *eyes) networks(slot int) [][]float64 {
 	all := matrix(1+len(e.agent.members), len(e.agent.Symbols()))
 	for i, chances := range all {
 		e.read(chances, slot, i)
@@ -85,7 +85,7 @@ func average(mean []float64, rows [][]float64) {
 }
 
 // consult puts what the voices make of a seat's latest moment in place of the grounder's own view.
-func (s *seat) consult(e eyes, slot int) {
+func (s *seat) consult(e *eyes, slot int) {
 	if s.Step == 0 {
 		s.panel = e.agent.newPanel(s.Episode)
 		return

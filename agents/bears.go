@@ -36,7 +36,7 @@ func (ensemble) marginal(chances []float64, networks [][]float64) { average(chan
 
 func (e ensemble) keep(archive *neural.Archive, name string) {
 	for i, member := range e.members {
-		neural.KeepArray(archive, neural.Indexed(name+"/member", i+1), member.weights.Values)
+		member.weights.Keep(archive, neural.Indexed(name+"/member", i+1))
 	}
 }
 

@@ -35,11 +35,11 @@ func (a *Agent) save(archive *neural.Archive) {
 }
 
 func (a *Agent) keepWeights(archive *neural.Archive) {
-	neural.KeepArray(archive, "encoder", a.encoder.values())
+	a.encoder.fitted().Keep(archive, "encoder")
 	if a.table != nil {
 		neural.KeepValue(archive, "table", a.table)
 	} else {
-		neural.KeepArray(archive, "policy", a.policy.weights.Values)
+		a.policy.weights.Keep(archive, "policy")
 	}
 	if a.grounder != nil {
 		a.keepGrounder(archive)
@@ -138,6 +138,7 @@ func Resume(r io.Reader, source envs.Source) (*Trainer, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.compile()
 	var state trainingState
 	t.keep(archive, &state)
 	if err = damaged(archive.Err()); err == nil {
@@ -160,7 +161,7 @@ func (t *Trainer) restore(state trainingState) error {
 			return err
 		}
 		for _, play := range p.plays[:n] {
-			t.grounding.library.add(play.clone())
+			t.grounding.library.add(play.episode)
 		}
 		rest = rest[n:]
 	}

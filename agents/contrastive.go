@@ -29,7 +29,7 @@ func newContrastive(p *pupil) term {
 		frames := make([][]float32, 2*contrastedFrames)
 		views := frames[contrastedFrames:]
 		for i := range views {
-			frame := l.library.drawFrame(l.rng, size)
+			frame := l.library.drawFrame(l.rng)
 			frames[i], views[i] = frame, slices.Clone(noise[l.rng.IntN(len(noise)-size):][:size])
 			for j, x := range frame {
 				views[i][j] += x

@@ -22,8 +22,9 @@ import (
 // plus a weight for each pair in that set. It is never shown the audit.
 type denoiser struct {
 	symbols int
-	// weights holds a row of logits for each look, first for the bias and then for each pair.
 	weights neural.Weights
+	// table holds a row of logits for each look, first for the bias and then for each pair.
+	table *neural.Param
 }
 
 // pair numbers a look and the symbol that a frame with it was unmasked to, from 1.
@@ -42,7 +43,7 @@ func newDenoiser(a *Agent, _ architecture) (awareness, error) {
 		return nil, fmt.Errorf("diffusion takes at most %d symbols, not %d: use --mitigate mixture (%w)", mostDenoiserSymbols, k, automaton.ErrLimit)
 	}
 	d := &denoiser{symbols: k}
-	d.weights.Param(0, 1+k*k, k, k)
+	d.table = d.weights.Param(0, 1+k*k, k, k)
 	d.weights.Init(nil)
 	return d, nil
 }
@@ -63,9 +64,9 @@ func (d *denoiser) logits(weights []float32, p pair, look int) []float32 {
 // predict writes the chance of each symbol for a masked frame with some look.
 func (d *denoiser) predict(chances []float64, seen []pair, look int) {
 	var room [mostDenoiserSymbols]float32
-	logits := append(room[:0], d.logits(d.weights.Values, 0, look)...)
+	logits := append(room[:0], d.logits(d.table.Values(), 0, look)...)
 	for _, p := range seen {
-		for symbol, x := range d.logits(d.weights.Values, p, look) {
+		for symbol, x := range d.logits(d.table.Values(), p, look) {
 			logits[symbol] += x
 		}
 	}
@@ -97,7 +98,7 @@ func (d *denoiser) marginal(chances []float64, networks [][]float64) {
 }
 
 func (d *denoiser) keep(archive *neural.Archive, name string) {
-	neural.KeepArray(archive, name+"/denoiser", d.weights.Values)
+	d.weights.Keep(archive, name+"/denoiser")
 }
 
 // unmasking trains a denoiser. It leaves the grounder's slopes alone, so looks stay sharp where names are in doubt.

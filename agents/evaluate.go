@@ -3,11 +3,12 @@ package agents
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -35,13 +36,16 @@ func (a *Agent) Evaluate(ctx context.Context, source envs.Source, episodes int, 
 	if err := rl.CheckRange("episodes", episodes, 1, 10_000_000); err != nil {
 		return Evaluation{}, err
 	}
-	x, err := a.newExaminer(source, a.Settings.Shards, examSlots)
+	x, err := a.newExaminer(source, a.cores(), examSlots)
 	if err != nil {
 		return Evaluation{}, err
 	}
 	evaluation, _, err := x.evaluate(ctx, episodes, seed, 0)
 	return evaluation, errors.Join(err, x.close())
 }
+
+// cores returns the number of cores that the agent may keep busy.
+func (a *Agent) cores() int { return min(a.Settings.Shards, runtime.GOMAXPROCS(0)) }
 
 // examiner evaluates an agent on all cores.
 type examiner struct {
@@ -82,12 +86,15 @@ func (x *examiner) evaluate(ctx context.Context, episodes int, seed uint64, bar 
 	scores, failures := make([]score, episodes*tasks), make([]atomic.Int64, tasks)
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	neural.Parallel(len(x.players), func(i int) {
-		index := i - len(x.players)
-		next := func() (Episode, bool) {
-			index += len(x.players)
-			return x.agent.EvaluationEpisode(seed, index), index < len(scores)
+	// An episode goes the same way in any slot of any player, so each takes the next that there is.
+	var begun atomic.Int64
+	next := func() (Episode, bool) {
+		if index := int(begun.Add(1)) - 1; index < len(scores) {
+			return x.agent.EvaluationEpisode(seed, index), true
 		}
+		return Episode{}, false
+	}
+	parallel.For(len(x.players), func(i int) {
 		err := x.players[i].play(ctx, next, func(m *Moment) {
 			x.mark(&scores[m.Index], m)
 			if m.Ended() && !m.Truth.Success && float64(episodes-int(failures[m.Task].Add(1)))/float64(episodes) < bar {

@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"hash/maphash"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -12,23 +11,36 @@ import (
 
 // eyes turn a batch of observations into features and, with a grounder, into symbols.
 type eyes struct {
-	agent          *Agent
-	slots          int
-	encode, ground *neural.Call // ground is nil with no grounder.
-	familiar       *familiar
+	agent *Agent
+	// observations and encoded have a row for each slot, and shown lists the slots whose observation is new.
+	observations []byte
+	encoded      []float32
+	shown        []int
+	// encode takes a few frames at a time. Encoding is the largest cost of a step, and so a slot that is idle or familiar has none of it.
+	encode   *neural.Call
+	ground   *neural.Call // Nil with no grounder.
+	familiar *familiar
+}
+
+// glanceFrames returns how many frames are encoded in one call: on the CPU, about as many as its cache holds as floats.
+// A multiple of four leaves no frame to a kernel's remainder loop, so a frame's place in the call cannot change its bits.
+func glanceFrames(slots, size int) int {
+	const glanceBytes = 80 << 10
+	if !neural.OnCPU() {
+		return slots
+	}
+	return min(slots, max(glanceBytes/size/4*4, 4))
 }
 
 // newEyes returns eyes that can look at the same time, each at the given number of observations.
-func (a *Agent) newEyes(count, slots int) []eyes {
+func (a *Agent) newEyes(count, slots int) []*eyes {
+	size := a.Spec.Size()
 	encode := neural.Compile(func(b *neural.Builder) []*graph.Node {
-		return []*graph.Node{a.encoder.encode(b, b.Bytes(slots, a.Spec.Size()))}
+		return []*graph.Node{a.encoder.encode(b, b.Bytes(glanceFrames(slots, size), size))}
 	})
-	all := make([]eyes, count)
-	for i := range all {
-		all[i] = eyes{agent: a, slots: slots, encode: encode.NewCall(), familiar: newFamiliar()}
-	}
+	var ground *neural.Program
 	if a.grounder != nil {
-		ground := neural.Compile(func(b *neural.Builder) []*graph.Node {
+		ground = neural.Compile(func(b *neural.Builder) []*graph.Node {
 			features := b.Floats(slots, a.encoder.size())
 			logits := []*graph.Node{a.grounder.logits(b, features)}
 			for _, member := range a.members {
@@ -36,83 +48,62 @@ func (a *Agent) newEyes(count, slots int) []eyes {
 			}
 			return logits
 		})
-		for i := range all {
-			all[i].ground = ground.NewCall()
-			all[i].encode.Out[0] = all[i].ground.In[0]
+	}
+	all := make([]*eyes, count)
+	for i := range all {
+		e := &eyes{agent: a, observations: make([]byte, slots*size), encode: encode.NewCall(), familiar: newFamiliar(slots)}
+		if all[i] = e; ground != nil {
+			e.ground = ground.NewCall()
+			e.encoded = e.ground.In[0]
+		} else {
+			e.encoded = make([]float32, slots*a.encoder.size())
 		}
 	}
 	return all
 }
 
-// observation returns the place for a slot's observation, which look reads.
-func (e eyes) observation(slot int) []byte { return row(e.encode.Bytes, slot, e.agent.Spec.Size()) }
+// show returns the place to write a slot's next observation, which the next look reads.
+func (e *eyes) show(slot int) []byte {
+	e.shown = append(e.shown, slot)
+	return e.observation(slot)
+}
 
-func (e eyes) look() {
-	if !e.familiar.recall(e) {
+func (e *eyes) observation(slot int) []byte { return row(e.observations, slot, e.agent.Spec.Size()) }
+
+func (e *eyes) look() {
+	encoder, size := e.agent.encoder, e.agent.Spec.Size()
+	strange := slices.DeleteFunc(e.shown, func(slot int) bool {
+		return copy(e.features(slot), e.familiar.recall(slot, e.observation(slot))) > 0
+	})
+	for slots := range slices.Chunk(strange, len(e.encode.Bytes)/size) {
+		for i, slot := range slots {
+			encoder.arrange(row(e.encode.Bytes, i, size), e.observation(slot))
+		}
 		e.encode.Run()
-		e.familiar.learn(e)
+		for i, slot := range slots {
+			copy(e.features(slot), row(e.encode.Out[0], i, encoder.size()))
+			e.familiar.learn(slot, e.features(slot))
+		}
 	}
-	if e.ground != nil {
+	if e.shown = e.shown[:0]; e.ground != nil {
 		e.ground.Run()
 	}
 }
 
-func (e eyes) features(slot int) []float32 { return row(e.encode.Out[0], slot, e.agent.encoder.size()) }
+func (e *eyes) features(slot int) []float32 { return row(e.encoded, slot, e.agent.encoder.size()) }
+
+// lastingFeatures returns features that the next look leaves alone. They must not be changed.
+func (e *eyes) lastingFeatures(slot int) []float32 {
+	if kept := e.familiar.kept(slot); kept != nil {
+		return kept
+	}
+	return slices.Clone(e.features(slot))
+}
 
 // symbols writes the grounder's distribution for a slot.
-func (e eyes) symbols(chances []float64, slot int) { e.read(chances, slot, 0) }
+func (e *eyes) symbols(chances []float64, slot int) { e.read(chances, slot, 0) }
 
 // read is symbols for any member of an ensemble.
-func (e eyes) read(chances []float64, slot, member int) {
+func (e *eyes) read(chances []float64, slot, member int) {
 	rl.Chances(chances, row(e.ground.Out[member], slot, len(chances)), 1)
-}
-
-// familiar keeps the features of frames already seen, since encoding is the
-// largest cost of a step and a fixed map has few frames. It changes no result.
-type familiar struct {
-	seed     maphash.Seed
-	features map[uint64][]float32 // Nil once it has given up.
-	hashes   []uint64             // Of the frames in the latest recall.
-	misses   int                  // Looks in a row that met something new.
-	floats   int
-}
-
-// A memory that misses this often in a row, or grows to 16 MiB, is in a world of fresh frames.
-const (
-	familiarMisses = 24
-	familiarFloats = 4 << 20
-)
-
-func newFamiliar() *familiar {
-	return &familiar{seed: maphash.MakeSeed(), features: map[uint64][]float32{}}
-}
-
-// recall fills in the features of the frames that it knows, and reports whether that was all of them.
-func (f *familiar) recall(e eyes) bool {
-	if f.features == nil {
-		return false
-	}
-	f.hashes = f.hashes[:0]
-	all := true
-	for slot := range e.slots {
-		f.hashes = append(f.hashes, maphash.Bytes(f.seed, e.observation(slot)))
-		all = copy(e.features(slot), f.features[f.hashes[slot]]) > 0 && all
-	}
-	if all {
-		f.misses = 0
-	}
-	return all
-}
-
-// learn keeps the features of the frames that recall has just missed.
-func (f *familiar) learn(e eyes) {
-	if f.misses++; f.misses > familiarMisses || f.floats > familiarFloats {
-		f.features, f.hashes = nil, nil
-	}
-	for slot, hash := range f.hashes {
-		if f.features[hash] == nil {
-			f.features[hash] = slices.Clone(e.features(slot))
-			f.floats += len(e.features(slot))
-		}
-	}
 }

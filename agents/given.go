@@ -68,7 +68,7 @@ func (a *Agent) receive(source envs.Source, given Given) error {
 	if err := a.checkDonor(from); err != nil {
 		return fmt.Errorf("cannot take that grounder: %w", err)
 	}
-	copy(a.encoder.values(), from.encoder.values())
+	a.encoder.fitted().SetVector(from.encoder.fitted().Vector())
 	a.grounder.adopt(from.grounder, places(a.Symbols(), from.Symbols()))
 	taught := from.taughtOver(a.Symbols())
 	if a.history.Pins = taught.Pins; !s.FineTune {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/neural"
 )
 
@@ -147,7 +148,7 @@ func (g *grounding) keep(archive *neural.Archive, name string) {
 // step takes one gradient step.
 func (p *pupil) step(from *library) {
 	s := &p.agent.Settings
-	neural.Parallel(len(p.lessons), func(i int) {
+	parallel.For(len(p.lessons), func(i int) {
 		p.lessons[i].study(from, p.terms, random(s.Seed, groundingStream, uint64(len(p.earlier))<<48|uint64(p.adam.Steps*len(p.lessons)+i)))
 	})
 	if p.agent.Frozen() {

@@ -64,6 +64,6 @@ func (h *head) run(l *lesson, weight float64, fill func(i int, read, given []flo
 func (h *head) update() { h.adam.Step(h.rate) }
 
 func (h *head) keep(archive *neural.Archive, name string) {
-	neural.KeepArray(archive, name+"/weights", h.weights.Values)
+	h.weights.Keep(archive, name+"/weights")
 	h.adam.Keep(archive, name+"/adam")
 }

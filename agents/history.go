@@ -48,7 +48,7 @@ func (h *history) translate(to, belief []float64, task int) {
 // keepGrounder saves or restores the grounder, its history and its awareness.
 func (a *Agent) keepGrounder(archive *neural.Archive) {
 	h := &a.history
-	neural.KeepArray(archive, "grounder", a.grounder.weights.Values)
+	a.grounder.weights.Keep(archive, "grounder")
 	neural.KeepValue(archive, "history", h)
 	if !a.historyFits() {
 		archive.Fail(errors.New("the grounder's history does not fit the tasks"))

@@ -54,7 +54,7 @@ func (a *Agent) takeLabels(labels []Label) error {
 		} else if len(label.Obs) != a.Spec.Size() {
 			return fmt.Errorf("a frame labelled %s has %d bytes, and an observation %d", label.Symbol, len(label.Obs), a.Spec.Size())
 		}
-		copy(e.observation(0), label.Obs)
+		copy(e.show(0), label.Obs)
 		e.look()
 		h.Labelled, h.features = append(h.Labelled, symbol), append(h.features, e.features(0)...)
 		if !slices.Contains(h.Pins, symbol) {

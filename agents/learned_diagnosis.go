@@ -148,8 +148,8 @@ func (c *MachineDiagnosis) compareOwnEpisodes(ctx context.Context, a *Agent, sou
 			read.machine, told.machine = learned[m.Task], c.Renamed[m.Task]
 			return
 		}
-		read.step(argmax(m.Symbols), observed(m.Move))
-		told.step(m.Truth.Symbol, observed(m.Move))
+		read.step(argmax(m.Symbols), signalOf(m.Move))
+		told.step(m.Truth.Symbol, signalOf(m.Move))
 		if m.Ended() {
 			if c.Fit.add(*read); m.Truth.Success {
 				c.Successes.add(*told)
@@ -180,7 +180,7 @@ func (c *MachineDiagnosis) compareWalks(ctx context.Context, source envs.Source,
 			if err := batch.Step(moves); err != nil {
 				return err
 			}
-			run.step(truth.Truth(0).Symbol, observed(moves[0]))
+			run.step(truth.Truth(0).Symbol, signalOf(moves[0]))
 		}
 		if !truth.Truth(0).Success {
 			c.Failures.add(run)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nrm/nrm/internal/induce"
+	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/rl"
 )
@@ -45,7 +46,7 @@ func newLooks(a *Agent) *looks {
 func (l *looks) read(sample []*episode) (seen []induce.Episode) {
 	var frames [][]float32
 	for _, e := range sample {
-		frames = slices.AppendSeq(frames, slices.Chunk(e.features, l.agent.encoder.size()))
+		frames = append(frames, e.features...)
 	}
 	steps := l.sketch(frames)
 	standardize(steps)
@@ -65,7 +66,7 @@ func (l *looks) sketch(frames [][]float32) []induce.Step {
 	width := sketchSize + tellingSize + k
 	steps, all := make([]induce.Step, len(frames)), make([]float32, len(frames)*width)
 	l.sketcher.adopt(l.agent.grounder, slices.Repeat([]int{-1}, sketchSize))
-	neural.Parallel(len(l.calls), func(shard int) {
+	parallel.For(len(l.calls), func(shard int) {
 		call, chances := l.calls[shard], make([]float64, k)
 		for first := shard * chunkFrames; first < len(frames); first += len(l.calls) * chunkFrames {
 			chunk := frames[first:min(first+chunkFrames, len(frames))]

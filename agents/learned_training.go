@@ -2,10 +2,9 @@ package agents
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"github.com/nrm/nrm/internal/induce"
-	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/internal/parallel"
 )
 
 // induction revises the machines of an agent that learns them, and teaches the grounder their symbols.
@@ -58,7 +57,7 @@ func (in *induction) revise(practices []*practice) error {
 	if revision.Gain >= taughtGain {
 		in.teach(sample, revision.Symbols)
 	}
-	neural.Parallel(len(practices), func(i int) { practices[i].rethink(in.grounding.lessons[i]) })
+	parallel.For(len(practices), func(i int) { practices[i].rethink(in.grounding.lessons[i]) })
 	return nil
 }
 
@@ -127,7 +126,7 @@ func (p *practice) rethink(l *lesson) {
 		g := p.agent.guides[m.task]
 		m.belief, m.spare = make([]float64, g.machine.States()), make([]float64, g.machine.States())
 		m.belief[0] = 1
-		s.frames = slices.AppendSeq(s.frames[:0], slices.Chunk(play.features, p.agent.encoder.size()))
+		s.frames = play.features
 		l.read(&s, l.forward)
 		for t := range play.signals {
 			g.assumeRunning(m.belief)

@@ -82,7 +82,7 @@ func (l *lesson) draw() {
 			continue
 		}
 		l.episodes = append(l.episodes, exercise{episode: e})
-		l.frames = slices.AppendSeq(l.frames, slices.Chunk(e.features, l.agent.encoder.size()))
+		l.frames = append(l.frames, e.features...)
 	}
 }
 

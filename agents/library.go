@@ -17,9 +17,12 @@ type recipe struct {
 // episode is what a learner saw of one episode: the signal of each step, and the features after it.
 type episode struct {
 	recipe
-	signals  []automaton.Signal
-	features []float32
+	signals []automaton.Signal
+	// features never change once recorded, so episodes may share them.
+	features [][]float32
 }
+
+func (e *episode) floats() int { return len(e.features) * len(e.features[0]) }
 
 func (e *episode) endedOnGain() bool {
 	last := e.signals[len(e.signals)-1]
@@ -75,10 +78,10 @@ func (l *library) add(e *episode) {
 		i, l.shelves = len(l.shelves), append(l.shelves, &shelf{mark: mark})
 	}
 	l.shelves[i].episodes = append(l.shelves[i].episodes, e)
-	l.shelves[i].floats += len(e.features)
+	l.shelves[i].floats += e.floats()
 	for _, s := range l.shelves {
 		for len(s.episodes) > shelfEpisodes || len(s.episodes) > 1 && s.floats > libraryFloats/len(l.shelves) {
-			s.floats -= len(s.episodes[0].features)
+			s.floats -= s.episodes[0].floats()
 			s.episodes = slices.Delete(s.episodes, 0, 1)
 		}
 	}
@@ -90,7 +93,7 @@ func (l *library) draw(rng *rand.Rand) *episode {
 }
 
 // drawFrame returns the features of one frame. Most frames show nothing, so those of steps that paid are preferred.
-func (l *library) drawFrame(rng *rand.Rand, size int) []float32 {
+func (l *library) drawFrame(rng *rand.Rand) []float32 {
 	const tries = 16
 	e, step := l.draw(rng), 0
 	for range tries {
@@ -98,7 +101,7 @@ func (l *library) drawFrame(rng *rand.Rand, size int) []float32 {
 			break
 		}
 	}
-	return row(e.features, step, size)
+	return e.features[step]
 }
 
 // recipes lists the episodes in an order that, added again, gives the same library.

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/rscheck"
 )
 
@@ -59,8 +60,8 @@ func using(s Settings, methods ...string) Settings {
 func (c classroom) enrol(methods ...string) *grounding {
 	teacher := c.trainer.Agent()
 	a := orPanic(newAgent(teacher.Spec, teacher.Machines, using(teacher.Settings, methods...)))
-	copy(a.encoder.values(), teacher.encoder.values())
-	copy(a.policy.weights.Values, teacher.policy.weights.Values)
+	a.encoder.fitted().SetVector(teacher.encoder.fitted().Vector())
+	a.policy.weights.SetVector(teacher.policy.weights.Vector())
 	if err := a.label(c.game, Given{}); err != nil {
 		panic(err)
 	}
@@ -81,11 +82,11 @@ func (c classroom) diagnose(a *Agent) Diagnosis {
 }
 
 // checkGradient compares a gradient with central differences, along itself and along parts of itself.
-func checkGradient(t *testing.T, weights, gradient []float32, value func() float64) {
+func checkGradient(t *testing.T, network *neural.Weights, gradient []float32, value func() float64) {
 	t.Helper()
 	const step = 2e-3
-	start, rng := slices.Clone(weights), rand.New(rand.NewPCG(1, 1))
-	defer copy(weights, start)
+	start, weights, rng := network.Vector(), network.Vector(), rand.New(rand.NewPCG(1, 1))
+	defer network.SetVector(start)
 	for _, kept := range []float64{1, 0.3, 0.3} {
 		direction, want := make([]float64, len(weights)), 0.0
 		for i, x := range gradient {
@@ -98,6 +99,7 @@ func checkGradient(t *testing.T, weights, gradient []float32, value func() float
 			for i := range weights {
 				weights[i] = start[i] + float32(distance*direction[i]/want)
 			}
+			network.SetVector(weights)
 			return value()
 		}
 		if got := (at(step) - at(-step)) / (2 * step); !(math.Abs(got-want) < 0.02*want) {
@@ -120,9 +122,9 @@ func TestEveryTermHasItsGradient(t *testing.T) {
 				return l.loss
 			}
 			value()
-			weights, gradient := networks[len(networks)-1].weights.Values, l.gradient
+			weights, gradient := &networks[len(networks)-1].weights, l.gradient
 			if u, ok := term[0].(*unmasking); ok {
-				weights, gradient = u.weights.Values, u.adam.Shards[0]
+				weights, gradient = &u.weights, u.adam.Shards[0]
 			}
 			checkGradient(t, weights, slices.Clone(gradient), value)
 		})

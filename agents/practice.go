@@ -3,7 +3,6 @@ package agents
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
@@ -29,7 +28,7 @@ type practice struct {
 
 // play is an episode in progress.
 type play struct {
-	episode
+	*episode
 	standing
 }
 
@@ -75,24 +74,18 @@ func drawPatience(rng *rand.Rand) int {
 }
 
 func (p *practice) open(slot, task int, seed uint64) {
-	e := &p.plays[slot].episode
-	p.plays[slot] = play{episode: episode{recipe{task, seed, e.Actions[:0]}, e.signals[:0], e.features[:0]}}
+	p.plays[slot] = play{episode: &episode{recipe: recipe{Task: task, Seed: seed}}}
 	p.start(slot, task, seed)
-}
-
-// observed returns all that a learner is told of a step.
-func observed(move envs.Move) automaton.Signal {
-	return signalOf(move)
 }
 
 // record notes a step in its episode.
 func (p *practice) record(move envs.Move) automaton.Signal {
-	signal := observed(move)
+	signal := signalOf(move)
 	play := &p.plays[move.Slot]
 	play.Actions, play.signals = append(play.Actions, move.Action), append(play.signals, signal)
 	play.Return, play.Ended = play.Return+move.Reward, move.Terminated || move.Truncated
 	if p.agent.grounder != nil {
-		play.features = append(play.features, p.features(move.Slot)...)
+		play.features = append(play.features, p.lastingFeatures(move.Slot))
 	}
 	return signal
 }
@@ -173,10 +166,6 @@ func (p *practice) finish(slot int) {
 	play := &p.plays[slot]
 	p.outcomes = append(p.outcomes, outcome{play.Task, p.truth.Truth(slot).Success, play.endedOnGain(), play.Return, len(play.signals), play.Surprise})
 	if p.agent.grounder != nil {
-		p.finished = append(p.finished, play.clone())
+		p.finished = append(p.finished, play.episode)
 	}
-}
-
-func (e *episode) clone() *episode {
-	return &episode{recipe{e.Task, e.Seed, slices.Clone(e.Actions)}, slices.Clone(e.signals), slices.Clone(e.features)}
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/internal/parallel"
 )
 
 // probeSlots is the number of frames read in one call.
@@ -31,11 +31,11 @@ func (a *Agent) probe(source envs.Source, symbols, frames int, seed uint64) (own
 	}
 	pairs, k := a.newEyes(min(a.Settings.Shards, symbols), probeSlots), len(a.Symbols())
 	own, reported = make(Readings, symbols), make(Readings, symbols)
-	show := func(e eyes, symbol int) {
+	read := func(e *eyes, symbol int) {
 		rng := random(seed, probeStream, uint64(symbol))
 		for len(own[symbol]) < frames {
 			shown := 0
-			for shown < min(probeSlots, frames-len(own[symbol])) && prober.Probe(symbol, evaluationSeed(rng), e.observation(shown)) {
+			for shown < min(probeSlots, frames-len(own[symbol])) && prober.Probe(symbol, evaluationSeed(rng), e.show(shown)) {
 				shown++
 			}
 			if shown == 0 {
@@ -53,9 +53,9 @@ func (a *Agent) probe(source envs.Source, symbols, frames int, seed uint64) (own
 			}
 		}
 	}
-	neural.Parallel(len(pairs), func(i int) {
+	parallel.For(len(pairs), func(i int) {
 		for symbol := i; symbol < symbols; symbol += len(pairs) {
-			show(pairs[i], symbol)
+			read(pairs[i], symbol)
 		}
 	})
 	return own, reported, nil

@@ -141,8 +141,8 @@ func TestTransferMatchesSymbolsByNameAndIsAudited(t *testing.T) {
 		if d := (classroom{game: game}).diagnose(a); d.Verdict != rscheck.Grounded {
 			t.Errorf("fine-tuned %v: %+v", fineTune, d.Grounding)
 		}
-		before := slices.Clone(a.grounder.weights.Values)
-		if playRounds(trainer, 8); slices.Equal(before, a.grounder.weights.Values) == fineTune || copyOf(a).Frozen() == fineTune {
+		before := a.grounder.weights.Vector()
+		if playRounds(trainer, 8); slices.Equal(before, a.grounder.weights.Vector()) == fineTune || copyOf(a).Frozen() == fineTune {
 			t.Errorf("fine-tuned %v, but the grounder says otherwise", fineTune)
 		}
 		if b := orPanic(donor.Transfer(ctx, game.machines)); b.Example == nil || b.Example[1] != 3 {

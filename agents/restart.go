@@ -28,7 +28,7 @@ func (p *pupil) restartIfStuck() {
 	stuck := r.Loss > 0 && p.loss > max(stuckLoss, stuckShare*r.Loss)
 	if r.Loss = p.loss; stuck {
 		r.Loss, r.Restarts = 0, r.Restarts+1
-		copy(a.grounder.weights.Values, newGrounder(a, a.grounder.arch, -r.Restarts).weights.Values)
+		a.grounder.weights.SetVector(newGrounder(a, a.grounder.arch, -r.Restarts).weights.Vector())
 		clear(p.adam.Mean)
 	}
 	r.Due = p.adam.Steps + reviewSteps<<r.Restarts

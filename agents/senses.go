@@ -10,7 +10,7 @@ import (
 
 // senses connect an agent to a batch of episodes, in training and after it.
 type senses struct {
-	eyes
+	*eyes
 	batch envs.Batch
 	minds []mind
 
@@ -71,7 +71,7 @@ func closeSenses(all []*senses) (err error) {
 
 // start asks for a new episode in a slot.
 func (s *senses) start(slot, task int, seed uint64) {
-	s.starts = append(s.starts, envs.Start{Slot: slot, Task: task, Seed: seed, Obs: s.observation(slot)})
+	s.starts = append(s.starts, envs.Start{Slot: slot, Task: task, Seed: seed, Obs: s.show(slot)})
 	m := &s.minds[slot]
 	m.task = task
 	if m.memory != nil {
@@ -84,7 +84,7 @@ func (s *senses) start(slot, task int, seed uint64) {
 
 // move asks for a step in a slot.
 func (s *senses) move(slot, action int) {
-	s.moves = append(s.moves, envs.Move{Slot: slot, Action: action, Obs: s.observation(slot)})
+	s.moves = append(s.moves, envs.Move{Slot: slot, Action: action, Obs: s.show(slot)})
 }
 
 // act carries out the requests and looks at the results. The moves that it returns last until the next request.

@@ -105,7 +105,7 @@ func (t *Trainer) confirm(ctx context.Context) (e Evaluation, confirmed bool, er
 // examine evaluates the agent on episodes that no other evaluation uses.
 func (t *Trainer) examine(ctx context.Context, episodes int, bar float64) (e Evaluation, passed bool, err error) {
 	if t.examiner == nil {
-		if t.examiner, err = t.agent.newExaminer(t.source, t.agent.Settings.Shards, examSlots); err != nil {
+		if t.examiner, err = t.agent.newExaminer(t.source, t.agent.cores(), examSlots); err != nil {
 			return e, false, err
 		}
 	}

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/rl"
 )
@@ -76,7 +78,7 @@ func NewTrainerWith(source envs.Source, machines []*automaton.Machine, settings 
 	return t, nil
 }
 
-// openTrainer returns a trainer with no episode begun.
+// openTrainer returns a trainer with no learner and no episode begun.
 func openTrainer(a *Agent, source envs.Source) (*Trainer, error) {
 	s := a.Settings
 	all, truths, err := a.openSenses(source, s.Shards, s.Envs/s.Shards)
@@ -85,14 +87,22 @@ func openTrainer(a *Agent, source envs.Source) (*Trainer, error) {
 	}
 	t := &Trainer{agent: a, source: source, atlas: newAtlas(a.Spec.Actions)}
 	t.atlas.Closed = s.Advice == 0 || a.kind.tabular
-	shards := make([]rl.Env, s.Shards)
-	for i := range shards {
-		p := &practice{senses: all[i], truth: truths[i], atlas: t.atlas, tally: &t.tally, shard: i, plays: make([]play, s.Envs/s.Shards)}
-		t.practices, shards[i] = append(t.practices, p), p
+	for i := range all {
+		t.practices = append(t.practices, &practice{senses: all[i], truth: truths[i], atlas: t.atlas, tally: &t.tally, shard: i, plays: make([]play, s.Envs/s.Shards)})
 	}
+	return t, nil
+}
+
+// compile makes the learners of the policy, the grounder and the machines.
+func (t *Trainer) compile() {
+	a, s := t.agent, t.agent.Settings
 	if a.kind.tabular {
 		t.learner = &qLearner{table: a.table, practices: t.practices}
 	} else {
+		shards := make([]rl.Env, len(t.practices))
+		for i, p := range t.practices {
+			shards[i] = p
+		}
 		t.learner = rl.NewLearner(a.policy, shards, s.Settings, random(s.Seed, learnerStream, 0).Uint64())
 	}
 	if a.grounder != nil {
@@ -101,11 +111,26 @@ func openTrainer(a *Agent, source envs.Source) (*Trainer, error) {
 	if a.kind.induces {
 		t.induction = newInduction(a, t.grounding)
 	}
-	return t, nil
 }
 
-// begin fits the encoder on random play, takes any labels, and starts an episode in every slot.
-func (t *Trainer) begin(given Given) error {
+// begin fits the encoder, takes any labels, and starts an episode in every slot.
+func (t *Trainer) begin(given Given) (err error) {
+	parallel.Do(func() {
+		if given.Grounder == nil {
+			err = t.fitEncoder()
+		}
+	}, t.compile)
+	if err != nil {
+		return err
+	}
+	if err := t.agent.label(t.source, given); err != nil {
+		return err
+	}
+	return t.beginEpisodes()
+}
+
+// fitEncoder shows the encoder random play.
+func (t *Trainer) fitEncoder() error {
 	a := t.agent
 	rng := random(a.Settings.Seed, encoderStream, 0)
 	batch := t.practices[0].batch
@@ -120,27 +145,19 @@ func (t *Trainer) begin(given Given) error {
 		a.Steps++
 		return m.Obs, batch.Step(move)
 	}
-	if given.Grounder == nil {
-		if err := a.encoder.fit(wander, rng); err != nil {
-			return err
-		}
-	}
-	if err := a.label(t.source, given); err != nil {
-		return err
-	}
-	return t.beginEpisodes()
+	return a.encoder.fit(wander, rng)
 }
 
 func (t *Trainer) beginEpisodes() error {
-	for _, p := range t.practices {
+	errs := make([]error, len(t.practices))
+	parallel.For(len(errs), func(i int) {
+		p := t.practices[i]
 		for slot := range p.plays {
 			p.begin(slot)
 		}
-		if _, err := p.act(); err != nil {
-			return err
-		}
-	}
-	return nil
+		_, errs[i] = p.act()
+	})
+	return cmp.Or(errs...)
 }
 
 // Agent returns the agent being trained. Do not use it during a round.
@@ -190,11 +207,11 @@ func (t *Trainer) Round() (Progress, error) {
 		}
 	}
 	var losses rl.Losses
-	neural.Parallel(2, func(job int) {
-		if job == 0 {
-			losses = t.learner.Update(t.pace())
-			t.atlas.chart(passages)
-		} else if t.grounding != nil {
+	parallel.Do(func() {
+		losses = t.learner.Update(t.pace())
+		t.atlas.chart(passages)
+	}, func() {
+		if t.grounding != nil {
 			t.grounding.learn()
 		}
 	})

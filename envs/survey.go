@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/parallel"
 )
 
 // Survey is what the planner found for one task on a sample of layouts.
@@ -26,14 +27,22 @@ type Survey struct {
 	OutOfReach []string `json:"out_of_reach,omitempty"`
 }
 
+// surveyors bounds the searches that run at once, since each may be large.
+const surveyors = 4
+
 // Survey plans a task on a sample of layouts, the same sample each time.
 func (g *Game) Survey(task, layouts int) Survey {
 	if !g.world.Random() || layouts < 1 {
 		layouts = 1
 	}
-	s, total := Survey{Horizon: g.spec.Horizon}, 0
-	for ; s.Layouts < layouts; s.Layouts++ {
-		p := g.plan(task, uint64(s.Layouts))
+	plans := make([]plan, layouts)
+	parallel.For(min(layouts, surveyors), func(first int) {
+		for i := first; i < layouts; i += surveyors {
+			plans[i] = g.plan(task, uint64(i))
+		}
+	})
+	s, total := Survey{Layouts: layouts, Horizon: g.spec.Horizon}, 0
+	for _, p := range plans {
 		s.Longest = max(s.Longest, p.steps)
 		switch {
 		case p.steps == automaton.Unreachable:

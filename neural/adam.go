@@ -27,7 +27,7 @@ type Adam struct {
 
 // NewAdam returns an optimiser that scales down any summed gradient longer than maxNorm.
 func NewAdam(w *Weights, shards int, maxNorm float64) *Adam {
-	n := len(w.Values)
+	n := w.size
 	call := Compile(func(b *Builder) []*Node {
 		rate, mean, square := b.Floats(), b.Floats(n), b.Floats(n)
 		gradient := b.Floats(n)
@@ -41,10 +41,18 @@ func NewAdam(w *Weights, shards int, maxNorm float64) *Adam {
 		mean = Add(MulScalar(mean, beta1), MulScalar(gradient, 1-beta1))
 		square = Add(MulScalar(square, beta2), MulScalar(Square(gradient), 1-beta2))
 		change := Mul(Div(mean, AddScalar(Sqrt(square), epsilon)), rate)
-		return []*Node{Sub(w.Node(b), change), mean, square}
+		outputs, start := []*Node{mean, square}, 0
+		for _, p := range w.params {
+			outputs = append(outputs, Sub(Reshape(p.Node(b), -1), Slice(change, AxisRange(start, start+p.Size()))))
+			start += p.Size()
+		}
+		return outputs
 	}).NewCall()
 	a := &Adam{Shards: call.In[3:], Mean: call.In[1], Square: call.In[2], call: call}
-	call.Out = [][]float32{w.Values, a.Mean, a.Square}
+	call.Out = [][]float32{a.Mean, a.Square}
+	for _, p := range w.params {
+		call.Out = append(call.Out, p.values)
+	}
 	return a
 }
 

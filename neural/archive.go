@@ -95,6 +95,14 @@ func KeepArray[T bool | uint32 | float32 | float64](a *Archive, name string, arr
 // Indexed returns the name of one of several like entries.
 func Indexed(name string, i int) string { return name + "-" + strconv.Itoa(i) }
 
+// Keep saves or restores the weights, as one Vector.
+func (w *Weights) Keep(a *Archive, name string) {
+	vector := w.Vector()
+	if KeepArray(a, name, vector); a.Restoring() {
+		w.SetVector(vector)
+	}
+}
+
 // Keep saves or restores the optimiser's state.
 func (o *Adam) Keep(a *Archive, name string) {
 	KeepValue(a, name+"/steps", &o.Steps)

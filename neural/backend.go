@@ -77,6 +77,9 @@ var backend = sync.OnceValue(func() compute.Backend {
 	return device.backend
 })
 
+// OnCPU reports whether networks run on the default backend, where a small call costs little more than its work.
+func OnCPU() bool { return backend() != nil && device.name == CPU }
+
 // maxLanes bounds the cost of compiling every program once for each lane.
 const maxLanes = 8
 
@@ -84,16 +87,38 @@ const maxLanes = 8
 // reuses its scratch memory, and cores that shared one would keep taking it from each other's caches.
 var lanes = sync.OnceValue(func() []compute.Backend {
 	all := []compute.Backend{backend()}
-	for device.name == CPU && len(all) < min(runtime.GOMAXPROCS(0), maxLanes) {
+	for OnCPU() && len(all) < min(runtime.GOMAXPROCS(0), maxLanes) {
 		all = append(all, must(newBackend(CPU)))
 	}
 	return all
 })
 
-// usualLane tends to give each core the same lane. Any lane gives the same bits, and may be shared.
-var usualLane = sync.Pool{New: func() any { return new(int(lanesDealt.Add(1)) % len(lanes())) }}
+// usualLane tends to give each core the lane that it had last.
+var usualLane = sync.Pool{New: func() any { return new(int) }}
 
-var lanesDealt atomic.Uint32
+// traffic counts the calls that are running in each lane. The counts lie a cache line apart.
+var traffic [maxLanes]struct {
+	atomic.Int32
+	_ [124]byte
+}
+
+// enterLane returns the caller's usual lane or, if that is busy, a free one. Any lane gives the same bits, and may be shared.
+func enterLane() (lane *int) {
+	lane = usualLane.Get().(*int)
+	for range lanes() {
+		if traffic[*lane].CompareAndSwap(0, 1) {
+			return lane
+		}
+		*lane = (*lane + 1) % len(lanes())
+	}
+	traffic[*lane].Add(1)
+	return lane
+}
+
+func leaveLane(lane *int) {
+	traffic[*lane].Add(-1)
+	usualLane.Put(lane)
+}
 
 // buffer is memory that Go reads and writes, and that programs take as input.
 type buffer struct {

@@ -14,10 +14,10 @@ func TestCopiedInputsGiveTheSameBits(t *testing.T) {
 		w.Init(nil)
 		adam := NewAdam(&w, 2, 1)
 		for step := range 5 {
-			copy(adam.Shards[step%2], []float32{1, float32(step), w.Values[0]})
+			copy(adam.Shards[step%2], []float32{1, float32(step), w.Vector()[0]})
 			adam.Step(0.1)
 		}
-		return w.Values
+		return w.Vector()
 	}
 	want := descend()
 	defer func(was func() bool) { sharesMemory = was }(sharesMemory)

@@ -45,7 +45,7 @@ func TestAdamSumsShardsAndClips(t *testing.T) {
 	copy(adam.Shards[1], []float32{2, 2})
 	adam.Step(0.1)
 	// The sum (3, −4) is clipped to (0.6, −0.8), and a first step moves each weight by the rate.
-	for i, pair := range [][2]float32{{adam.Mean[0], 0.06}, {adam.Mean[1], -0.08}, {w.Values[0], -0.1}, {w.Values[1], 0.1}} {
+	for i, pair := range [][2]float32{{adam.Mean[0], 0.06}, {adam.Mean[1], -0.08}, {w.Vector()[0], -0.1}, {w.Vector()[1], 0.1}} {
 		if math.Abs(float64(pair[0]-pair[1])) > 1e-5 {
 			t.Errorf("figure %d is %g, want %g", i, pair[0], pair[1])
 		}

@@ -13,6 +13,8 @@ import (
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/nrm/nrm/internal/parallel"
 )
 
 // must is for backend calls that fail only on a shape that the program itself got wrong.
@@ -31,14 +33,13 @@ func check(err error) {
 type Builder struct {
 	graph  *graph.Graph
 	inputs []input
-	whole  map[*Weights]*graph.Node
 	params map[*Param]*graph.Node
 }
 
 // input is one parameter of a graph: weights shared by all calls, or a buffer of each call's own.
 type input struct {
-	shape   shapes.Shape
-	weights *Weights
+	shape shapes.Shape
+	param *Param
 }
 
 func (b *Builder) input(in input) *graph.Node {
@@ -67,8 +68,8 @@ type Program struct {
 // function is called once for each lane, at the same time, so it must change nothing.
 func Compile(build func(b *Builder) []*graph.Node) *Program {
 	p := &Program{graphs: make([]*graph.Graph, len(lanes()))}
-	Parallel(len(p.graphs), func(lane int) {
-		b := &Builder{graph: graph.NewGraph(lanes()[lane], "program"), whole: map[*Weights]*graph.Node{}, params: map[*Param]*graph.Node{}}
+	parallel.For(len(p.graphs), func(lane int) {
+		b := &Builder{graph: graph.NewGraph(lanes()[lane], "program"), params: map[*Param]*graph.Node{}}
 		outputs := build(b)
 		if lane == 0 {
 			p.inputs = b.inputs
@@ -107,8 +108,8 @@ func (p *Program) NewCall() *Call {
 	c := &Call{graphs: p.graphs, buffers: make([]buffer, len(p.inputs)), sent: make([]compute.Buffer, n), donated: make([]bool, n)}
 	for i, in := range p.inputs {
 		switch {
-		case in.weights != nil:
-			c.buffers[i] = in.weights.buffer
+		case in.param != nil:
+			c.buffers[i] = in.param.buffer
 		case in.shape.DType == dtypes.Uint8:
 			c.buffers[i], c.Bytes = newBuffer[uint8](in.shape)
 		default:
@@ -129,8 +130,8 @@ func (c *Call) Run() {
 	for i, b := range c.buffers {
 		c.sent[i], c.donated[i] = b.send()
 	}
-	lane := usualLane.Get().(*int)
-	defer usualLane.Put(lane)
+	lane := enterLane()
+	defer leaveLane(lane)
 	for i, output := range c.graphs[*lane].RunWithBuffers(c.sent, c.donated, 0) {
 		// The backend reuses an output's memory only if it is given back, as an unused input of the next run.
 		spent := must(output.DonateBuffer(must(output.Backend()), 0))

@@ -13,56 +13,56 @@ import (
 	"github.com/gomlx/gomlx/ml/nn"
 )
 
-// Weights holds all the parameters of a network in one vector. Declare the
-// parameters on the zero Weights, then call Init.
+// Weights holds the parameters of a network. Declare them on the zero Weights, then call Init.
+// They may be read or written whenever no Call that uses them is running.
 type Weights struct {
-	// Values may be read or written whenever no Call that uses them is running.
-	Values []float32
-
 	params []*Param
 	size   int
-	buffer buffer
 }
 
-// Param is one array within Weights.
+// Param is one array within Weights. Each has a buffer of its own, since cutting one up costs a graph more than a small layer does.
 type Param struct {
-	weights    *Weights
-	start, end int
-	dims       []int
-	deviation  float64
+	values    []float32
+	buffer    buffer
+	deviation float64
 }
 
 // Param declares an array whose first values are normal, with the given standard deviation.
 func (w *Weights) Param(deviation float64, dims ...int) *Param {
-	p := &Param{weights: w, start: w.size, dims: dims, deviation: deviation}
-	w.size += shapes.Make(dtypes.Float32, dims...).Size()
-	p.end = w.size
-	w.params = append(w.params, p)
+	p := &Param{buffer: buffer{shape: shapes.Make(dtypes.Float32, dims...)}, deviation: deviation}
+	w.params, w.size = append(w.params, p), w.size+p.Size()
 	return p
 }
 
 // Init draws the first values of the declared parameters.
 func (w *Weights) Init(rng *rand.Rand) {
-	w.buffer, w.Values = newBuffer[float32](shapes.Make(dtypes.Float32, w.size))
 	for _, p := range w.params {
-		if p.deviation == 0 {
+		if p.buffer, p.values = newBuffer[float32](p.buffer.shape); p.deviation == 0 {
 			continue
 		}
-		for i := range p.Values() {
-			p.Values()[i] = float32(p.deviation * rng.NormFloat64())
+		for i := range p.values {
+			p.values[i] = float32(p.deviation * rng.NormFloat64())
 		}
 	}
 }
 
-// Node returns the whole vector in the graph being built.
-func (w *Weights) Node(b *Builder) *Node {
-	if b.whole[w] == nil {
-		b.whole[w] = b.input(input{shape: shapes.Make(dtypes.Float32, w.size), weights: w})
+// Vector returns a copy of all the values, one array after another.
+func (w *Weights) Vector() []float32 {
+	vector := make([]float32, 0, w.size)
+	for _, p := range w.params {
+		vector = append(vector, p.values...)
 	}
-	return b.whole[w]
+	return vector
 }
 
-// Gradient returns the gradient of a scalar with respect to the weights, laid out as Values is.
+// SetVector replaces all the values with those of a Vector.
+func (w *Weights) SetVector(vector []float32) {
+	for _, p := range w.params {
+		vector = vector[copy(p.values, vector):]
+	}
+}
+
+// Gradient returns the gradient of a scalar with respect to the weights, laid out as a Vector.
 func (w *Weights) Gradient(b *Builder, scalar *Node) *Node {
 	nodes := make([]*Node, len(w.params))
 	for i, p := range w.params {
@@ -79,15 +79,15 @@ func (w *Weights) Gradient(b *Builder, scalar *Node) *Node {
 func (w *Weights) Params() []*Param { return w.params }
 
 // Size returns the number of values in the array.
-func (p *Param) Size() int { return p.end - p.start }
+func (p *Param) Size() int { return p.buffer.shape.Size() }
 
-// Values returns the array's part of Weights.Values.
-func (p *Param) Values() []float32 { return p.weights.Values[p.start:p.end] }
+// Values returns the array itself.
+func (p *Param) Values() []float32 { return p.values }
 
 // Node returns the array in the graph being built.
 func (p *Param) Node(b *Builder) *Node {
 	if b.params[p] == nil {
-		b.params[p] = Reshape(Slice(p.weights.Node(b), AxisRange(p.start, p.end)), p.dims...)
+		b.params[p] = b.input(input{shape: p.buffer.shape, param: p})
 	}
 	return b.params[p]
 }
@@ -103,9 +103,17 @@ func (w *Weights) Dense(inputs, outputs int, gain float64, then activation.Type)
 	return Dense{w.Param(gain/math.Sqrt(float64(inputs)), inputs, outputs), w.Param(0, outputs), then}
 }
 
+// vectorWidth is the number of floats in the widest vector register.
+const vectorWidth = 16
+
 // Apply runs the layer on the last axis of x.
 func (d Dense) Apply(b *Builder, x *Node) *Node {
-	return nn.Dense(x, d.Weight.Node(b), d.Bias.Node(b), compute.DenseLayoutInputOutputs, d.activation)
+	weight, layout := d.Weight.Node(b), compute.DenseLayoutInputOutputs
+	if d.Bias.Size() < vectorWidth {
+		// So few outputs cannot fill a vector register, and the inputs can.
+		weight, layout = Transpose(weight, 0, 1), compute.DenseLayoutOutputsInput
+	}
+	return nn.Dense(x, weight, d.Bias.Node(b), layout, d.activation)
 }
 
 // Columns returns the columns of a matrix from start up to end.

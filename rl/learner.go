@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/neural"
 )
 
@@ -52,7 +53,7 @@ func (l *Learner) random(job int) *rand.Rand {
 // Collect plays one rollout on the current policy.
 func (l *Learner) Collect() error {
 	errs := make([]error, len(l.rollouts))
-	neural.Parallel(len(l.rollouts), func(i int) {
+	parallel.For(len(l.rollouts), func(i int) {
 		r := l.rollouts[i]
 		errs[i] = r.collect(l.random(2 * i))
 		estimateAdvantages(r.steps, r.slots, float32(l.settings.Gamma), float32(l.settings.Lambda))
@@ -74,7 +75,7 @@ func (l *Learner) Update(pace float64) Losses {
 			streams[i].Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
 		}
 		for part := range l.settings.Minibatches {
-			neural.Parallel(len(l.rollouts), func(i int) {
+			parallel.For(len(l.rollouts), func(i int) {
 				n, parts := len(orders[i]), l.settings.Minibatches
 				l.batches[i].computeGradient(l.rollouts[i], orders[i][part*n/parts:(part+1)*n/parts], scale)
 			})

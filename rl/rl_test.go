@@ -183,16 +183,18 @@ func TestLossGradientMatchesFiniteDifferences(t *testing.T) {
 		if err := learner.Collect(); err != nil {
 			t.Fatal(err)
 		}
-		rng, weights := rand.New(rand.NewPCG(4, 4)), make([]float64, len(network.weights.Values))
-		for i, w := range network.weights.Values {
+		rng, weights := rand.New(rand.NewPCG(4, 4)), make([]float64, len(network.weights.Vector()))
+		for i, w := range network.weights.Vector() {
 			weights[i] = float64(w) + 0.15*rng.NormFloat64() // Far enough for some ratios to be clipped.
 		}
 		batch, r := learner.batches[0], learner.rollouts[0]
 		var terms []float32
 		loss := func(x []float64) float64 {
+			vector := make([]float32, len(x))
 			for i, w := range x {
-				network.weights.Values[i] = float32(w)
+				vector[i] = float32(w)
 			}
+			network.weights.SetVector(vector)
 			batch.computeGradient(r, batch.sequences(r), learner.advantageScale())
 			terms = batch.call.Out[1]
 			return float64(terms[0]) + s.ValueWeight*float64(terms[1]) - s.EntropyBonus*float64(terms[2])

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/internal/parallel"
 )
 
 // climber improves a hypothesis by random moves, keeping each that lowers its cost.
@@ -37,7 +37,7 @@ func (e *evidence) search(machines []*automaton.Machine, rng *rand.Rand) (best *
 	for _, h := range []*hypothesis{kept, e.afresh(kept)} {
 		climbers = append(climbers, &climber{evidence: e, best: h, rng: rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64()))})
 	}
-	neural.Parallel(len(climbers), func(i int) {
+	parallel.For(len(climbers), func(i int) {
 		// Symbols that were split on trust would be merged again at once, before any state had a use for them.
 		if c := climbers[i]; c.best != kept {
 			c.climb((*hypothesis).changeStates)

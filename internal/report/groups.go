@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/internal/run"
 	"github.com/nrm/nrm/internal/sweep"
-	"github.com/nrm/nrm/neural"
 )
 
 // CaseKeys lists the keys that say what is to be learned. All others but the seed say how: they make the method.
@@ -81,7 +81,7 @@ func findAxes(records []*record) axes {
 	// A key that only ever has its default tells nothing, even if the default follows the agent.
 	chosen := map[string]bool{"world": true, "obs": true}
 	essences := make([]run.Keys, len(records))
-	neural.Parallel(len(records), func(i int) { essences[i] = records[i].Keys.Essence() })
+	parallel.For(len(records), func(i int) { essences[i] = records[i].Keys.Essence() })
 	for _, essence := range essences {
 		for key := range essence {
 			chosen[key] = key != "seed"
@@ -147,7 +147,7 @@ func newBreakdown(records []*record, a axes, panelKeys []string, s Statistic) br
 		b.panels = append(b.panels, groups)
 	}
 	groups := b.groups()
-	neural.Parallel(len(groups), func(i int) { groups[i].estimate(s) })
+	parallel.For(len(groups), func(i int) { groups[i].estimate(s) })
 	return b
 }
 

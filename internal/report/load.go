@@ -12,9 +12,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/internal/run"
 	"github.com/nrm/nrm/internal/sweep"
-	"github.com/nrm/nrm/neural"
 )
 
 // record is what a report knows of one run. Only a finished run has more than a state.
@@ -65,7 +65,7 @@ func load(root string) (title string, records []*record, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	neural.Parallel(len(records), func(i int) {
+	parallel.For(len(records), func(i int) {
 		r := records[i]
 		if r.Name, _ = filepath.Rel(root, r.dir); r.Name == "." {
 			r.Name = filepath.Base(root)
@@ -80,7 +80,7 @@ func load(root string) (title string, records []*record, err error) {
 
 func planned(s *sweep.Sweep) []*record {
 	records := make([]*record, len(s.Runs))
-	neural.Parallel(len(records), func(i int) {
+	parallel.For(len(records), func(i int) {
 		records[i] = &record{Run: s.Runs[i], dir: s.Path(s.Runs[i])}
 		records[i].state, records[i].reason = s.State(s.Runs[i])
 	})

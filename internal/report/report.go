@@ -12,10 +12,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/internal/safefile"
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/internal/sweep"
-	"github.com/nrm/nrm/neural"
 )
 
 // FormatVersion is the version of report.json.
@@ -180,7 +180,7 @@ func (r *Report) files() (map[string][]byte, error) {
 	}
 	figures := r.figures()
 	errs := make([]error, len(figures))
-	neural.Parallel(len(figures), func(i int) { errs[i] = figures[i].render() })
+	parallel.For(len(figures), func(i int) { errs[i] = figures[i].render() })
 	for _, f := range figures {
 		files[f.Name+".svg"], files[f.Name+".pdf"] = f.svg, f.pdf
 	}
