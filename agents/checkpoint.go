@@ -7,6 +7,7 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/neural"
 )
 
@@ -154,21 +155,28 @@ func (t *Trainer) restore(state trainingState) error {
 	if len(state.Shards) != len(t.practices) {
 		return damaged(errors.New("the number of shards is wrong"))
 	}
-	p := t.practices[0]
-	for rest := state.Library; len(rest) > 0 && t.grounding != nil; {
-		n := min(len(rest), len(p.plays))
-		if err := p.replay(rest[:n]); err != nil {
-			return err
-		}
-		for _, play := range p.plays[:n] {
-			t.grounding.library.add(play.episode)
-		}
-		rest = rest[n:]
+	if t.grounding == nil {
+		state.Library = nil
 	}
-	for i, p := range t.practices {
-		if err := p.restore(state.Shards[i]); err != nil {
-			return err
+	episodes, slots := make([]*episode, len(state.Library)), len(t.practices[0].plays)
+	err := parallel.Try(len(t.practices), func(i int) error {
+		p := t.practices[i]
+		for first := i * slots; first < len(episodes); first += len(t.practices) * slots {
+			n := min(len(episodes)-first, slots)
+			if err := p.replay(state.Library[first:][:n]); err != nil {
+				return err
+			}
+			for slot, play := range p.plays[:n] {
+				episodes[first+slot] = play.episode
+			}
 		}
+		return p.restore(state.Shards[i])
+	})
+	if err != nil {
+		return err
+	}
+	for _, e := range episodes {
+		t.grounding.library.add(e)
 	}
 	return nil
 }

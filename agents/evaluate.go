@@ -70,6 +70,26 @@ func (a *Agent) newExaminer(source envs.Source, players, slots int) (*examiner, 
 
 func (x *examiner) close() error { return closeSenses(x.senses) }
 
+// play runs the first episodes of the evaluation with a seed. Watch is called for several episodes at once.
+func (x *examiner) play(ctx context.Context, episodes int, seed uint64, watch func(*Moment)) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	// An episode goes the same way in any slot of any player, so each takes the next that there is.
+	var begun atomic.Int64
+	next := func() (Episode, bool) {
+		if index := int(begun.Add(1)) - 1; index < episodes {
+			return x.agent.EvaluationEpisode(seed, index), true
+		}
+		return Episode{}, false
+	}
+	parallel.For(len(x.players), func(i int) {
+		if err := x.players[i].play(ctx, next, watch); err != nil {
+			stop(err)
+		}
+	})
+	return context.Cause(ctx)
+}
+
 // score is the record of one evaluation episode.
 type score struct {
 	success       bool
@@ -86,26 +106,13 @@ func (x *examiner) evaluate(ctx context.Context, episodes int, seed uint64, bar 
 	scores, failures := make([]score, episodes*tasks), make([]atomic.Int64, tasks)
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	// An episode goes the same way in any slot of any player, so each takes the next that there is.
-	var begun atomic.Int64
-	next := func() (Episode, bool) {
-		if index := int(begun.Add(1)) - 1; index < len(scores) {
-			return x.agent.EvaluationEpisode(seed, index), true
-		}
-		return Episode{}, false
-	}
-	parallel.For(len(x.players), func(i int) {
-		err := x.players[i].play(ctx, next, func(m *Moment) {
-			x.mark(&scores[m.Index], m)
-			if m.Ended() && !m.Truth.Success && float64(episodes-int(failures[m.Task].Add(1)))/float64(episodes) < bar {
-				giveUp(errBelowBar)
-			}
-		})
-		if err != nil {
-			giveUp(err)
+	err = x.play(ctx, len(scores), seed, func(m *Moment) {
+		x.mark(&scores[m.Index], m)
+		if m.Ended() && !m.Truth.Success && float64(episodes-int(failures[m.Task].Add(1)))/float64(episodes) < bar {
+			giveUp(errBelowBar)
 		}
 	})
-	if err := context.Cause(ctx); errors.Is(err, errBelowBar) {
+	if errors.Is(err, errBelowBar) {
 		return e, false, nil
 	} else if err != nil {
 		return e, false, err

@@ -54,7 +54,9 @@ func (a *Agent) keepGrounder(archive *neural.Archive) {
 		archive.Fail(errors.New("the grounder's history does not fit the tasks"))
 		return
 	}
-	h.features = resize(h.features, len(h.Labelled)*a.encoder.size())
+	if archive.Restoring() {
+		h.features = make([]float32, len(h.Labelled)*a.encoder.size())
+	}
 	neural.KeepArray(archive, "labelled", h.features)
 	if a.awareness != nil {
 		a.awareness.keep(archive, "awareness")

@@ -133,16 +133,14 @@ func matchGreedily(rows [][]float64) (sum float64) {
 }
 
 func (c *MachineDiagnosis) compareOwnEpisodes(ctx context.Context, a *Agent, source envs.Source, seed uint64) error {
-	x, err := a.newExaminer(source, 1, examSlots)
+	x, err := a.newExaminer(source, a.cores(), examSlots)
 	if err != nil {
 		return err
 	}
-	learned, begun := a.Learned(), 0
+	learned := a.Learned()
 	var read, told [comparedEpisodes]hardRun
-	err = x.players[0].play(ctx, func() (Episode, bool) {
-		begun++
-		return a.EvaluationEpisode(seed, begun-1), begun <= comparedEpisodes
-	}, func(m *Moment) {
+	var succeeded [comparedEpisodes]bool
+	err = x.play(ctx, comparedEpisodes, seed, func(m *Moment) {
 		read, told := &read[m.Index], &told[m.Index]
 		if m.Step == 0 {
 			read.machine, told.machine = learned[m.Task], c.Renamed[m.Task]
@@ -150,12 +148,13 @@ func (c *MachineDiagnosis) compareOwnEpisodes(ctx context.Context, a *Agent, sou
 		}
 		read.step(argmax(m.Symbols), signalOf(m.Move))
 		told.step(m.Truth.Symbol, signalOf(m.Move))
-		if m.Ended() {
-			if c.Fit.add(*read); m.Truth.Success {
-				c.Successes.add(*told)
-			}
-		}
+		succeeded[m.Index] = m.Truth.Success
 	})
+	for i, success := range succeeded {
+		if c.Fit.add(read[i]); success {
+			c.Successes.add(told[i])
+		}
+	}
 	return errors.Join(err, x.close())
 }
 

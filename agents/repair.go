@@ -259,6 +259,7 @@ func (a *Agent) Trainer(source envs.Source) (*Trainer, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.compile()
 	if err := t.beginEpisodes(); err != nil {
 		return nil, errors.Join(err, t.Close())
 	}

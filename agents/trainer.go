@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +24,7 @@ type Trainer struct {
 	induction *induction // Nil for an agent that does not learn its machines.
 	examiner  *examiner  // Nil until the first evaluation.
 	tally     tally
+	passages  []passage // Those of the latest round.
 }
 
 // learner improves an agent's way of acting, a rollout at a time.
@@ -149,15 +149,14 @@ func (t *Trainer) fitEncoder() error {
 }
 
 func (t *Trainer) beginEpisodes() error {
-	errs := make([]error, len(t.practices))
-	parallel.For(len(errs), func(i int) {
+	return parallel.Try(len(t.practices), func(i int) error {
 		p := t.practices[i]
 		for slot := range p.plays {
 			p.begin(slot)
 		}
-		_, errs[i] = p.act()
+		_, err := p.act()
+		return err
 	})
-	return cmp.Or(errs...)
 }
 
 // Agent returns the agent being trained. Do not use it during a round.
@@ -190,7 +189,7 @@ func (t *Trainer) Round() (Progress, error) {
 	if err := t.learner.Collect(); err != nil {
 		return Progress{}, err
 	}
-	var passages []passage
+	passages := t.passages[:0]
 	for _, p := range t.practices {
 		passages = append(passages, p.passages...)
 		t.tally.add(p.outcomes)
@@ -199,7 +198,7 @@ func (t *Trainer) Round() (Progress, error) {
 		}
 		p.passages, p.outcomes, p.finished = p.passages[:0], p.outcomes[:0], nil
 	}
-	t.agent.Steps += len(passages)
+	t.agent.Steps, t.passages = t.agent.Steps+len(passages), passages
 	t.tally.updateMastery()
 	if t.induction != nil {
 		if err := t.induction.revise(t.practices); err != nil {

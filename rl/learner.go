@@ -1,7 +1,6 @@
 package rl
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 
@@ -52,13 +51,12 @@ func (l *Learner) random(job int) *rand.Rand {
 
 // Collect plays one rollout on the current policy.
 func (l *Learner) Collect() error {
-	errs := make([]error, len(l.rollouts))
-	parallel.For(len(l.rollouts), func(i int) {
+	return parallel.Try(len(l.rollouts), func(i int) error {
 		r := l.rollouts[i]
-		errs[i] = r.collect(l.random(2 * i))
+		err := r.collect(l.random(2 * i))
 		estimateAdvantages(r.steps, r.slots, float32(l.settings.Gamma), float32(l.settings.Lambda))
+		return err
 	})
-	return cmp.Or(errs...)
 }
 
 // Update improves the policy on the latest rollout, at pace times the learning rate.

@@ -5,6 +5,7 @@
 package parallel
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 	"sync"
@@ -17,6 +18,13 @@ const linger = time.Millisecond
 
 // Do calls each job, as For does.
 func Do(jobs ...func()) { For(len(jobs), func(i int) { jobs[i]() }) }
+
+// Try is For with jobs that may fail. All are run, and the error is that of the first in order to fail.
+func Try(n int, job func(i int) error) error {
+	errs := make([]error, n)
+	For(n, func(i int) { errs[i] = job(i) })
+	return cmp.Or(errs...)
+}
 
 // For calls job(0) to job(n−1) on all cores, and returns when all have returned. Calls may nest.
 // While it waits it does other calls' jobs, so hold no lock that any job takes.

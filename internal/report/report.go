@@ -2,7 +2,6 @@
 package report
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -179,14 +178,15 @@ func (r *Report) files() (map[string][]byte, error) {
 		files[name+".md"], files[name+".tex"], files[name+".csv"] = t.markdown(), t.latex(), b.csv(r.Statistic, r.measures)
 	}
 	figures := r.figures()
-	errs := make([]error, len(figures))
-	parallel.For(len(figures), func(i int) { errs[i] = figures[i].render() })
+	if err := parallel.Try(len(figures), func(i int) error { return figures[i].render() }); err != nil {
+		return nil, err
+	}
 	for _, f := range figures {
 		files[f.Name+".svg"], files[f.Name+".pdf"] = f.svg, f.pdf
 	}
 	page, err := r.page(figures)
 	files[PageFile] = page
-	return files, errors.Join(err, cmp.Or(errs...))
+	return files, err
 }
 
 // Write writes the report in a folder. It replaces an earlier report there, and no other file.

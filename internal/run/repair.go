@@ -61,10 +61,7 @@ func (r *Run) SaveRepair(ctx context.Context, dir string, agent *agents.Agent, l
 		return nil, result, err
 	}
 	defer func() { err = errors.Join(err, log.close()) }()
-	if err := repaired.save(trainer, log); err != nil {
-		return nil, result, err
-	}
-	err = repaired.finish(ctx, agent, log, &result, func() float64 { return earlier + time.Since(began).Seconds() })
+	err = repaired.finish(ctx, trainer, log, &result, func() float64 { return earlier + time.Since(began).Seconds() })
 	return repaired, result, err
 }
 

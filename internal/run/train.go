@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/internal/safefile"
 )
 
@@ -87,37 +89,41 @@ func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sam
 		saved = time.Now()
 		return err
 	})
-	// Any other error may have struck within a round, and the last checkpoint is the last good state.
-	if err == nil || errors.Is(err, ctx.Err()) {
-		if err := r.save(trainer, log); err != nil {
-			return result, err
-		}
+	if err == nil {
+		err = r.finish(ctx, trainer, log, &result, seconds)
+	} else if errors.Is(err, ctx.Err()) {
+		// Any other error may have struck within a round, and the last checkpoint is the last good state.
+		err = cmp.Or(r.save(trainer, log), err)
 	}
-	if err != nil {
-		return result, err
-	}
-	err = r.finish(ctx, trainer.Agent(), log, &result, seconds)
 	return result, err
 }
 
-// finish adds the diagnosis and the time to a result, and writes it.
-func (r *Run) finish(ctx context.Context, agent *agents.Agent, log *metricsLog, result *Result, seconds func() float64) error {
-	if r.Settings.LearnsMachine() {
-		if err := r.keepLearned(ctx, agent, result); err != nil {
-			return err
-		}
-	} else if _, tellsSymbols := r.source.(envs.Prober); tellsSymbols && agent.Grounds() {
-		diagnosis, err := agent.Diagnose(ctx, r.source, agents.DiagnosisFrames, 0)
-		if err != nil {
-			return err
-		}
-		result.Diagnosis = Describe(diagnosis, r.Symbols())
+// finish writes the last checkpoint, and then the result with its diagnosis and its time.
+func (r *Run) finish(ctx context.Context, trainer *agents.Trainer, log *metricsLog, result *Result, seconds func() float64) error {
+	var unsaved, undiagnosed error
+	parallel.Do(func() { unsaved = r.save(trainer, log) }, func() { undiagnosed = r.diagnose(ctx, trainer.Agent(), result) })
+	if err := cmp.Or(unsaved, undiagnosed); err != nil {
+		return err
 	}
 	result.Seconds = seconds()
 	if err := log.addEvaluation(*result); err != nil {
 		return err
 	}
 	return safefile.WriteJSON(r.Path(ResultFile), result)
+}
+
+func (r *Run) diagnose(ctx context.Context, agent *agents.Agent, result *Result) error {
+	if r.Settings.LearnsMachine() {
+		return r.keepLearned(ctx, agent, result)
+	}
+	if _, tellsSymbols := r.source.(envs.Prober); !tellsSymbols || !agent.Grounds() {
+		return nil
+	}
+	diagnosis, err := agent.Diagnose(ctx, r.source, agents.DiagnosisFrames, 0)
+	if err == nil {
+		result.Diagnosis = Describe(diagnosis, r.Symbols())
+	}
+	return err
 }
 
 func (r *Run) trainer(source envs.Source) (*agents.Trainer, error) {
