@@ -25,7 +25,7 @@ const (
 func cnnArchitecture(spec envs.Spec, _ Settings, _ int) (architecture, error) {
 	height, width := spec.Height, spec.Width
 	for range cnnBlocks {
-		height, width = (height-cnnKernel+1)/cnnPool, (width-cnnKernel+1)/cnnPool
+		height, width = pooled(height), pooled(width)
 	}
 	if min(height, width) < 1 {
 		return architecture{}, fmt.Errorf("the cnn network needs pictures of at least 25×25 pixels, and these observations are %d×%d", spec.Height, spec.Width)
@@ -54,11 +54,64 @@ func convolutions(w *neural.Weights, spec envs.Spec) func(*neural.Builder, *Node
 		biases[i] = w.Param(0, 1, 1, 1, cnnChannels)
 	}
 	return func(b *neural.Builder, pixels *Node) *Node {
-		x := Reshape(AddScalar(pixels, -0.25), -1, spec.Height, spec.Width, spec.Channels)
-		for i, kernel := range kernels {
-			x = MaxPool(Convolve(x, kernel.Node(b)).NoPadding().Done()).Window(cnnPool).Strides(cnnPool).NoPadding().Done()
-			x = activation.Relu(Add(x, biases[i].Node(b)))
+		var groups []*Node
+		for first, n := 0, pixels.Shape().Dim(0); first < n; first += cnnGroup {
+			x := Slice(pixels, AxisRange(first, min(first+cnnGroup, n)))
+			x = Reshape(AddScalar(x, -0.25), -1, spec.Height, spec.Width, spec.Channels)
+			for i, kernel := range kernels {
+				x = activation.Relu(Add(convolveAndPool(x, kernel.Node(b)), biases[i].Node(b)))
+			}
+			groups = append(groups, Reshape(x, x.Shape().Dim(0), -1))
 		}
-		return Reshape(x, x.Shape().Dim(0), -1)
+		return Concatenate(groups, 0)
 	}
+}
+
+const (
+	// cnnSpan is the width of the window that one pooled value depends on.
+	cnnSpan = cnnKernel + cnnPool - 1
+	// cnnGroup pictures are taken at a time, so that their windows stay in the cache.
+	cnnGroup = 16
+)
+
+// convolveAndPool is a convolution of pictures and then max pooling, both with no padding.
+//
+// Five channels cannot fill a vector register. So the kernel is laid at each of the nine places of
+// a pool within its window, and one product of matrices gives all that a pool chooses from.
+func convolveAndPool(pictures, kernel *Node) *Node {
+	n, height, width := pictures.Shape().Dim(0), pictures.Shape().Dim(1), pictures.Shape().Dim(2)
+	x := windows(Reshape(pictures, n*height, width, -1))
+	x = windows(Reshape(Transpose(Reshape(x, n, height, pooled(width), -1), 1, 2), n*pooled(width), height, -1))
+
+	var laid []*Node
+	for place := range cnnPool * cnnPool {
+		margins := func(before int) PadAxis { return PadAxis{Start: before, End: cnnPool - 1 - before} }
+		laid = append(laid, Pad(kernel, ScalarZero(kernel.Graph(), kernel.DType()), margins(place/cnnPool), margins(place%cnnPool)))
+	}
+	size := x.Shape().Dim(2)
+	choices := Split(Einsum("os,ws->ow", Transpose(Reshape(Concatenate(laid, 3), size, -1), 0, 1), Reshape(x, -1, size)), 0, len(laid))
+	// Unlike ReduceMax, Max gives the gradient to only one of two that tie, as all do on a plain floor.
+	best := choices[0]
+	for _, choice := range choices[1:] {
+		best = Max(best, choice)
+	}
+	return Transpose(Reshape(Transpose(best, 0, 1), n, pooled(width), pooled(height), -1), 1, 2)
+}
+
+// pooled returns what one block leaves of a length.
+func pooled(length int) int { return (length - cnnKernel + 1) / cnnPool }
+
+// windows turns [lines, length, depth] into [lines, pooled(length), cnnSpan × depth].
+func windows(x *Node) *Node {
+	lines, count := x.Shape().Dim(0), pooled(x.Shape().Dim(1))
+	var parts []*Node
+	// Whole strides are copied in long runs, which is far faster than a step at a time.
+	at := 0
+	for ; at+cnnPool <= cnnSpan; at += cnnPool {
+		parts = append(parts, Reshape(Slice(x, AxisRange(), AxisRange(at, at+count*cnnPool)), lines, count, -1))
+	}
+	for ; at < cnnSpan; at++ {
+		parts = append(parts, Slice(x, AxisRange(), AxisRange(at, at+(count-1)*cnnPool+1).Stride(cnnPool)))
+	}
+	return Concatenate(parts, 2)
 }

@@ -3,6 +3,7 @@ package agents
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -74,11 +75,12 @@ func TestSameBitsOnAnyNumberOfCores(t *testing.T) {
 		s.Seed = seed
 		agent := playRounds(orPanic(NewTrainer(game, game.machines, s)), 2).Agent()
 		agent.Settings.Seed = 0
-		return saved(agent.Save)
+		evaluation := orPanic(json.Marshal(orPanic(agent.Evaluate(t.Context(), game, 100, 0))))
+		return append(saved(agent.Save), evaluation...)
 	}
 	want := train(1, 0)
 	if !bytes.Equal(train(7, 0), want) {
-		t.Error("7 cores gave other weights than 1")
+		t.Error("7 cores gave other weights or another evaluation than 1")
 	}
 	if bytes.Equal(train(1, 1), want) {
 		t.Error("another seed gave the same weights")

@@ -57,7 +57,9 @@ func newBackend(name string) (compute.Backend, error) {
 		if err := os.Setenv(envutil.GoBackendPinWorkers, "false"); err != nil {
 			return nil, err
 		}
-		return gobackend.New("intra_call_parallelism=1,ops_sequential,no_probe")
+		// Its arena is outside Go's heap, and loses for good any buffer that a graph fails to give back.
+		// Running ops in the order of their creation finishes one group of pictures before the next begins.
+		return gobackend.New("intra_call_parallelism=1,ops_sequential,no_probe,activation_arena=false,creation_order")
 	case kind == CPU || !slices.Contains(Backends, kind):
 		return nil, spell.Unknown("backend", name, Backends)
 	case kind == "xla" && !slices.Contains(compute.List(), kind):
