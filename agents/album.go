@@ -43,18 +43,15 @@ func (a *Agent) newAlbum(ctx context.Context, source envs.Source, seed uint64) (
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, batch.Close()) }()
-	rng, moves := random(seed, wanderStream, 0), []envs.Move{{Obs: make([]byte, a.Spec.Size()), Terminated: true}}
-	for range albumSteps {
-		if moves[0].Terminated || moves[0].Truncated {
-			if err := batch.Reset([]envs.Start{{Task: rng.IntN(len(a.Machines)), Seed: evaluationSeed(rng)}}); err != nil {
-				return nil, err
-			}
-		}
-		moves[0] = envs.Move{Action: rng.IntN(a.Spec.Actions), Obs: moves[0].Obs}
-		if err := batch.Step(moves); err != nil {
+	w := a.newWanderer(batch, random(seed, wanderStream, 0), evaluationSeed)
+	for steps := 0; steps < albumSteps; {
+		move, err := w.next()
+		if err != nil {
 			return nil, err
+		} else if w.steps > 0 {
+			add(move.Obs, inspector.Truth(0), albumBytes)
+			steps++
 		}
-		add(moves[0].Obs, inspector.Truth(0), albumBytes)
 	}
 	return all, nil
 }

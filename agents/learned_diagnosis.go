@@ -75,7 +75,7 @@ func (a *Agent) DiagnoseMachines(ctx context.Context, source envs.Source, truth 
 	if err := c.compareOwnEpisodes(ctx, a, source, seed); err != nil {
 		return c, err
 	}
-	if err := c.compareWalks(ctx, source, seed); err != nil {
+	if err := c.compareWalks(ctx, a, source, seed); err != nil {
 		return c, err
 	}
 	switch {
@@ -159,7 +159,7 @@ func (c *MachineDiagnosis) compareOwnEpisodes(ctx context.Context, a *Agent, sou
 }
 
 // compareWalks plays at random, and so meets what the agent has learned to avoid.
-func (c *MachineDiagnosis) compareWalks(ctx context.Context, source envs.Source, seed uint64) (err error) {
+func (c *MachineDiagnosis) compareWalks(ctx context.Context, a *Agent, source envs.Source, seed uint64) (err error) {
 	// mostWalks ends the search for failures in a task that nearly any walk solves.
 	const mostWalks = 20 * comparedEpisodes
 	batch, truth, err := source.Open(1)
@@ -167,22 +167,21 @@ func (c *MachineDiagnosis) compareWalks(ctx context.Context, source envs.Source,
 		return err
 	}
 	defer func() { err = errors.Join(err, batch.Close()) }()
-	rng, actions := random(seed, comparisonStream, 0), source.Spec().Actions
-	for walk := 0; walk < mostWalks && c.Failures.Episodes < comparedEpisodes; walk++ {
-		task := walk % len(c.Renamed)
-		if err := cmp.Or(ctx.Err(), batch.Reset([]envs.Start{{Task: task, Seed: evaluationSeed(rng)}})); err != nil {
+	w := a.newWanderer(batch, random(seed, comparisonStream, 0), evaluationSeed)
+	var run hardRun
+	for walks := 0; walks < mostWalks && c.Failures.Episodes < comparedEpisodes; {
+		move, err := w.next()
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		run := hardRun{machine: c.Renamed[task]}
-		for moves := make([]envs.Move, 1); !moves[0].Terminated && !moves[0].Truncated; {
-			moves[0].Action = rng.IntN(actions)
-			if err := batch.Step(moves); err != nil {
-				return err
-			}
-			run.step(truth.Truth(0).Symbol, signalOf(moves[0]))
+		if w.steps == 0 {
+			run = hardRun{machine: c.Renamed[w.task]}
+			continue
 		}
-		if !truth.Truth(0).Success {
-			c.Failures.add(run)
+		if run.step(truth.Truth(0).Symbol, signalOf(move)); w.ended() {
+			if walks++; !truth.Truth(0).Success {
+				c.Failures.add(run)
+			}
 		}
 	}
 	return nil

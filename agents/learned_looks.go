@@ -111,14 +111,20 @@ func standardize(steps []induce.Step) {
 func addTellingFeatures(steps []induce.Step, frames [][]float32, symbols int) {
 	size, n := len(frames[0]), float64(len(frames))
 	sums, counts, squares := matrix(symbols, size), make([]float64, symbols), make([]float64, size)
-	for i, frame := range frames {
-		sum := sums[steps[i].Symbol]
-		counts[steps[i].Symbol]++
-		for j, x := range frame {
-			sum[j] += float64(x)
-			squares[j] += float64(x) * float64(x)
-		}
+	for _, step := range steps {
+		counts[step.Symbol]++
 	}
+	const parts = 4
+	parallel.For(parts, func(part int) {
+		start, end := part*size/parts, (part+1)*size/parts
+		for i, frame := range frames {
+			sum, square := sums[steps[i].Symbol][start:end], squares[start:end]
+			for j, x := range frame[start:end] {
+				sum[j] += float64(x)
+				square[j] += float64(x) * float64(x)
+			}
+		}
+	})
 	type feature struct {
 		index           int
 		share, variance float64

@@ -252,16 +252,3 @@ func twins(m *automaton.Machine, image []int) []int {
 	}
 	return twin
 }
-
-// Trainer returns a trainer that goes on from the agent's weights, with new episodes and optimisers. It shares the agent.
-func (a *Agent) Trainer(source envs.Source) (*Trainer, error) {
-	t, err := openTrainer(a, source)
-	if err != nil {
-		return nil, err
-	}
-	t.compile()
-	if err := t.beginEpisodes(); err != nil {
-		return nil, errors.Join(err, t.Close())
-	}
-	return t, nil
-}

@@ -28,8 +28,7 @@ func newSemantic(p *pupil) term {
 	s.compile(p, 2*k, tasks+signals, func(b *neural.Builder, read, given *Node) *Node {
 		task, signal := neural.Columns(given, 0, tasks), neural.Columns(given, tasks, tasks+signals)
 		logits := second.Apply(b, first.Apply(b, Concatenate([]*Node{read, task}, 1)))
-		logits = Sub(logits, StopGradient(ReduceAndKeep(logits, ReduceMax, 1)))
-		return ReduceSum(Mul(signal, Sub(Log(ReduceAndKeep(Exp(logits), ReduceSum, 1)), logits)), 1)
+		return Neg(ReduceSum(Mul(signal, neural.LogChances(logits)), 1))
 	})
 	return s
 }

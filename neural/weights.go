@@ -1,16 +1,12 @@
 package neural
 
 import (
-	"math"
 	"math/rand/v2"
 
-	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/autodiff"
 	. "github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/ml/layers/activation"
-	"github.com/gomlx/gomlx/ml/nn"
 )
 
 // Weights holds the parameters of a network. Declare them on the zero Weights, then call Init.
@@ -91,30 +87,3 @@ func (p *Param) Node(b *Builder) *Node {
 	}
 	return b.params[p]
 }
-
-// Dense is a fully connected layer.
-type Dense struct {
-	Weight, Bias *Param
-	activation   activation.Type
-}
-
-// Dense declares a layer whose first outputs are about gain times as large as its inputs.
-func (w *Weights) Dense(inputs, outputs int, gain float64, then activation.Type) Dense {
-	return Dense{w.Param(gain/math.Sqrt(float64(inputs)), inputs, outputs), w.Param(0, outputs), then}
-}
-
-// vectorWidth is the number of floats in the widest vector register.
-const vectorWidth = 16
-
-// Apply runs the layer on the last axis of x.
-func (d Dense) Apply(b *Builder, x *Node) *Node {
-	weight, layout := d.Weight.Node(b), compute.DenseLayoutInputOutputs
-	if d.Bias.Size() < vectorWidth {
-		// So few outputs cannot fill a vector register, and the inputs can.
-		weight, layout = Transpose(weight, 0, 1), compute.DenseLayoutOutputsInput
-	}
-	return nn.Dense(x, weight, d.Bias.Node(b), layout, d.activation)
-}
-
-// Columns returns the columns of a matrix from start up to end.
-func Columns(x *Node, start, end int) *Node { return Slice(x, AxisRange(), AxisRange(start, end)) }

@@ -27,7 +27,7 @@ func lossGraph(b *neural.Builder, network Network, s Settings, length, sequences
 	oldLogChances, advantages, returns, weights := b.Floats(rows), b.Floats(rows), b.Floats(rows), b.Floats(rows)
 
 	out := network.Forward(b, inputs, newRecurrence(b, shape, length, sequences))
-	logChances := logSoftmax(neural.Columns(out, 0, shape.Actions))
+	logChances := neural.LogChances(neural.Columns(out, 0, shape.Actions))
 	values := Reshape(neural.Columns(out, shape.Actions, shape.Actions+1), rows)
 
 	logRatio := Sub(ReduceSum(Mul(logChances, actions), 1), oldLogChances)
@@ -48,12 +48,6 @@ func lossGraph(b *neural.Builder, network Network, s Settings, length, sequences
 		network.Weights().Gradient(b, ReduceAllSum(Mul(loss, weights))),
 		ReduceSum(Mul(terms, Reshape(weights, 1, rows)), 1),
 	}
-}
-
-// logSoftmax shifts by a constant, because GoMLX's ReduceMax gives each tied element the whole gradient.
-func logSoftmax(logits *Node) *Node {
-	shifted := Sub(logits, StopGradient(ReduceAndKeep(logits, ReduceMax, 1)))
-	return Sub(shifted, Log(ReduceAndKeep(Exp(shifted), ReduceSum, 1)))
 }
 
 // minibatch computes one shard's part of a gradient step. It learns from

@@ -79,9 +79,9 @@ Ctrl-C it is 3, and the figure printed is a lower bound.`,
 	flags.StringVar(&c.static.Path, "static", "", "audit a task with no time in it, from a TOML or DIMACS `FILE`")
 	flags.StringVar((*string)(&c.static.Extractor), "extractor", "", "the `KIND` of extractor for --static: shared, per-concept or joint")
 	flags.DurationVar(&c.timeout, "timeout", 0, "stop after this long, as in 30s, with a lower bound")
-	for flag, values := range map[string][]string{"support": {audit.Episodes, audit.All}, "fail-on": audit.Gates(), "extractor": static.Extractors()} {
-		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
-	}
+	completeFrom(cmd, "support", []string{audit.Episodes, audit.All})
+	completeFrom(cmd, "fail-on", audit.Gates())
+	completeFrom(cmd, "extractor", static.Extractors())
 	_ = cmd.RegisterFlagCompletionFunc("transfer", completeTasks)
 	_ = cmd.RegisterFlagCompletionFunc("pin", c.completeSymbols)
 	return cmd

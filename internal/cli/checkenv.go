@@ -19,7 +19,7 @@ func init() { register(newCheckEnv) }
 type checkEnvOptions struct {
 	tasks   taskFlags
 	world   worldFlag
-	reward  string
+	reward  automaton.Reward
 	steps   int
 	adapter bool
 }
@@ -60,10 +60,9 @@ The exit code is 1 if the environment breaks the contract.`,
 	o.tasks.bind(cmd)
 	o.world.bind(cmd, "the `WORLD` to test, in place of the first argument")
 	flags := cmd.Flags()
-	flags.StringVar(&o.reward, "reward", "", "the `KIND` of reward that the environment pays: distance (the default) or sparse")
+	bindEpisodeReward(cmd, &o.reward)
 	flags.IntVar(&o.steps, "steps", 5000, "about how many steps to play, each time")
 	flags.BoolVar(&o.adapter, "adapter", false, "print the Python adapter for Gymnasium environments, and test nothing")
-	completeFrom(cmd, "reward", []string{string(automaton.Distance), string(automaton.Sparse)})
 	return cmd
 }
 
@@ -94,7 +93,7 @@ func (o *checkEnvOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	machines := make([]*automaton.Machine, len(all))
 	for i, task := range all {
-		if machines[i], err = task.Machine(alphabet, automaton.Reward(o.reward)); err != nil {
+		if machines[i], err = task.Machine(alphabet, o.reward); err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,7 @@ then -> and <->. X is strong and WX is weak.`,
 	bindTaskReward(cmd, &c.reward)
 	cmd.Flags().StringVar(&c.format, "format", "text", "the `FORMAT` to write: "+strings.Join(compileFormats(), ", "))
 	cmd.Flags().BoolVar(&c.stats, "stats", false, "print only the counts")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(compileFormats(), cobra.ShellCompDirectiveNoFileComp))
+	completeFrom(cmd, "format", compileFormats())
 	return cmd
 }
 

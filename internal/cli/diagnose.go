@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -69,9 +67,7 @@ type diagnoseOutput struct {
 
 func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 	if f.out.path != "" {
-		if !strings.EqualFold(filepath.Ext(f.out.path), ".png") {
-			return fmt.Errorf("--out names a PNG file, so it must end in .png, and %s does not", f.out.path)
-		} else if err := f.out.check(); err != nil {
+		if err := f.out.checkPNG(); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/nrm/nrm/internal/run"
 	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/rscheck"
+	"github.com/nrm/nrm/tasks"
 )
 
 // aligned lays out rows of cells as lines, with the columns flush right or left.
@@ -139,8 +140,16 @@ func runArgs(r *run.Run) string {
 func retrainAdvice(r *run.Run) []string {
 	const labelsOfEach = 4
 	keys, command := r.Keys().Essence(), "nrm train"
-	for _, task := range keys.Words("task") {
-		command += " " + shellWord(task)
+	for i, task := range r.Tasks {
+		// A formula may have been typed in another dialect, and its text is in the default one.
+		if r.Machines[i].HandWritten() || slices.Contains(tasks.Names(), task.Name) {
+			command += " " + shellWord(task.Name)
+		} else {
+			command += " " + shellWord(task.Text)
+		}
+	}
+	if r.World == nil || !slices.Equal(r.Symbols(), r.World.Symbols()) {
+		command += " --symbols " + shellWord(strings.Join(r.Symbols(), ","))
 	}
 	for _, key := range []string{"world", "obs", "reward", "network", "until"} {
 		if value := keys.Text(key); value != "" {

@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,14 @@ func (f *outFlag) check() error {
 		return fmt.Errorf("%s exists: add --force to replace it", f.path)
 	}
 	return nil
+}
+
+// checkPNG is check for a picture.
+func (f *outFlag) checkPNG() error {
+	if !strings.EqualFold(filepath.Ext(f.path), ".png") {
+		return fmt.Errorf("--out names a PNG file, so it must end in .png, and %s does not", f.path)
+	}
+	return f.check()
 }
 
 // write writes the file all at once, and makes its folder if need be.

@@ -17,7 +17,7 @@ func init() { register(newPlay) }
 type playFlags struct {
 	task   taskFlags
 	world  worldFlag
-	reward string
+	reward automaton.Reward
 	seed   uint64
 	size   sizeFlag
 }
@@ -46,9 +46,8 @@ N takes a new layout and the next task, and H lists the other keys.`,
 	f.task.bind(cmd)
 	f.world.bind(cmd, "the grid `WORLD` to walk: a name or a file (default: the task's own, or "+envs.DefaultWorld+")")
 	f.size.bind(cmd, "the window's first size")
-	cmd.Flags().StringVar(&f.reward, "reward", "", "the `KIND` of reward: distance (default) or sparse")
+	bindEpisodeReward(cmd, &f.reward)
 	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "the seed of the first layout")
-	completeFrom(cmd, "reward", []string{string(automaton.Distance), string(automaton.Sparse)})
 	return cmd
 }
 
@@ -71,7 +70,7 @@ func (f *playFlags) player(cmd *cobra.Command, args []string) (*player.Player, e
 	}
 	machines, shown := make([]*automaton.Machine, len(all)), make([]replays.Task, len(all))
 	for i, task := range all {
-		if machines[i], err = task.Machine(symbols, automaton.Reward(f.reward)); err != nil {
+		if machines[i], err = task.Machine(symbols, f.reward); err != nil {
 			return nil, err
 		}
 		shown[i] = replays.NewTask(task.Name, task.String(), machines[i], task.StateNames(symbols))

@@ -27,8 +27,8 @@ func (f *taskFlags) bind(cmd *cobra.Command) {
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "read a task from a `FILE` that holds a formula or a machine")
 	flags.StringVar(&f.dialect, "dialect", ltlf.Default.String(), "the `SYNTAX` of formulas: "+strings.Join(ltlf.DialectNames(), ", "))
 	flags.StringSliceVar(&f.symbols, "symbols", nil, "the whole alphabet, as `a,b,c` (empty is not added)")
-	_ = cmd.RegisterFlagCompletionFunc("dialect", cobra.FixedCompletions(ltlf.DialectNames(), cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("symbols", cobra.NoFileCompletions)
+	completeFrom(cmd, "dialect", ltlf.DialectNames())
+	completeFrom(cmd, "symbols", nil)
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = completeTasks
 	}
@@ -77,7 +77,13 @@ func (f *alphabetFlags) printAlphabet(w io.Writer, symbols []string) {
 // bindTaskReward adds --reward to a command that shows a task's rewards.
 func bindTaskReward(cmd *cobra.Command, reward *automaton.Reward) {
 	cmd.Flags().StringVar((*string)(reward), "reward", "", "how a formula's steps are paid: distance (the default), sparse or accept")
-	_ = cmd.RegisterFlagCompletionFunc("reward", cobra.FixedCompletions([]string{"distance", "sparse", "accept"}, cobra.ShellCompDirectiveNoFileComp))
+	completeFrom(cmd, "reward", []string{string(automaton.Distance), string(automaton.Sparse), string(automaton.Accept)})
+}
+
+// bindEpisodeReward adds --reward to a command that plays episodes.
+func bindEpisodeReward(cmd *cobra.Command, reward *automaton.Reward) {
+	cmd.Flags().StringVar((*string)(reward), "reward", "", "the `REWARD` of a formula: distance (the default) or sparse")
+	completeFrom(cmd, "reward", []string{string(automaton.Distance), string(automaton.Sparse)})
 }
 
 // read returns the tasks of the files and then of the arguments: at least one.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/tasks"
 )
@@ -38,7 +39,7 @@ func newTasks() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				row := listedTask{Name: name, About: t.About, World: cmp.Or(t.World, "wilds"), Symbols: t.Symbols}
+				row := listedTask{Name: name, About: t.About, World: cmp.Or(t.World, envs.DefaultWorld), Symbols: t.Symbols}
 				if row.States, _, err = t.Count(t.Symbols, false, ""); err != nil {
 					return err
 				}

@@ -23,13 +23,14 @@ import (
 func init() { register(newTrain) }
 
 type trainFlags struct {
-	tasks                    taskFlags
-	world                    worldFlag
-	settings                 func() (agents.Settings, error)
-	obs, reward, out, resume string
-	grounder, labelDir       string
-	config                   string
-	interval                 time.Duration
+	tasks              taskFlags
+	world              worldFlag
+	settings           func() (agents.Settings, error)
+	reward             automaton.Reward
+	obs, out, resume   string
+	grounder, labelDir string
+	config             string
+	interval           time.Duration
 }
 
 func newTrain() *cobra.Command {
@@ -54,7 +55,7 @@ Ctrl-C saves a checkpoint. The exit code is 1 if the goal was not reached.`, age
 	flags.SortFlags = false
 	f.world.bind(cmd, "the `WORLD`: a name, a file or exec:COMMAND (default: the task's own, else wilds)")
 	flags.StringVar(&f.obs, "obs", string(envs.Pixels), "`WHAT` the agent observes: pixels or coords")
-	flags.StringVar(&f.reward, "reward", "", "the `REWARD` of a formula: distance (the default) or sparse")
+	bindEpisodeReward(cmd, &f.reward)
 	flags.StringVar(&f.grounder, "grounder", "", "take the grounder of another `RUN`: frozen, unless --fine-tune is given")
 	flags.StringVar(&f.labelDir, "label-dir", "", "with --mitigate labels, a `FOLDER` of images laid out as SYMBOL/NAME.png")
 	flags.StringVar(&f.out, "out", "", "the `RUN`'s folder, new or empty (default: a new one under runs)")
@@ -65,7 +66,6 @@ Ctrl-C saves a checkpoint. The exit code is 1 if the goal was not reached.`, age
 	f.tasks.bind(cmd)
 	f.settings = bindSettings(cmd)
 	completeFrom(cmd, "obs", []string{string(envs.Pixels), string(envs.Coords)})
-	completeFrom(cmd, "reward", []string{string(automaton.Distance), string(automaton.Sparse)})
 	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("resume"), cmd.MarkFlagDirname("grounder"),
 		cmd.MarkFlagDirname("label-dir"), cmd.MarkFlagFilename("config", "toml")))
 	return cmd
@@ -169,7 +169,7 @@ func (f *trainFlags) create(_ *cobra.Command, args []string, settings agents.Set
 	}
 	r, err := run.Prepare(run.Request{
 		Tasks: all, Symbols: f.tasks.symbols, World: world, Grounder: f.grounder, LabelDir: f.labelDir,
-		Obs: envs.Observation(f.obs), Reward: automaton.Reward(f.reward), Settings: settings,
+		Obs: envs.Observation(f.obs), Reward: f.reward, Settings: settings,
 	})
 	if err != nil {
 		return nil, err

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-	"golang.org/x/term"
 
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/run"
@@ -103,57 +101,5 @@ func printClosing(w io.Writer, r *run.Run, result run.Result) {
 		field(w, "Next", fmt.Sprintf("nrm train --resume %s --until %g --steps %d", dir, r.Settings.Goal(), 2*r.Settings.Cap()))
 	} else {
 		field(w, "Next", "nrm watch "+dir)
-	}
-}
-
-// progress shows training as it goes: one line rewritten on a terminal, and plain lines elsewhere.
-type progress struct {
-	w        io.Writer
-	live     bool
-	interval time.Duration
-	shown    time.Time
-}
-
-func newProgress(w io.Writer) *progress {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return &progress{w: w, live: true, interval: time.Second / 10}
-	}
-	return &progress{w: w, interval: 2 * time.Second}
-}
-
-func (p *progress) show(s run.Sample) {
-	line := fmt.Sprintf("%9s steps %5.1f s  success %3.0f%%  return %6.1f", thousands(s.Steps), s.Seconds, 100*s.Success, s.Return)
-	if s.GrounderLoss != 0 {
-		line += fmt.Sprintf("  grounder loss %.3f", s.GrounderLoss)
-	}
-	p.status(line)
-}
-
-// status shows a line, unless one was shown just now.
-func (p *progress) status(line string) {
-	if time.Since(p.shown) < p.interval {
-		return
-	}
-	p.shown = time.Now()
-	if p.live {
-		fmt.Fprint(p.w, eraseLine, line)
-	} else {
-		fmt.Fprintln(p.w, line)
-	}
-}
-
-const eraseLine = "\r\x1b[K"
-
-// erase takes the status off a terminal, to make room for a line that stays.
-func (p *progress) erase() {
-	if p.live {
-		fmt.Fprint(p.w, eraseLine)
-		p.shown = time.Time{}
-	}
-}
-
-func (p *progress) end() {
-	if p.erase(); !p.live {
-		fmt.Fprintln(p.w)
 	}
 }

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
@@ -105,8 +103,8 @@ func (o *worldsOptions) describe(cmd *cobra.Command, names []string) error {
 }
 
 func (o *worldsOptions) draw(worlds []*envs.World) error {
-	if !strings.EqualFold(filepath.Ext(o.out.path), ".png") {
-		return errors.New("--out must name a .png file")
+	if err := o.out.checkPNG(); err != nil {
+		return err
 	}
 	picture, err := gallery.Draw(worlds, o.seed)
 	if err != nil {
