@@ -82,16 +82,23 @@ func (p *Probabilistic) Step(next, belief, symbols []float64) {
 func (p *Probabilistic) Filter(next, belief, symbols []float64, fits func(Signal) bool) (chance float64) {
 	clear(next)
 	for q, mass := range belief {
-		if mass == 0 {
-			continue
-		}
-		for _, arc := range p.Leaving(q) {
-			if fits == nil || fits(p.Signals[arc.Signal]) {
-				flow := mass * symbols[arc.Symbol] * arc.Weight
-				next[arc.To] += flow
-				chance += flow
+		switch {
+		case mass == 0:
+		case fits == nil:
+			// With no call in it, this loop keeps to registers.
+			for _, arc := range p.Leaving(q) {
+				next[arc.To] += mass * symbols[arc.Symbol] * arc.Weight
+			}
+		default:
+			for _, arc := range p.Leaving(q) {
+				if fits(p.Signals[arc.Signal]) {
+					next[arc.To] += mass * symbols[arc.Symbol] * arc.Weight
+				}
 			}
 		}
+	}
+	for _, mass := range next {
+		chance += mass
 	}
 	if chance > 0 {
 		for q := range next {
