@@ -157,7 +157,8 @@ func TestEachMethodChangesWhatItIsMeantTo(t *testing.T) {
 		"reconstruction": parts,
 		"contrastive":    parts,
 	} {
-		if d := c.diagnose(c.enrol(name).after(lessonSteps).agent); d.TaskAccuracy < 0.95 || !holds(d) {
+		// A term that is too strong does its harm only after the rewards fit.
+		if d := c.diagnose(c.enrol(name).after(3 * lessonSteps).agent); d.TaskAccuracy < 0.95 || !holds(d) {
 			t.Errorf("%s: %+v, with entropies %.3f; without it, %.3f", name, d.Grounding, d.Readings.Entropy(), plain.Readings.Entropy())
 		}
 	}

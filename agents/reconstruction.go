@@ -14,7 +14,8 @@ type reconstruction struct {
 	weight float64
 }
 
-const reconstructionWeight = 0.1
+// reconstructionWeight is small, or the readings would come to tell of the layout and not of the symbol.
+const reconstructionWeight = 0.02
 
 func newReconstruction(p *pupil) term {
 	k, size := len(p.agent.Symbols()), p.agent.encoder.size()
