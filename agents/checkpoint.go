@@ -176,7 +176,7 @@ func (t *Trainer) restore(state trainingState) error {
 		return err
 	}
 	for _, e := range episodes {
-		t.grounding.library.add(e)
+		t.shelve(e)
 	}
 	return nil
 }

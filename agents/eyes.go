@@ -92,14 +92,6 @@ func (e *eyes) look() {
 
 func (e *eyes) features(slot int) []float32 { return row(e.encoded, slot, e.agent.encoder.size()) }
 
-// lastingFeatures returns features that the next look leaves alone. They must not be changed.
-func (e *eyes) lastingFeatures(slot int) []float32 {
-	if kept := e.familiar.kept(slot); kept != nil {
-		return kept
-	}
-	return slices.Clone(e.features(slot))
-}
-
 // symbols writes the grounder's distribution for a slot.
 func (e *eyes) symbols(chances []float64, slot int) { e.read(chances, slot, 0) }
 

@@ -17,9 +17,10 @@ type recipe struct {
 // episode is what a learner saw of one episode: the signal of each step, and the features after it.
 type episode struct {
 	recipe
-	signals []automaton.Signal
-	// features never change once recorded, so episodes may share them.
+	signals  []automaton.Signal
 	features [][]float32
+	// own lists the features that no other episode shares, whose memory is used again once this one is dropped.
+	own [][]float32
 }
 
 func (e *episode) floats() int { return len(e.features) * len(e.features[0]) }
@@ -62,9 +63,10 @@ func newLibrary() *library { return &library{} }
 
 func (l *library) empty() bool { return len(l.shelves) == 0 }
 
-func (l *library) add(e *episode) {
+// add shelves an episode, and returns those that it leaves no room for.
+func (l *library) add(e *episode) (dropped []*episode) {
 	if len(e.signals) == 0 {
-		return
+		return nil
 	}
 	last := e.signals[len(e.signals)-1]
 	mark := shelfMark{task: e.Task, terminated: last.Terminated, endedOnGain: e.endedOnGain()}
@@ -82,9 +84,11 @@ func (l *library) add(e *episode) {
 	for _, s := range l.shelves {
 		for len(s.episodes) > shelfEpisodes || len(s.episodes) > 1 && s.floats > libraryFloats/len(l.shelves) {
 			s.floats -= s.episodes[0].floats()
+			dropped = append(dropped, s.episodes[0])
 			s.episodes = slices.Delete(s.episodes, 0, 1)
 		}
 	}
+	return dropped
 }
 
 func (l *library) draw(rng *rand.Rand) *episode {

@@ -19,6 +19,7 @@ type practice struct {
 	shard int
 	begun int // Episodes so far.
 	plays []play
+	spare [][]float32 // Room for features, from episodes that the library has dropped.
 
 	// What has happened since the trainer last took it.
 	passages []passage
@@ -85,9 +86,22 @@ func (p *practice) record(move envs.Move) automaton.Signal {
 	play.Actions, play.signals = append(play.Actions, move.Action), append(play.signals, signal)
 	play.Return, play.Ended = play.Return+move.Reward, move.Terminated || move.Truncated
 	if p.agent.grounder != nil {
-		play.features = append(play.features, p.lastingFeatures(move.Slot))
+		p.keepFeatures(move.Slot)
 	}
 	return signal
+}
+
+// keepFeatures adds a slot's latest features to its episode. They would be most of training's garbage, were they not reused.
+func (p *practice) keepFeatures(slot int) {
+	play, features := &p.plays[slot], p.familiar.kept(slot)
+	if features == nil {
+		if last := len(p.spare) - 1; last >= 0 {
+			features, p.spare = p.spare[last], p.spare[:last]
+		}
+		features = append(features[:0], p.features(slot)...)
+		play.own = append(play.own, features)
+	}
+	play.features = append(play.features, features)
 }
 
 // locate returns where a slot's episode is now. Its stage is the likeliest

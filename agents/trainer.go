@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
@@ -67,7 +68,7 @@ func (t *Trainer) Round() (Progress, error) {
 		passages = append(passages, p.passages...)
 		t.tally.add(p.outcomes)
 		for _, e := range p.finished {
-			t.grounding.library.add(e)
+			t.shelve(e)
 		}
 		p.passages, p.outcomes, p.finished = p.passages[:0], p.outcomes[:0], nil
 	}
@@ -91,6 +92,14 @@ func (t *Trainer) Round() (Progress, error) {
 		return Progress{}, errors.New("training diverged: try a lower learning_rate")
 	}
 	return t.progress(losses), nil
+}
+
+// shelve gives the library an episode, and the memory of any that it drops to the shard with the least.
+func (t *Trainer) shelve(e *episode) {
+	for _, dropped := range t.grounding.library.add(e) {
+		p := slices.MinFunc(t.practices, func(a, b *practice) int { return len(a.spare) - len(b.spare) })
+		p.spare = append(p.spare, dropped.own...)
+	}
 }
 
 // pace returns the share of its learning rate at which the policy learns now.

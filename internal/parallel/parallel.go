@@ -118,7 +118,7 @@ func help() {
 }
 
 // lendHand does any batch's jobs, until it is needed elsewhere or has found none for a while.
-// It does not yield: that moves goroutines between threads, and so puts threads to sleep.
+// It does not call runtime.Gosched, which moves goroutines between threads, and so puts threads to sleep.
 func lendHand(needed func() bool) {
 	crew.idle.Add(1)
 	defer crew.idle.Add(-1)
@@ -126,6 +126,7 @@ func lendHand(needed func() bool) {
 		open := openBatches()
 		at := slices.IndexFunc(open, (*batch).untaken)
 		if at < 0 {
+			yield()
 			continue
 		}
 		if b := open[at]; b.take() {
