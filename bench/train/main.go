@@ -34,11 +34,27 @@ func main() {
 	for i := 1; i <= 8; i++ {
 		compare("paper"+strconv.Itoa(i), "paper", "nrm")
 	}
-	for _, task := range [][2]string{{"figure13", "wilds"}, {"letters", "letters"}} {
-		one := median(func(seed string) float64 { return timeNRM(task[0], task[1], seed, 1) })
-		all := median(func(seed string) float64 { return timeNRM(task[0], task[1], seed, runtime.NumCPU()) })
-		fmt.Printf("\n%s takes %.2f s on 1 core and %.2f s on %d: %.2f×\n", task[0], one, all, runtime.NumCPU(), one/all)
+	fmt.Printf("\n| Task | World | 1 core (s) | %d cores (s) | Ratio |\n|---|---|--:|--:|--:|\n", runtime.NumCPU())
+	for _, task := range [][2]string{{"figure13", "wilds"}, {"letters", "letters"}, {"office3", "office"}, {"shapes", "shapes"}, {"paper2", "paper"}} {
+		scale(task[0], task[1])
 	}
+}
+
+// scale times one core and all in turn, and each seed several times, since a machine's speed drifts by more than the gap to be measured.
+func scale(task, world string) {
+	const repeats = 5
+	var medians [2][]float64
+	for seed := range *seeds {
+		var times [2][]float64
+		for range repeats {
+			for i, cores := range [2]int{1, runtime.NumCPU()} {
+				times[i] = append(times[i], timeNRM(task, world, strconv.Itoa(seed), cores))
+			}
+		}
+		medians[0], medians[1] = append(medians[0], middle(times[0])), append(medians[1], middle(times[1]))
+	}
+	one, all := middle(medians[0]), middle(medians[1])
+	fmt.Printf("| `%s` | `%s` | %.3f | %.3f | %.2f× |\n", task, world, one, all, one/all)
 }
 
 func compare(task, world string, agents ...string) {
@@ -58,6 +74,10 @@ func median(seconds func(seed string) float64) float64 {
 	for seed := range all {
 		all[seed] = seconds(strconv.Itoa(seed))
 	}
+	return middle(all)
+}
+
+func middle(all []float64) float64 {
 	slices.Sort(all)
 	return (all[(len(all)-1)/2] + all[len(all)/2]) / 2
 }
