@@ -27,7 +27,7 @@ func blankMachines(tasks, maxSymbols int) []*automaton.Machine {
 	for len(symbols) < maxSymbols {
 		symbols = append(symbols, learnedName(len(symbols)))
 	}
-	return slices.Repeat([]*automaton.Machine{induce.Blank(symbols)}, tasks)
+	return slices.Repeat([]*automaton.Machine{automaton.Blank(symbols)}, tasks)
 }
 
 func learnedName(number int) string { return "s" + strconv.Itoa(number) }

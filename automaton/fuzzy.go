@@ -52,6 +52,3 @@ func (tr *Trellis) LogTruth(p *Probabilistic, prior []float64, signals []Signal,
 	}
 	return total.log()
 }
-
-// negated returns 1 − w, but never 0, so that it can be divided out again.
-func (w wide) negated() float64 { return max(1-share(w, one, one), 1e-15) }

@@ -47,7 +47,7 @@ func (tr *Trellis) LogLikelihood(p *Probabilistic, prior []float64, signals []Si
 func (tr *Trellis) at(t int) []node { return tr.nodes[tr.starts[t]:tr.starts[t+1]] }
 
 func (tr *Trellis) forward(p *Probabilistic, prior []float64, signals []Signal) (total wide) {
-	tr.nodes = append(tr.nodes[:0], node{alpha: wide{mantissa: 1}})
+	tr.nodes = append(tr.nodes[:0], node{alpha: one})
 	tr.starts = append(tr.starts[:0], 0, 1)
 	tr.place = slices.Grow(tr.place[:0], p.States)[:p.States]
 	clear(tr.place)
@@ -76,7 +76,7 @@ func (tr *Trellis) forward(p *Probabilistic, prior []float64, signals []Signal) 
 func (tr *Trellis) backward(p *Probabilistic, prior []float64, signals []Signal, total wide, posterior Posterior) {
 	clear(posterior.Symbols)
 	for i := range tr.at(len(signals)) {
-		tr.at(len(signals))[i].beta = wide{mantissa: 1}
+		tr.at(len(signals))[i].beta = one
 	}
 	for t, signal := range slices.Backward(signals) {
 		for i, to := range tr.at(t + 1) {

@@ -2,9 +2,6 @@ package automaton
 
 import "iter"
 
-// one is the chance of what is certain.
-var one = wide{mantissa: 1}
-
 // link is an arc at one step of a trellis, between two of its nodes.
 type link struct {
 	from, to, symbol int32

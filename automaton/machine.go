@@ -37,6 +37,11 @@ const (
 	Failure
 )
 
+// String returns "running", "success" or "failure".
+func (o Outcome) String() string {
+	return [...]string{Running: "running", Success: "success", Failure: "failure"}[o]
+}
+
 // Machine is a reward machine: a transition table with a reward on each transition.
 //
 // An episode terminates on entering a state whose Outcome is not Running. The
@@ -84,6 +89,11 @@ func NewMachine(d *DFA, reward Reward) (*Machine, error) {
 	return m, nil
 }
 
+// Blank returns a machine of one state, which never pays and never ends.
+func Blank(symbols []string) *Machine {
+	return &Machine{Table: Table{symbols, make([]int32, len(symbols))}, Rewards: make([]float64, len(symbols)), Outcomes: []Outcome{Running}}
+}
+
 // Reward returns what reading symbol s in state q pays.
 func (m *Machine) Reward(q, s int) float64 { return m.Rewards[q*len(m.Symbols)+s] }
 
@@ -122,6 +132,9 @@ func (m *Machine) Check() error {
 	}
 	if slices.Min(m.Next) < 0 || int(slices.Max(m.Next)) >= m.States() {
 		return errors.New("a machine has a transition to no state")
+	}
+	if slices.Min(m.Outcomes) < Running || slices.Max(m.Outcomes) > Failure {
+		return errors.New("a machine has a state with no known outcome")
 	}
 	return nil
 }

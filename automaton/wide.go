@@ -50,3 +50,9 @@ func share(a, b, total wide) float64 {
 	}
 	return x
 }
+
+// one is the chance of what is certain.
+var one = wide{mantissa: 1}
+
+// negated returns 1 − w, but never 0, so that it can be divided out again.
+func (w wide) negated() float64 { return max(1-share(w, one, one), 1e-15) }

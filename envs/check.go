@@ -64,7 +64,7 @@ func Check(ctx context.Context, env Environment, machines []*automaton.Machine, 
 		if alphabet == nil {
 			alphabet = []string{automaton.Empty}
 		}
-		machines = []*automaton.Machine{idleMachine(alphabet)}
+		machines = []*automaton.Machine{automaton.Blank(alphabet)}
 	}
 	source, err := env.Source(machines, Pixels)
 	if err != nil {

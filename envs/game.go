@@ -19,8 +19,8 @@ const (
 	Coords Observation = "coords"
 )
 
-// Observations lists every Observation, the default first.
-var Observations = []Observation{Pixels, Coords}
+// Observations lists the name of every Observation, the default first.
+func Observations() []string { return []string{string(Pixels), string(Coords)} }
 
 // maxObservation is the most bytes in an observation: a 1,024×1,024 picture and
 // more. A learner keeps thousands of them, so larger ones would not fit in memory.
@@ -78,7 +78,7 @@ func (w *World) Spec(obs Observation) (Spec, error) {
 	case Coords:
 		spec.Channels = w.coordsSize()
 	default:
-		return Spec{}, spell.Unknown("observation", string(obs), []string{string(Pixels), string(Coords)})
+		return Spec{}, spell.Unknown("observation", string(obs), Observations())
 	}
 	return spec, nil
 }

@@ -221,6 +221,6 @@ func BenchmarkReset(b *testing.B) {
 func BenchmarkFirstFrame(b *testing.B) {
 	for b.Loop() {
 		w := must(LoadWorld("wilds"))
-		observation(must(NewGame(w, []*automaton.Machine{idleMachine(w.Symbols())}, Pixels)).Start(0, 0))
+		observation(must(NewGame(w, []*automaton.Machine{automaton.Blank(w.Symbols())}, Pixels)).Start(0, 0))
 	}
 }

@@ -40,7 +40,7 @@ func gameOf(w *World, task string) *Game {
 
 // idleGame returns a game whose episodes run to the horizon.
 func idleGame(w *World, obs Observation) *Game {
-	return must(NewGame(w, []*automaton.Machine{idleMachine(w.Symbols())}, obs))
+	return must(NewGame(w, []*automaton.Machine{automaton.Blank(w.Symbols())}, obs))
 }
 
 func observation(e *Episode) []byte {

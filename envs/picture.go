@@ -18,7 +18,7 @@ func (w *World) Icon(symbol string) *image.RGBA {
 
 // Preview draws the start of the episode with this seed: the whole map, and the frame that the agent gets.
 func (w *World) Preview(seed uint64) (whole, frame *image.RGBA, err error) {
-	g, err := NewGame(w, []*automaton.Machine{idleMachine(w.symbols)}, Pixels)
+	g, err := NewGame(w, []*automaton.Machine{automaton.Blank(w.symbols)}, Pixels)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -55,7 +55,7 @@ func ProbeError(p Prober) error {
 func (s *customSource) sample() (frames [][][]byte, err error) {
 	alphabet, spec := s.machines[0].Symbols, s.Spec()
 	idle := *s
-	idle.machines = []*automaton.Machine{idleMachine(alphabet)}
+	idle.machines = []*automaton.Machine{automaton.Blank(alphabet)}
 	batch, inspector, err := idle.Open(sampleSlots)
 	if err != nil {
 		return nil, err
@@ -95,13 +95,4 @@ func (s *customSource) sample() (frames [][][]byte, err error) {
 		}
 	}
 	return frames, nil
-}
-
-// idleMachine returns a machine that never pays and never ends.
-func idleMachine(alphabet []string) *automaton.Machine {
-	return &automaton.Machine{
-		Table:    automaton.Table{Symbols: alphabet, Next: make([]int32, len(alphabet))},
-		Rewards:  make([]float64, len(alphabet)),
-		Outcomes: []automaton.Outcome{automaton.Running},
-	}
 }

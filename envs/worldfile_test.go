@@ -205,7 +205,7 @@ func exercise(w *World) {
 	if len(w.fixed)*w.Cell() > 1000 || w.def.Window > 30 {
 		return
 	}
-	for _, obs := range Observations {
+	for _, obs := range []Observation{Pixels, Coords} {
 		g := idleGame(w, obs)
 		e := g.Start(0, 1)
 		walk(e, "drul")

@@ -135,6 +135,17 @@ func TestSpotReadsHOA(t *testing.T) {
 	}
 }
 
+func TestSVGRefusesALongChainWithASink(t *testing.T) {
+	const states = 1000
+	g := &automaton.Graph{Symbols: []string{"a", "b"}, States: make([]automaton.State, states+1)}
+	for q := range states {
+		g.States[q].Edges = []automaton.Edge{{To: q + 1, Symbols: []int{0}}, {To: states, Symbols: []int{1}}}
+	}
+	if err := export.SVG(io.Discard, g); !errors.Is(err, automaton.ErrLimit) {
+		t.Errorf("got %v, want a limit", err)
+	}
+}
+
 func TestSVGRefusesTooManyEdges(t *testing.T) {
 	g := &automaton.Graph{Props: true, States: make([]automaton.State, export.MaxDrawnEdges+1)}
 	for q := range g.States {

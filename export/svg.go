@@ -16,6 +16,9 @@ import (
 // MaxDrawnEdges bounds an SVG. Nobody can read more, and laying them out takes seconds.
 const MaxDrawnEdges = 20_000
 
+// MaxDrawnSpan bounds the columns that an SVG's edges cross, which in a long chain with a sink grow as its square. It is about 40 MB.
+const MaxDrawnSpan = 250_000
+
 // The text is monospaced, so that its width is known without the reader's fonts.
 const (
 	fontSize   = 12
@@ -40,6 +43,9 @@ func SVG(w io.Writer, g *automaton.Graph) error {
 			labels = append(labels, lines)
 			plan.Edges = append(plan.Edges, layout.Edge{From: q, To: e.To, Label: textSize(lines...)})
 		}
+	}
+	if layout.Span(plan) > MaxDrawnSpan {
+		return fmt.Errorf("an SVG's edges cross at most %d columns in all: %w", MaxDrawnSpan, automaton.ErrLimit)
 	}
 	d := layout.Layered(plan)
 	b := bufio.NewWriter(w)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/bdd"
@@ -141,44 +140,4 @@ func Cubes(f *Formula, atoms []string) (cubes []automaton.Cube, err error) {
 		return g.m.Var(ts.node(t).atom) ^ bdd.Ref(t&1)
 	}
 	return g.cubes(value(ts.lower(f))), nil
-}
-
-// Guard returns the formula, in the default syntax, that says when an edge of a Graph is taken.
-func Guard(g *automaton.Graph, e automaton.Edge) string {
-	var b strings.Builder
-	for i, cube := range e.Cubes {
-		if i > 0 {
-			b.WriteString(" | ")
-		}
-		if len(cube) == 0 {
-			return True.String()
-		}
-		for j, l := range cube {
-			if j > 0 {
-				b.WriteString(" & ")
-			}
-			if !l.Holds {
-				b.WriteByte('!')
-			}
-			b.WriteString(QuoteAtom(g.Symbols[l.Atom]))
-		}
-	}
-	if g.Props {
-		return b.String()
-	}
-	if len(e.Symbols) == len(g.Symbols) {
-		return True.String()
-	}
-	// Name the symbols of the edge or, if they are fewer, those of the others.
-	var names []string
-	negated := 2*len(e.Symbols) > len(g.Symbols)
-	for s, symbol := range g.Symbols {
-		if _, on := slices.BinarySearch(e.Symbols, s); on != negated {
-			names = append(names, QuoteAtom(symbol))
-		}
-	}
-	if negated {
-		return "!" + strings.Join(names, " & !")
-	}
-	return strings.Join(names, " | ")
 }

@@ -175,6 +175,20 @@ func TestClosedForms(t *testing.T) {
 	}
 }
 
+func TestInjectiveLabelsOfManyAlikeSymbols(t *testing.T) {
+	const symbols = 400
+	p := visits(1, 0, symbols).problem(t)
+	p.Injective = true
+	maps, err := Solve(t.Context(), p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The goal cannot move, and the last of the others has nowhere left to go.
+	if labels, err := maps.Labels(t.Context()); err != nil || len(labels.Symbols) != symbols-2 || !labels.Smallest {
+		t.Errorf("%d labels, smallest %v, error %v", len(labels.Symbols), labels.Smallest, err)
+	}
+}
+
 func TestBadInput(t *testing.T) {
 	machines := builtIn(t, "paper1").Machines
 	for want, p := range map[string]Problem{

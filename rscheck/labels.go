@@ -1,6 +1,7 @@
 package rscheck
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,21 +25,24 @@ const labelRounds = 200
 // smallest set that does for the shortcuts seen so far, asks for the shortcuts
 // that this set leaves, and repeats until there are none.
 func (m *Maps) Labels(ctx context.Context) (Labels, error) {
-	moved := m.movedWithinClasses()
+	moved, err := m.movedWithinClasses(ctx)
+	if err != nil {
+		return Labels{}, err
+	}
 	var labels Labels
 	for round := 0; ; round++ {
 		if round < labelRounds {
-			labels.Symbols, labels.Smallest = hittingSet(moved)
+			labels.Symbols, labels.Smallest = hittingSet(ctx, moved)
 		}
 		more, err := m.movedDespite(ctx, labels.Symbols)
-		if err != nil {
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return Labels{}, err
 		}
 		if more == nil {
 			break
 		}
 		if moved = append(moved, more...); round >= labelRounds {
-			extra, _ := hittingSet(more)
+			extra, _ := hittingSet(ctx, more)
 			labels = Labels{Symbols: slices.Sorted(slices.Values(append(labels.Symbols, extra...)))}
 		}
 	}
@@ -55,19 +59,32 @@ func (m *Maps) Labels(ctx context.Context) (Labels, error) {
 func (m *Maps) onlyIdentity() bool { return m.count.BitLen() == 1 }
 
 // movedWithinClasses returns what the smallest shortcuts among alike symbols move.
-func (m *Maps) movedWithinClasses() (moved [][]int) {
+func (m *Maps) movedWithinClasses(ctx context.Context) (moved [][]int, err error) {
+	var leavers []int
+	if m.model.injective {
+		across, err := m.movedDespite(ctx, nil)
+		if err != nil {
+			return nil, err
+		}
+		leavers = slices.Concat(across...)
+		slices.Sort(leavers)
+	}
+	leaves := func(s int) bool { _, found := slices.BinarySearch(leavers, s); return found }
 	for _, free := range m.free {
+		// Any two may swap, so all but one need a label. In a class that none can leave, any one will do.
+		closed := !slices.ContainsFunc(free, leaves)
 		for i, s := range free {
-			if m.model.injective {
+			switch {
+			case !m.model.injective && len(free) > 1 && !m.pinned[s], m.model.injective && closed && i < len(free)-1:
+				moved = append(moved, []int{s})
+			case m.model.injective && !closed:
 				for _, t := range free[:i] {
 					moved = append(moved, []int{t, s})
 				}
-			} else if len(free) > 1 && !m.pinned[s] {
-				moved = append(moved, []int{s})
 			}
 		}
 	}
-	return moved
+	return moved, nil
 }
 
 // movedDespite returns, for each symbol that can still leave its class with
@@ -104,14 +121,18 @@ func (m *Maps) movedDespite(ctx context.Context, labels []int) (moved [][]int, e
 const hitBudget = 1 << 20
 
 // hittingSet returns a sorted list that has a member of each set, and whether it is proven shortest.
-func hittingSet(sets [][]int) (hit []int, smallest bool) {
-	h := hitter{budget: hitBudget}
+// Once the context has ended, its result means nothing.
+func hittingSet(ctx context.Context, sets [][]int) (hit []int, smallest bool) {
+	h := hitter{budget: hitBudget, stopped: ctx.Err}
 	hit, _ = h.solve(sets, len(sets))
 	slices.Sort(hit)
 	return hit, h.budget > 0
 }
 
-type hitter struct{ budget int }
+type hitter struct {
+	budget  int
+	stopped func() error
+}
 
 // solve returns a shortest hitting set of at most limit members, if there is
 // one. Once the budget is spent it takes the first that it finds.
@@ -132,7 +153,7 @@ func (h *hitter) solve(sets [][]int, limit int) (hit []int, ok bool) {
 func (h *hitter) branch(sets [][]int, limit int) (best []int, ok bool) {
 	var tried [][][]int
 	for _, s := range slices.MinFunc(sets, func(a, b []int) int { return len(a) - len(b) }) {
-		if h.budget -= len(sets); limit <= 0 || tried != nil && h.budget <= 0 {
+		if h.budget -= len(sets); limit <= 0 || tried != nil && h.budget <= 0 || h.stopped() != nil {
 			break
 		}
 		has := func(set []int) bool { return slices.Contains(set, s) }

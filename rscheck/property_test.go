@@ -304,7 +304,7 @@ func TestHittingSetIsSmallest(t *testing.T) {
 			}
 			sets, images = append(sets, set), append(images, image)
 		}
-		hit, smallest := hittingSet(sets)
+		hit, smallest := hittingSet(t.Context(), sets)
 		missed := slices.ContainsFunc(sets, func(set []int) bool {
 			return !slices.ContainsFunc(set, func(s int) bool { return slices.Contains(hit, s) })
 		})

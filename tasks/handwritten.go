@@ -11,7 +11,6 @@ import (
 
 // handWritten is a reward machine as a file gives it, before an alphabet is chosen. State 0 starts.
 type handWritten struct {
-	text   string
 	states []writtenState
 	index  map[string]int
 	// unmatched is the state that a step enters when no guard holds, or stay.
@@ -35,8 +34,8 @@ type rule struct {
 	reward float64
 }
 
-func newHandWritten(text, start string) *handWritten {
-	h := &handWritten{text: text, index: map[string]int{}, unmatched: stay}
+func newHandWritten(start string) *handWritten {
+	h := &handWritten{index: map[string]int{}, unmatched: stay}
 	h.state(start)
 	return h
 }

@@ -55,7 +55,7 @@ func parseIcarte(name, text string) (*Task, error) {
 		switch line = withoutComment(line); {
 		case line == "":
 		case r.h == nil:
-			r.h = newHandWritten(text, stateNumber(line))
+			r.h = newHandWritten(stateNumber(line))
 			r.success = r.h.terminal("success", automaton.Success)
 			r.h.unmatched = r.h.terminal("failure", automaton.Failure)
 		case r.terminals == nil:

@@ -1,7 +1,6 @@
 package tasks
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -82,40 +81,4 @@ func ParseText(name, text string, dialect ltlf.Dialect) (*Task, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return &Task{Name: name, Formula: f}, nil
-}
-
-// stored is a Task in JSON. It needs no other file.
-type stored struct {
-	Name    string   `json:"name"`
-	Formula string   `json:"formula,omitempty"`
-	Machine string   `json:"machine,omitempty"`
-	World   string   `json:"world,omitempty"`
-	Symbols []string `json:"symbols,omitempty"`
-	About   string   `json:"about,omitempty"`
-}
-
-// MarshalJSON stores the formula in the default syntax, or the text of the machine's file.
-func (t *Task) MarshalJSON() ([]byte, error) {
-	s := stored{Name: t.Name, World: t.World, Symbols: t.Symbols, About: t.About}
-	if t.written != nil {
-		s.Machine = t.written.text
-	} else {
-		s.Formula = t.Formula.String()
-	}
-	return json.Marshal(s)
-}
-
-// UnmarshalJSON reads what MarshalJSON wrote. It opens no file.
-func (t *Task) UnmarshalJSON(data []byte) error {
-	var s stored
-	if err := json.Unmarshal(data, &s); err != nil {
-		return err
-	}
-	read, err := ParseText(s.Name, s.Formula+s.Machine, ltlf.Default)
-	if err != nil {
-		return err
-	}
-	*t = *read
-	t.World, t.Symbols, t.About = s.World, s.Symbols, s.About
-	return nil
 }

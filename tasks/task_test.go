@@ -1,7 +1,6 @@
 package tasks
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -92,19 +91,6 @@ func TestAlphabet(t *testing.T) {
 	}
 	_, err := Alphabet(nil, []string{"lava", "empty"}, parse("F lavq"))
 	wantError(t, "lavq", err, `not in the world: unknown symbol "lavq": did you mean "lava"?`)
-}
-
-func TestJSONNeedsNoFile(t *testing.T) {
-	args := append(Names(), `F "red key"`, writeFile(t, "m.toml", parallelEdges), writeFile(t, "m.txt", imported))
-	for _, arg := range args {
-		task := parse(arg)
-		data := must(json.Marshal(task))
-		_ = os.Remove(arg)
-		var again Task
-		if err := json.Unmarshal(data, &again); err != nil || !reflect.DeepEqual(task, &again) {
-			t.Errorf("%s came back as %s, %v", arg, &again, err)
-		}
-	}
 }
 
 func TestRewardsOfAFormula(t *testing.T) {

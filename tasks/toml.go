@@ -57,14 +57,14 @@ func parseTOML(name, text string) (*Task, error) {
 	if err := textfile.DecodeTOML(name, text, &file); err != nil {
 		return nil, err
 	}
-	h, err := file.build(text)
+	h, err := file.build()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return &Task{Name: name, Symbols: file.Symbols, written: h}, nil
 }
 
-func (file *machineFile) build(text string) (*handWritten, error) {
+func (file *machineFile) build() (*handWritten, error) {
 	switch {
 	case file.Version < 0 || file.Version > machineVersion:
 		return nil, fmt.Errorf("the format's version is %d, and this nrm reads version %d", file.Version, machineVersion)
@@ -75,7 +75,7 @@ func (file *machineFile) build(text string) (*handWritten, error) {
 	case !slices.Contains([]string{"", "stay", "fail"}, file.Otherwise):
 		return nil, spell.Unknown("value of otherwise", file.Otherwise, []string{"stay", "fail"})
 	}
-	h := newHandWritten(text, file.Start.text)
+	h := newHandWritten(file.Start.text)
 	for i, t := range file.Transitions {
 		place := fmt.Sprintf("transition %d", i+1)
 		guard, err := t.guard()

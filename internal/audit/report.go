@@ -160,8 +160,6 @@ type MapTest struct {
 	Witness  *Witness `json:"witness,omitempty"`
 }
 
-const running = "running"
-
 // Witness is a shortest trace on which a map goes wrong.
 type Witness struct {
 	Task          string    `json:"task"`

@@ -132,11 +132,12 @@ func (j *job) repair(ctx context.Context, maps *rscheck.Maps) (*Repair, error) {
 	if err != nil {
 		return nil, err
 	}
+	repair := &Repair{Labels: j.names(labels.Symbols), Smallest: labels.Smallest, Tasks: []string{}}
 	extra, err := maps.ExtraTasks(ctx, cmp.Or(j.Reward, automaton.Distance), j.transfer.Support)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		repair.Tasks, repair.MapsWithTasks, repair.left = append(repair.Tasks, extra.Formulas...), extra.Left.String(), extra.Left
 	}
-	return &Repair{j.names(labels.Symbols), labels.Smallest, append([]string{}, extra.Formulas...), extra.Left.String(), extra.Left}, nil
+	return repair, err
 }
 
 func describe(all []*tasks.Task) (described []Task) {
@@ -158,14 +159,10 @@ func (j *job) witness(all []*tasks.Task, image []int, w *rscheck.Witness) *Witne
 	shown := &Witness{
 		Task: all[w.Task].Name, Trace: j.names(w.Trace), several: len(all) > 1,
 		Rewards: w.True.Rewards, MappedRewards: w.Mapped.Rewards,
-		Outcome: outcomeName(w.True.Outcome), MappedOutcome: outcomeName(w.Mapped.Outcome),
+		Outcome: w.True.Outcome.String(), MappedOutcome: w.Mapped.Outcome.String(),
 	}
 	for _, s := range w.Trace {
 		shown.MappedTrace = append(shown.MappedTrace, j.symbols[image[s]])
 	}
 	return shown
-}
-
-func outcomeName(o automaton.Outcome) string {
-	return [...]string{automaton.Running: running, automaton.Success: "success", automaton.Failure: "failure"}[o]
 }

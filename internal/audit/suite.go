@@ -156,7 +156,7 @@ func (e suiteEntry) prepare(dir string, spec Spec) (*job, error) {
 // Write prints in full each audit that needs attention or was asked for more than a count, and then a line for each.
 func (s *Suite) Write(w io.Writer) error {
 	for _, r := range s.Audits {
-		if r.Gate != nil && r.Gate.Passed && r.Repair == nil && r.List == nil {
+		if r.Gate != nil && r.Gate.Passed && r.Complete && r.Repair == nil && r.List == nil && (r.Transfer == nil || r.Gate.FailOn == failOnTransfer) {
 			continue
 		}
 		fmt.Fprintf(w, "== %s ==\n", r.Name)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/words"
 )
 
@@ -138,7 +139,7 @@ func rounded(reward float64) string {
 }
 
 func ending(outcome string) string {
-	if outcome == running {
+	if outcome == automaton.Running.String() {
 		return ""
 	}
 	return " (" + outcome + ")"
@@ -156,6 +157,8 @@ func (r *Repair) write(w io.Writer) {
 	}
 	fmt.Fprintf(w, "  Label %s: that leaves only the truth (%s).\n", words.List(r.Labels, "and"), proof)
 	switch {
+	case r.left == nil:
+		fmt.Fprintln(w, "  The search for an extra task was stopped.")
 	case len(r.Tasks) == 0:
 		fmt.Fprintln(w, "  No short extra task was found that rules out a shortcut here.")
 	case r.MapsWithTasks == "1":

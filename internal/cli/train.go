@@ -65,7 +65,7 @@ Ctrl-C saves a checkpoint. The exit code is 1 if the goal was not reached.`, age
 	bindBackend(cmd)
 	f.tasks.bind(cmd)
 	f.settings = bindSettings(cmd)
-	completeFrom(cmd, "obs", []string{string(envs.Pixels), string(envs.Coords)})
+	completeFrom(cmd, "obs", envs.Observations())
 	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("resume"), cmd.MarkFlagDirname("grounder"),
 		cmd.MarkFlagDirname("label-dir"), cmd.MarkFlagFilename("config", "toml")))
 	return cmd

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strconv"
+	"math/big"
 	"strings"
 	"time"
 
@@ -12,6 +12,7 @@ import (
 
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/run"
+	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/rscheck"
 )
@@ -25,12 +26,7 @@ func field(w io.Writer, label string, lines ...string) {
 }
 
 // thousands writes a count with commas.
-func thousands(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
-}
+func thousands(n int) string { return words.Number(big.NewInt(int64(n))) }
 
 // shellWord quotes a path for a command that the user may paste.
 func shellWord(word string) string { return shellescape.Quote(word) }

@@ -6,14 +6,6 @@ import (
 	"github.com/nrm/nrm/automaton"
 )
 
-// Blank returns the machine of one who has seen nothing: one state, which pays nothing.
-func Blank(symbols []string) *automaton.Machine {
-	return &automaton.Machine{
-		Table:   automaton.Table{Symbols: symbols, Next: make([]int32, len(symbols))},
-		Rewards: make([]float64, len(symbols)), Outcomes: []automaton.Outcome{automaton.Running},
-	}
-}
-
 // harden gives each transition the signal that it gave most often, or none if it was never
 // taken, and minimises the machines. A symbol out of use does what the commonest does.
 func (e *evidence) harden(h *hypothesis, symbols []string) (machines []*automaton.Machine) {

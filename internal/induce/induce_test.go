@@ -56,7 +56,7 @@ func learn(truth []*automaton.Machine, maxStates int, misseen float64, seed uint
 	const revisions = 3
 	rng := rand.New(rand.NewPCG(seed, 0))
 	episodes, symbols := walk(truth, 400, misseen, rng)
-	r.Machines = slices.Repeat([]*automaton.Machine{Blank(make([]string, 8))}, len(truth))
+	r.Machines = slices.Repeat([]*automaton.Machine{automaton.Blank(make([]string, 8))}, len(truth))
 	for range revisions {
 		r = Revise(r.Machines, r.Odds, episodes, maxStates, rng)
 		for i, e := range episodes {

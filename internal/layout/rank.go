@@ -96,3 +96,12 @@ func components(successors [][]int) []int {
 	}
 	return component
 }
+
+// Span returns the number of columns that all the edges cross. A drawing's size grows with it.
+func Span(g Graph) (span int) {
+	rank := ranks(g)
+	for _, e := range g.Edges {
+		span += max(rank[e.From]-rank[e.To], rank[e.To]-rank[e.From])
+	}
+	return span
+}

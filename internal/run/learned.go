@@ -47,12 +47,11 @@ type LastStep struct {
 }
 
 func lastStep(m *automaton.Machine, trace []int) (last LastStep) {
-	outcomes := [...]string{automaton.Running: "running", automaton.Success: "success", automaton.Failure: "failure"}
 	q := 0
 	for _, s := range trace {
 		last.Reward, q = m.Reward(q, s), m.Step(q, s)
 	}
-	last.Outcome = outcomes[m.Outcomes[q]]
+	last.Outcome = m.Outcomes[q].String()
 	return last
 }
 

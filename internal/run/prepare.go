@@ -36,7 +36,7 @@ func (r Request) Check() error {
 	case r.Reward != "" && r.Reward != automaton.Distance && r.Reward != automaton.Sparse:
 		return spell.Unknown("reward", string(r.Reward), []string{string(automaton.Distance), string(automaton.Sparse)})
 	case r.Obs != "" && r.Obs != envs.Pixels && r.Obs != envs.Coords:
-		return spell.Unknown("obs", string(r.Obs), []string{string(envs.Pixels), string(envs.Coords)})
+		return spell.Unknown("obs", string(r.Obs), envs.Observations())
 	}
 	return r.Settings.Check()
 }

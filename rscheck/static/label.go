@@ -46,7 +46,7 @@ func compileLabel(expression string, names []string, values [][]any) (func([]int
 	}
 	program, err := expr.Compile(expression, expr.Env(declared),
 		expr.DisableBuiltin("now"), // a label must not depend on the clock
-		expr.Function(truthCall, truth), expr.Function(equalCall, equal), expr.Patch(reading))
+		expr.Function(truthCall, truth), expr.Function(equalCall, equal), expr.Function(memberCall, member), expr.Patch(reading))
 	if reading.err != nil {
 		return nil, reading.err
 	}
@@ -71,8 +71,9 @@ func compileLabel(expression string, names []string, values [][]any) (func([]int
 
 // The names of the functions that labelReading calls, which no expression can spell.
 const (
-	truthCall = "as truth"
-	equalCall = "are equal"
+	truthCall  = "as truth"
+	equalCall  = "are equal"
+	memberCall = "is among"
 )
 
 // labelReading makes an expression mean what its writer would expect. To Expr,
@@ -103,6 +104,13 @@ func (r *labelReading) Visit(node *ast.Node) {
 				same = &ast.UnaryNode{Operator: "!", Node: same}
 			}
 			ast.Patch(node, same)
+		case "in":
+			if list, ok := n.Right.(*ast.ArrayNode); ok {
+				for _, item := range list.Nodes {
+					r.checkValue(n.Left, item)
+				}
+			}
+			ast.Patch(node, call(memberCall, n.Left, n.Right))
 		case "^":
 			if !isNumber(n.Left) && !isNumber(n.Right) {
 				r.err = errors.New("^ is XOR in some languages and a power in others: write a != b or a ** b")
@@ -152,6 +160,15 @@ func truth(args ...any) (any, error) {
 }
 
 func equal(args ...any) (any, error) { return runtime.Equal(plain(args[0]), plain(args[1])), nil }
+
+// member is Expr's "in", by the rules of equal.
+func member(args ...any) (any, error) {
+	value := plain(args[0])
+	if list, ok := args[1].([]any); ok {
+		return slices.ContainsFunc(list, func(item any) bool { return runtime.Equal(value, plain(item)) }), nil
+	}
+	return runtime.In(value, args[1]), nil
+}
 
 // plain turns a boolean into 0 or 1, and takes the rounding error off a fraction, so that 0.1 + 0.2 is 0.3.
 func plain(value any) any {
