@@ -80,11 +80,9 @@ func (t *Trainer) Round() (Progress, error) {
 		}
 	}
 	var losses rl.Losses
-	parallel.Do(func() {
-		losses = t.learner.Update(t.pace())
-		t.atlas.chart(passages)
-	}, func() {
-		if t.grounding != nil {
+	pace := t.pace()
+	parallel.Do(func() { losses = t.learner.Update(pace) }, func() {
+		if t.atlas.chart(passages); t.grounding != nil {
 			t.grounding.learn()
 		}
 	})
