@@ -3,18 +3,26 @@ package cli
 import (
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// headStart is less than the heap of a long run on pixels comes to anyway.
-const headStart = 96 << 20
+// heapRoom is about what a long run on pixels would come to hold anyway.
+const heapRoom = 160 << 20
 
-// deferCollection puts off collecting garbage until the process holds headStart, and then lets it go on as usual.
-// A heap that grows from nothing is collected many times for little gain, and each time holds up every core.
-func deferCollection() {
+// collectSeldom has garbage collected only when the process holds heapRoom, for as long as under half of that is in use.
+// Go would collect a small heap many times a second, and each time holds up every core. Call it once.
+func collectSeldom() {
 	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(-1)
-	debug.SetMemoryLimit(min(limit, headStart))
-	runtime.AddCleanup(new(*int), func(struct{}) {
+	debug.SetMemoryLimit(min(limit, heapRoom))
+	var review func(struct{})
+	review = func(struct{}) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		if metrics.Read(live); live[0].Value.Uint64() < heapRoom/2 {
+			runtime.AddCleanup(new(*int), review, struct{}{}) // It runs after the next collection.
+			return
+		}
 		debug.SetGCPercent(percent)
 		debug.SetMemoryLimit(limit)
-	}, struct{}{})
+	}
+	review(struct{}{})
 }

@@ -84,7 +84,7 @@ type trainOutput struct {
 }
 
 func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
-	deferCollection()
+	collectSeldom()
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	for _, name := range []string{"until", "steps"} {
