@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -34,27 +35,44 @@ func main() {
 	for i := 1; i <= 8; i++ {
 		compare("paper"+strconv.Itoa(i), "paper", "nrm")
 	}
-	fmt.Printf("\n| Task | World | 1 core (s) | %d cores (s) | Ratio |\n|---|---|--:|--:|--:|\n", runtime.NumCPU())
+	fmt.Printf("\n| Task | World | 1 core (s) | %d cores (s) | Ratio | The machine's own |\n|---|---|--:|--:|--:|--:|\n", runtime.NumCPU())
 	for _, task := range [][2]string{{"figure13", "wilds"}, {"letters", "letters"}, {"office3", "office"}, {"shapes", "shapes"}, {"paper2", "paper"}} {
 		scale(task[0], task[1])
 	}
 }
 
-// scale times one core and all in turn, and each seed several times, since a machine's speed drifts by more than the gap to be measured.
+// scale times one core and all in turn, and each seed several times, since a machine's speed drifts by more than
+// the gap to be measured. The machine's own ratio is that of separate runs side by side, which share nothing.
 func scale(task, world string) {
-	const repeats = 5
-	var medians [2][]float64
+	const repeats = 3
+	cores := runtime.NumCPU()
+	ways := []func(seed string) float64{
+		func(seed string) float64 { return timeNRM(task, world, seed, 1) },
+		func(seed string) float64 { return timeNRM(task, world, seed, cores) },
+		func(seed string) float64 {
+			var runs sync.WaitGroup
+			took := make([]float64, cores)
+			for i := range took {
+				runs.Go(func() { took[i] = timeNRM(task, world, seed, 1) })
+			}
+			runs.Wait()
+			return middle(took)
+		},
+	}
+	medians := make([][]float64, len(ways))
 	for seed := range *seeds {
-		var times [2][]float64
+		times := make([][]float64, len(ways))
 		for range repeats {
-			for i, cores := range [2]int{1, runtime.NumCPU()} {
-				times[i] = append(times[i], timeNRM(task, world, strconv.Itoa(seed), cores))
+			for i, way := range ways {
+				times[i] = append(times[i], way(strconv.Itoa(seed)))
 			}
 		}
-		medians[0], medians[1] = append(medians[0], middle(times[0])), append(medians[1], middle(times[1]))
+		for i := range ways {
+			medians[i] = append(medians[i], middle(times[i]))
+		}
 	}
-	one, all := middle(medians[0]), middle(medians[1])
-	fmt.Printf("| `%s` | `%s` | %.3f | %.3f | %.2f× |\n", task, world, one, all, one/all)
+	one, all, apart := middle(medians[0]), middle(medians[1]), middle(medians[2])
+	fmt.Printf("| `%s` | `%s` | %.3f | %.3f | %.2f× | %.2f× |\n", task, world, one, all, one/all, float64(cores)*one/apart)
 }
 
 func compare(task, world string, agents ...string) {
