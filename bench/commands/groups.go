@@ -58,6 +58,7 @@ func groups() []group {
 			train("1,024 states, 20k steps", "20000", join(10, "F s%d", " & "), "--world", "ten.toml"),
 			train("64 symbols, 20k steps", "20000", "F(s0 & F s1) & G !s2", "--world", "many.toml"),
 			train("horizon 1,000, 20k steps", "20000", "F(s0 & F s1) & G !s2", "--world", "long.toml"),
+			train("`flnrm` on 17 states, 20k steps", "20000", "letters", "--agent", "flnrm"),
 			train("200k steps", "200000", "figure13"),
 			train("2M steps", "2000000", "figure13"),
 		}},
