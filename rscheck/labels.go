@@ -60,27 +60,39 @@ func (m *Maps) onlyIdentity() bool { return m.count.BitLen() == 1 }
 
 // movedWithinClasses returns what the smallest shortcuts among alike symbols move.
 func (m *Maps) movedWithinClasses(ctx context.Context) (moved [][]int, err error) {
-	var leavers []int
 	if m.model.injective {
-		across, err := m.movedDespite(ctx, nil)
-		if err != nil {
-			return nil, err
-		}
-		leavers = slices.Concat(across...)
-		slices.Sort(leavers)
+		return m.swappedWithinClasses(ctx)
 	}
-	leaves := func(s int) bool { _, found := slices.BinarySearch(leavers, s); return found }
+	for _, free := range m.free {
+		for _, s := range free {
+			if len(free) > 1 && !m.pinned[s] {
+				moved = append(moved, []int{s})
+			}
+		}
+	}
+	return moved, nil
+}
+
+// swappedWithinClasses is movedWithinClasses for injective maps, where a symbol cannot move alone.
+func (m *Maps) swappedWithinClasses(ctx context.Context) (moved [][]int, err error) {
+	across, err := m.movedDespite(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	var leaves [MaxSymbols]bool
+	for _, s := range slices.Concat(across...) {
+		leaves[s] = true
+	}
 	for _, free := range m.free {
 		// Any two may swap, so all but one need a label. In a class that none can leave, any one will do.
-		closed := !slices.ContainsFunc(free, leaves)
+		closed := !slices.ContainsFunc(free, func(s int) bool { return leaves[s] })
 		for i, s := range free {
-			switch {
-			case !m.model.injective && len(free) > 1 && !m.pinned[s], m.model.injective && closed && i < len(free)-1:
-				moved = append(moved, []int{s})
-			case m.model.injective && !closed:
+			if !closed {
 				for _, t := range free[:i] {
 					moved = append(moved, []int{t, s})
 				}
+			} else if i < len(free)-1 {
+				moved = append(moved, []int{s})
 			}
 		}
 	}

@@ -35,7 +35,7 @@ func (r Request) Check() error {
 		return errors.New("the accept reward is for audits only: train with distance or sparse")
 	case r.Reward != "" && r.Reward != automaton.Distance && r.Reward != automaton.Sparse:
 		return spell.Unknown("reward", string(r.Reward), []string{string(automaton.Distance), string(automaton.Sparse)})
-	case r.Obs != "" && r.Obs != envs.Pixels && r.Obs != envs.Coords:
+	case r.Obs != "" && !slices.Contains(envs.Observations(), string(r.Obs)):
 		return spell.Unknown("obs", string(r.Obs), envs.Observations())
 	}
 	return r.Settings.Check()
