@@ -19,9 +19,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/internal/induce"
 )
 
 // kind is what sets one sort of agent apart. Only a kind with inspects set is ever handed an Inspector.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/internal/induce"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/rl"
 )

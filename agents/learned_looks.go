@@ -8,7 +8,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nrm/nrm/internal/induce"
+	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/rl"

@@ -3,7 +3,7 @@ package agents
 import (
 	"math/rand/v2"
 
-	"github.com/nrm/nrm/internal/induce"
+	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/internal/parallel"
 )
 

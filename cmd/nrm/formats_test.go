@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/nrm/nrm/agents"
-	"github.com/nrm/nrm/internal/run"
-	"github.com/nrm/nrm/internal/sweep"
+	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/app/sweep"
 	"github.com/nrm/nrm/replays"
 )
 

@@ -12,7 +12,7 @@ const module = "github.com/nrm/nrm/"
 // layers is the table of docs/architecture.md. A package belongs to the layer of its folder or of one above it.
 var layers = []string{
 	"automaton", "ltlf", "tasks", "export", "monitor", "rscheck", "envs", "neural", "rl", "agents", "replays",
-	"internal/run", "internal/audit", "internal/sweep", "internal/report", "internal/cli", "cmd/nrm",
+	"internal/app/run", "internal/app/audit", "internal/app/sweep", "internal/app/report", "internal/app/cli", "cmd/nrm",
 }
 
 // layerOf returns −1 for a leaf helper, or a package of another module.
@@ -34,7 +34,7 @@ func TestImportsRunOneWay(t *testing.T) {
 			continue
 		}
 		seen[layer] = true
-		hasWindow := paths[0] == module+"replays/window" || layer >= slices.Index(layers, "internal/cli")
+		hasWindow := paths[0] == module+"replays/window" || layer >= slices.Index(layers, "internal/app/cli")
 		for _, dependency := range paths[1:] {
 			if layerOf(dependency) > layer ||
 				strings.HasPrefix(dependency, "github.com/gomlx/") && layer < slices.Index(layers, "neural") ||

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nrm/nrm/internal/run"
+	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/app/sweep"
 	"github.com/nrm/nrm/internal/safefile"
-	"github.com/nrm/nrm/internal/sweep"
 )
 
 // process is a running nrm.

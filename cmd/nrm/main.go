@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/nrm/nrm/internal/cli"
+	"github.com/nrm/nrm/internal/app/cli"
 )
 
 func main() {

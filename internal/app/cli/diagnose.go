@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/heatmap"
+)
+
+func init() { register(newDiagnose) }
+
+type diagnoseFlags struct {
+	runFlags
+	out     outFlag
+	frames  int
+	mixture bool
+}
+
+func newDiagnose() *cobra.Command {
+	var f diagnoseFlags
+	cmd := &cobra.Command{
+		Use:     "diagnose RUN...",
+		GroupID: groupAgents,
+		Short:   "Tell which symbols an agent takes for which",
+		Long: `Show the grounder fresh frames of every symbol, and judge what it has learned:
+grounded, a shortcut that the task admits, or unlearned. For an agent that learns
+its machine (flnrm), tell whether that is the true task or a joint shortcut.
+
+Given several runs, show them the same frames and tell where they disagree.
+That needs no labels, so it works in an environment that tells only rewards.`,
+		Example: `  nrm diagnose runs/first
+  nrm diagnose runs/first --out confusion.png
+  nrm diagnose runs/first --mixture
+  nrm diagnose runs/first runs/second runs/third`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return f.compare(cmd, args)
+			}
+			return f.diagnose(cmd, args[0])
+		},
+	}
+	f.bind(cmd)
+	f.out.bind(cmd, "draw the confusion matrix in a PNG `FILE`")
+	cmd.Flags().IntVar(&f.frames, "frames", agents.DiagnosisFrames, "the number of frames of each symbol")
+	bindMixture(cmd, &f.mixture)
+	cobra.CheckErr(cmd.MarkFlagFilename("out", "png"))
+	return cmd
+}
+
+func bindMixture(cmd *cobra.Command, mixture *bool) {
+	cmd.Flags().BoolVar(mixture, "mixture", false, "mix the grounder over every map that the audit admits")
+}
+
+// diagnoseOutput is what diagnose prints of one run under --json.
+type diagnoseOutput struct {
+	*run.Diagnosis
+	Symbols []string `json:"symbols"`
+	// Confusion counts frames, by true symbol and then by the symbol read.
+	Confusion [][]float64 `json:"confusion"`
+	Next      []string    `json:"next"`
+}
+
+func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
+	if f.out.path != "" {
+		if err := f.out.checkPNG(); err != nil {
+			return err
+		}
+	}
+	t, err := f.open(dir)
+	if err == nil && f.mixture {
+		err = t.agent.Mix()
+	}
+	if err != nil {
+		return err
+	}
+	if t.Settings.LearnsMachine() {
+		return f.diagnoseMachines(cmd, t.Run, t.agent)
+	}
+	diagnosis, err := t.agent.Diagnose(cmd.Context(), t.source, f.frames, f.seed)
+	if err != nil {
+		return err
+	}
+	d := diagnoseOutput{Diagnosis: run.Describe(diagnosis, t.Symbols()), Symbols: t.Symbols(), Confusion: diagnosis.Readings.Confusion()}
+	d.Next = advise(t.Run, d.Diagnosis)
+	if f.out.path != "" {
+		picture := heatmap.Draw(t.Tasks[0].Name+": "+d.Verdict, accuracies(d.Diagnosis), d.Symbols, d.Confusion)
+		if err := f.out.writePNG(picture); err != nil {
+			return err
+		}
+	}
+	return emit(cmd, d, func(w io.Writer) { printDiagnosis(w, d, f.out.path) })
+}
+
+// compareOutput is what diagnose prints of several runs under --json.
+type compareOutput struct {
+	Runs []string `json:"runs"`
+	agents.Comparison
+}
+
+func (f *diagnoseFlags) compare(cmd *cobra.Command, dirs []string) error {
+	for _, name := range []string{"out", "frames", "mixture"} {
+		if cmd.Flag(name).Changed {
+			return fmt.Errorf("--%s is for the diagnosis of one run", name)
+		}
+	}
+	first, err := f.open(dirs[0])
+	if err != nil {
+		return err
+	}
+	all := []*agents.Agent{first.agent}
+	for _, dir := range dirs[1:] {
+		r, err := run.Open(dir)
+		if err != nil {
+			return err
+		}
+		agent, err := r.Agent()
+		if err != nil {
+			return err
+		}
+		all = append(all, agent)
+	}
+	comparison, err := agents.Compare(cmd.Context(), first.source, f.seed, all...)
+	if err != nil {
+		return err
+	}
+	c := compareOutput{dirs, comparison}
+	return emit(cmd, c, func(w io.Writer) { printComparison(w, c) })
+}

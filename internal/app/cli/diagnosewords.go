@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/heatmap"
+	"github.com/nrm/nrm/internal/words"
+	"github.com/nrm/nrm/rscheck"
+	"github.com/nrm/nrm/tasks"
+)
+
+// aligned lays out rows of cells as lines, with the columns flush right or left.
+func aligned(rows [][]string, flags uint) []string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', flags)
+	for _, cells := range rows {
+		fmt.Fprintln(table, strings.Join(cells, "\t")+"\t")
+	}
+	_ = table.Flush() // A Builder takes any write.
+	var lines []string
+	for line := range strings.Lines(text.String()) {
+		if flags == tabwriter.AlignRight {
+			line = strings.TrimPrefix(line, "  ")
+		}
+		lines = append(lines, strings.TrimRight(line, " \n"))
+	}
+	return lines
+}
+
+func accuracies(d *run.Diagnosis) string {
+	return fmt.Sprintf("accuracy %.1f%%, task accuracy %.1f%%", 100*d.Accuracy, 100*d.TaskAccuracy)
+}
+
+func printVerdict(w io.Writer, symbols []string, d *run.Diagnosis) {
+	meaning := map[string]string{
+		rscheck.Grounded:  "it reads the symbols as they are",
+		rscheck.Shortcut:  "it misreads symbols in a way that the rewards cannot show",
+		rscheck.Unlearned: "it misreads symbols that matter to the task",
+	}[d.Verdict]
+	field(w, "Verdict", d.Verdict+": "+meaning, accuracies(d))
+	width := 0
+	for _, symbol := range symbols {
+		width = max(width, len(symbol))
+	}
+	var lines []string
+	for _, symbol := range symbols {
+		if learned, shown := d.Mapping[symbol]; shown && learned == symbol {
+			lines = append(lines, fmt.Sprintf("%-*s as %s", width, symbol, learned))
+		} else if shown {
+			lines = append(lines, fmt.Sprintf("%-*s as %-*s  (wrong)", width, symbol, width, learned))
+		}
+	}
+	field(w, "Reads", lines...)
+	if d.Samples != nil {
+		printSamples(w, d.Samples)
+	}
+}
+
+func printSamples(w io.Writer, s *agents.Samples) {
+	const rare = 0.02
+	lines := []string{fmt.Sprintf("%.1f%% of %s sampled sequences fit the rewards; they read", 100*s.Fit, thousands(s.Sequences))}
+	for _, g := range s.Groundings {
+		if reads := strings.Join(g.Misreads, ", "); g.Share >= rare && reads == "" {
+			lines = append(lines, fmt.Sprintf("%5.1f%%  every symbol as it is", 100*g.Share))
+		} else if g.Share >= rare {
+			lines = append(lines, fmt.Sprintf("%5.1f%%  %s", 100*g.Share, reads))
+		}
+	}
+	field(w, "Voices", lines...)
+}
+
+func printDiagnosis(w io.Writer, d diagnoseOutput, picture string) {
+	printVerdict(w, d.Symbols, d.Diagnosis)
+	if d.Admitted {
+		field(w, "Audit", "The tasks admit this map.")
+	} else {
+		field(w, "Audit", "The tasks do not admit this map: some episode's rewards tell it from the truth.")
+	}
+	rows := [][]string{slices.Concat([]string{"true \\ read"}, d.Symbols, []string{"entropy"})}
+	for s, symbol := range d.Symbols {
+		entropy, shown := d.Entropy[symbol]
+		if !shown {
+			continue
+		}
+		cells := []string{symbol}
+		for _, share := range heatmap.Shares(d.Confusion[s]) {
+			if cells = append(cells, heatmap.Percent(share)); share == 0 {
+				cells[len(cells)-1] = "."
+			}
+		}
+		rows = append(rows, append(cells, fmt.Sprintf("%.2f", entropy)))
+	}
+	field(w, "Confusion", aligned(rows, tabwriter.AlignRight)...)
+	field(w, "Measures",
+		fmt.Sprintf("F1 %.3f, collapse %.2f, calibration error %.3f, labels used %d", d.F1, d.Collapse, d.CalibrationError, d.Labels),
+		fmt.Sprintf("shortcut risk %.3f nats a step: %.3f on symbols, less %.3f on rewards", d.Shortcut, d.Concept, d.Reward))
+	if picture != "" {
+		field(w, "Picture", picture)
+	}
+	field(w, "Next", d.Next...)
+}
+
+// advise says what to do about a diagnosis.
+func advise(r *run.Run, d *run.Diagnosis) []string {
+	switch frozen := r.Grounder != "" && !r.Settings.FineTune; {
+	case d.Verdict == rscheck.Grounded:
+		return []string{"Nothing to mend. To use this grounder on another task:", "nrm train TASK --grounder " + shellWord(r.Dir)}
+	case d.Verdict == rscheck.Unlearned && !frozen:
+		return trainOnAdvice(r)
+	case d.Collapse > 0:
+		return retrainAdvice(r)
+	}
+	return []string{"A few labels undo a swap, with no retraining:", "nrm repair " + runArgs(r)}
+}
+
+func trainOnAdvice(r *run.Run) []string {
+	steps := r.Settings.Cap()
+	if result, err := run.ReadResult(r.Dir); err == nil {
+		steps = 2 * result.Steps
+	}
+	return []string{"It may not have fitted its rewards yet, so train on:", fmt.Sprintf("nrm train --resume %s --steps %d", runArgs(r), steps)}
+}
+
+// runArgs names a run on a command line, with its world if that is not stored.
+func runArgs(r *run.Run) string {
+	if r.World == nil {
+		return shellWord(r.Dir) + " --world " + shellWord(r.WorldName)
+	}
+	return shellWord(r.Dir)
+}
+
+// retrainAdvice gives the command that trains a run's tasks again, with labels.
+func retrainAdvice(r *run.Run) []string {
+	const labelsOfEach = 4
+	keys, command := r.Keys().Essence(), "nrm train"
+	for i, task := range r.Tasks {
+		// A formula may have been typed in another dialect, and its text is in the default one.
+		if r.Machines[i].HandWritten() || slices.Contains(tasks.Names(), task.Name) {
+			command += " " + shellWord(task.Name)
+		} else {
+			command += " " + shellWord(task.Text)
+		}
+	}
+	if r.World == nil || !slices.Equal(r.Symbols(), r.World.Symbols()) {
+		command += " --symbols " + shellWord(strings.Join(r.Symbols(), ","))
+	}
+	for _, key := range []string{"world", "obs", "reward", "network", "until"} {
+		if value := keys.Text(key); value != "" {
+			command += " --" + key + " " + shellWord(value)
+		}
+	}
+	return []string{
+		"No renaming undoes a collapse. Train with labels, or with a task that `nrm audit` suggests:",
+		fmt.Sprintf("%s --mitigate labels --labels %d", command, labelsOfEach*len(r.Symbols())),
+	}
+}
+
+func printComparison(w io.Writer, c compareOutput) {
+	header := []string{"frames"}
+	var runs []string
+	for i, dir := range c.Runs {
+		header, runs = append(header, "run "+strconv.Itoa(i+1)), append(runs, fmt.Sprintf("%d  %s", i+1, dir))
+	}
+	field(w, "Runs", runs...)
+	rows, slips := [][]string{append(header, "entropy")}, 0
+	for _, g := range c.Groups {
+		cells := slices.Concat([]string{thousands(g.Frames)}, g.Reads, []string{fmt.Sprintf("%.2f", g.Entropy)})
+		switch {
+		case g.Disputed:
+			rows = append(rows, append(cells, "(disputed)"))
+		case slices.Min(g.Reads) == slices.Max(g.Reads):
+			rows = append(rows, cells)
+		default:
+			slips += g.Frames
+		}
+	}
+	lines := aligned(rows, 0)
+	if slips > 0 {
+		lines = append(lines, fmt.Sprintf("and odd slips on %s more", thousands(slips)))
+	}
+	field(w, "Reads", lines...)
+	field(w, "Agree", fmt.Sprintf("on %.1f%% of %s frames, none of them labelled", 100*c.Agreement, thousands(c.Frames)))
+	if len(c.Disputed) == 0 {
+		field(w, "Disputed", "Nothing. The runs may still share one shortcut: `nrm audit` says if there is any.")
+		return
+	}
+	field(w, "Disputed", words.List(c.Disputed, "and")+": some run misreads these, and only a label can say which")
+	field(w, "Next", "nrm repair "+shellWord(c.Runs[0]))
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nrm/nrm/internal/app/report"
+)
+
+func init() { register(newReport) }
+
+func newReport() *cobra.Command {
+	var out string
+	var o report.Options
+	cmd := &cobra.Command{
+		Use:     "report DIR",
+		GroupID: groupExperiments,
+		Short:   "Make a page, figures and tables of a sweep's runs",
+		Long: `Sum up a sweep, or all the runs below any folder. The report is one HTML page that
+needs no other file, figures as SVG and PDF, and tables as CSV, LaTeX and Markdown.
+It lists the runs that are missing or failed.`,
+		Example: `  nrm report runs/paper
+  nrm report runs/grid --pool task,world --statistic mean
+  nrm report runs/grid --columns success,accuracy,seconds --out paper/figures`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := report.New(args[0], o)
+			if err != nil {
+				return err
+			}
+			out = cmp.Or(out, filepath.Join(args[0], "report"))
+			if err := r.Write(out); err != nil {
+				return err
+			}
+			output := reportOutput{filepath.Join(out, report.PageFile), r.Data()}
+			return emit(cmd, output, func(w io.Writer) {
+				fmt.Fprintln(w, r.Table())
+				output.print(w)
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&out, "out", "", "the report's `FOLDER` (default: report, in DIR)")
+	flags.StringSliceVar(&o.Pool, "pool", []string{"task"}, "the `KEYS` whose values the summary takes together: "+strings.Join(report.CaseKeys(), ", "))
+	flags.StringSliceVar(&o.Columns, "columns", nil, "the tables' `COLUMNS`: solved, verdicts, steps_over_fewest or any number in a run's result.json")
+	flags.StringVar((*string)(&o.Statistic), "statistic", string(report.IQM), "`HOW` runs are summed up: iqm (the interquartile mean) or mean")
+	completeFrom(cmd, "pool", report.CaseKeys())
+	completeFrom(cmd, "columns", report.Columns())
+	completeFrom(cmd, "statistic", []string{string(report.IQM), string(report.Mean)})
+	cobra.CheckErr(cmd.MarkFlagDirname("out"))
+	return cmd
+}
+
+// reportOutput is what report prints under --json.
+type reportOutput struct {
+	Page string `json:"page"`
+	report.Data
+}
+
+func (o reportOutput) print(w io.Writer) {
+	const listed = 10
+	var lines []string
+	for _, left := range o.LeftOut[:min(len(o.LeftOut), listed)] {
+		reason, _, _ := strings.Cut(left.Reason, "\n")
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", left.Run, left.State, reason), ": "))
+	}
+	if len(o.LeftOut) > listed {
+		lines = append(lines, fmt.Sprintf("and %d more, which the page lists", len(o.LeftOut)-listed))
+	}
+	field(w, "Runs", fmt.Sprintf("%d of %d, summed up by their %s", o.Finished, o.Runs, map[report.Statistic]string{report.IQM: "interquartile mean", report.Mean: "mean"}[o.Statistic]))
+	field(w, "Left out", lines...)
+	field(w, "Page", o.Page)
+}

@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/app/sweep"
+)
+
+func init() { register(newTrain) }
+
+type trainFlags struct {
+	tasks              taskFlags
+	world              worldFlag
+	settings           func() (agents.Settings, error)
+	reward             automaton.Reward
+	obs, out, resume   string
+	grounder, labelDir string
+	config             string
+	interval           time.Duration
+}
+
+func newTrain() *cobra.Command {
+	var f trainFlags
+	cmd := &cobra.Command{
+		Use:     "train TASK...",
+		GroupID: groupAgents,
+		Short:   "Train an agent on pixels and rewards",
+		Long: fmt.Sprintf(`Train an agent on one or more tasks, and keep it in a run's folder.
+
+With neither --steps nor --until, training stops when fresh episodes confirm a
+success rate of %g and the grounder has settled, or after %s steps.
+Ctrl-C saves a checkpoint. The exit code is 1 if the goal was not reached.`, agents.DefaultGoal, thousands(agents.StepCap)),
+		Example: `  nrm train figure13
+  nrm train 'F(gem & F door) & G !lava' --until 0.95 --out runs/gem
+  nrm train paper8 --world paper --agent oracle --seed 3
+  nrm train --config settings.toml --seed 2
+  nrm train --resume runs/gem`,
+		RunE: f.train,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	f.world.bind(cmd, "the `WORLD`: a name, a file or exec:COMMAND (default: the task's own, else wilds)")
+	flags.StringVar(&f.obs, "obs", string(envs.Pixels), "`WHAT` the agent observes: pixels or coords")
+	bindEpisodeReward(cmd, &f.reward)
+	flags.StringVar(&f.grounder, "grounder", "", "take the grounder of another `RUN`: frozen, unless --fine-tune is given")
+	flags.StringVar(&f.labelDir, "label-dir", "", "with --mitigate labels, a `FOLDER` of images laid out as SYMBOL/NAME.png")
+	flags.StringVar(&f.out, "out", "", "the `RUN`'s folder, new or empty (default: a new one under runs)")
+	flags.StringVar(&f.config, "config", "", "read the task and settings from a TOML `FILE`, with the keys of a sweep; flags win")
+	flags.StringVar(&f.resume, "resume", "", "go on training a `RUN`, in place")
+	flags.DurationVar(&f.interval, "checkpoint-every", run.CheckpointInterval, "the `TIME` between checkpoints")
+	bindBackend(cmd)
+	f.tasks.bind(cmd)
+	f.settings = bindSettings(cmd)
+	completeFrom(cmd, "obs", envs.Observations())
+	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("resume"), cmd.MarkFlagDirname("grounder"),
+		cmd.MarkFlagDirname("label-dir"), cmd.MarkFlagFilename("config", "toml")))
+	return cmd
+}
+
+// stoppedError ends a command whose work can be resumed, with the exit code of a limit.
+type stoppedError string
+
+func (e stoppedError) Error() string { return string(e) }
+func (stoppedError) Unwrap() error   { return automaton.ErrLimit }
+
+// trainOutput is what train prints under --json.
+type trainOutput struct {
+	Run string `json:"run"`
+	run.Result
+}
+
+func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
+	collectSeldom()
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	for _, name := range []string{"until", "steps"} {
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "0" {
+			return fmt.Errorf("--%s must be above 0", name)
+		}
+	}
+	if f.config != "" && f.resume == "" {
+		if args, err = f.applyConfig(cmd, args); err != nil {
+			return err
+		}
+	}
+	settings, err := f.settings()
+	if err != nil {
+		return err
+	}
+	open := f.create
+	if f.resume != "" {
+		open = f.reopen
+	}
+	r, err := open(cmd, args, settings)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.Unlock()) }()
+
+	printOpening(ctx, cmd.ErrOrStderr(), r)
+	progress := newProgress(cmd.ErrOrStderr())
+	result, err := r.Train(ctx, f.interval, progress.show)
+	progress.end()
+	if errors.Is(err, context.Canceled) {
+		return stoppedError("stopped and saved; go on with `nrm train --resume " + shellWord(r.Dir) + "`")
+	} else if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
+		return stoppedError(fmt.Sprintf("%v\nThe last checkpoint is whole: make room, and go on with `nrm train --resume %s`", err, shellWord(r.Dir)))
+	} else if err != nil {
+		return err
+	}
+	if err := emit(cmd, trainOutput{r.Dir, result}, func(w io.Writer) { printClosing(w, r, result) }); err != nil {
+		return err
+	}
+	if r.Settings.HasGoal() && !result.Solved {
+		return errFinding
+	}
+	return nil
+}
+
+// applyConfig sets each flag that was not given from its key in the settings file, and returns the tasks.
+func (f *trainFlags) applyConfig(cmd *cobra.Command, args []string) ([]string, error) {
+	keys, err := sweep.ReadSettings(f.config)
+	if err != nil {
+		return nil, err
+	}
+	if len(args)+len(f.tasks.files) == 0 {
+		args = keys.Words("task")
+	}
+	delete(keys, "task")
+	for key := range keys {
+		flag := cmd.Flag(strings.ReplaceAll(key, "_", "-"))
+		if flag.Changed {
+			continue
+		}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			err = list.Replace(keys.Words(key))
+		} else {
+			err = flag.Value.Set(strings.Join(keys.Words(key), ","))
+		}
+		if flag.Changed = true; err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", f.config, key, err)
+		}
+	}
+	return args, nil
+}
+
+func (f *trainFlags) create(_ *cobra.Command, args []string, settings agents.Settings) (*run.Run, error) {
+	all, err := f.tasks.read(args)
+	if err != nil {
+		return nil, err
+	}
+	world, err := f.world.orHome(all)
+	if err != nil {
+		return nil, err
+	}
+	r, err := run.Prepare(run.Request{
+		Tasks: all, Symbols: f.tasks.symbols, World: world, Grounder: f.grounder, LabelDir: f.labelDir,
+		Obs: envs.Observation(f.obs), Reward: f.reward, Settings: settings,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if f.out == "" {
+		return r, r.CreateUnder("runs")
+	}
+	return r, r.Create(f.out)
+}
+
+func (f *trainFlags) reopen(cmd *cobra.Command, args []string, settings agents.Settings) (*run.Run, error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains([]string{"resume", "steps", "until", "world", "checkpoint-every", "backend", "json"}, flag.Name) {
+			args = append(args, "--"+flag.Name)
+		}
+	})
+	if len(args) > 0 {
+		return nil, fmt.Errorf("a resumed run keeps its tasks and settings, but for --steps and --until: leave out %s", args[0])
+	}
+	r, err := run.Open(f.resume)
+	if err != nil {
+		return nil, err
+	}
+	if r.World != nil && f.world.arg != "" {
+		return nil, errors.New("a resumed run keeps its world: leave out --world")
+	}
+	if err := r.UseWorld(f.world.arg); err != nil {
+		return nil, err
+	}
+	if _, err := r.Source(); err != nil {
+		return nil, err
+	}
+	if err := r.Lock(); err != nil {
+		return nil, err
+	}
+	if settings.Steps != 0 || settings.Until != 0 {
+		if err := r.SetStop(settings.Steps, settings.Until); err != nil {
+			return nil, errors.Join(err, r.Unlock())
+		}
+	}
+	return r, nil
+}

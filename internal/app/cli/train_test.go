@@ -1,0 +1,18 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/nrm/nrm/internal/app/run"
+)
+
+// A settings file works by setting flags, and the docs say that a key is a flag.
+func TestEveryKeyIsAFlagOfTrain(t *testing.T) {
+	flags := newTrain().Flags()
+	for _, key := range run.KeyNames() {
+		if key != "task" && flags.Lookup(strings.ReplaceAll(key, "_", "-")) == nil {
+			t.Errorf("train has no flag for the key %s", key)
+		}
+	}
+}

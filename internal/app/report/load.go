@@ -1,0 +1,187 @@
+package report
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/app/sweep"
+	"github.com/nrm/nrm/internal/parallel"
+)
+
+// record is what a report knows of one run. Only a finished run has more than a state.
+type record struct {
+	sweep.Run
+	dir    string
+	state  sweep.State
+	reason string
+
+	solved  bool
+	verdict string
+	values  map[string]float64 // By measure.
+	curves  map[string]curve   // By metric.
+}
+
+// The states of a run that a report adds to those of a sweep.
+const (
+	damaged  sweep.State = "damaged"
+	repeated sweep.State = "repeated"
+)
+
+// load reads the runs of a sweep or, in any other folder, all the sweeps and runs below it.
+func load(root string) (title string, records []*record, err error) {
+	title = filepath.Base(root)
+	// The separator makes the walk follow a root that is a link.
+	err = filepath.WalkDir(root+string(filepath.Separator), func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		if s, err := sweep.Open(dir); err == nil {
+			if filepath.Clean(dir) == filepath.Clean(root) {
+				title = s.Title
+			}
+			records = append(records, planned(s)...)
+			return fs.SkipDir
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if _, err := os.Stat(filepath.Join(dir, run.ManifestFile)); err == nil {
+			records = append(records, &record{dir: dir, state: sweep.Unfinished})
+			return fs.SkipDir
+		}
+		return nil
+	})
+	if err == nil && len(records) == 0 {
+		err = fmt.Errorf("%s holds no runs: give the folder of a sweep, or one with runs below it", root)
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	parallel.For(len(records), func(i int) {
+		r := records[i]
+		if r.Name, _ = filepath.Rel(root, r.dir); r.Name == "." {
+			r.Name = filepath.Base(root)
+		}
+		if err := r.read(); err != nil && (r.state != sweep.Failed || r.Keys == nil) {
+			r.state, r.reason = damaged, err.Error()
+		}
+	})
+	markRepeats(records)
+	return title, records, nil
+}
+
+func planned(s *sweep.Sweep) []*record {
+	records := make([]*record, len(s.Runs))
+	parallel.For(len(records), func(i int) {
+		records[i] = &record{Run: s.Runs[i], dir: s.Path(s.Runs[i])}
+		records[i].state, records[i].reason = s.State(s.Runs[i])
+	})
+	return records
+}
+
+// markRepeats leaves out each run that is another one over again, which would narrow the intervals for nothing.
+func markRepeats(records []*record) {
+	first := map[string]*record{}
+	for _, r := range finished(records) {
+		id := fmt.Sprint(r.Keys, r.values[stepsKey], r.values[returnKey], r.values[trainingMeanKey])
+		if other, seen := first[id]; seen {
+			r.state, r.reason = repeated, "it has the settings, the seed and the results of "+other.Name
+		} else {
+			first[id] = r
+		}
+	}
+}
+
+func finished(records []*record) []*record {
+	return slices.DeleteFunc(slices.Clone(records), func(r *record) bool { return r.state != sweep.Finished })
+}
+
+func (r *record) read() error {
+	if r.Keys == nil {
+		stored, err := run.Open(r.dir)
+		if err != nil {
+			return err
+		}
+		r.Keys = stored.Keys()
+	}
+	result, err := run.ReadResult(r.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	r.readStop()
+	r.state, r.solved, r.values = sweep.Finished, result.Solved, map[string]float64{}
+	if result.Diagnosis != nil {
+		r.verdict = result.Verdict
+	} else if result.Learned != nil {
+		r.verdict = result.Learned.Verdict
+	}
+	// Numbers are read without a type, so that a new field of a result is a new measure.
+	data, err := os.ReadFile(filepath.Join(r.dir, run.ResultFile))
+	if err != nil {
+		return err
+	}
+	r.addNumbers("", data)
+	if fewest := r.values["optimal_steps"]; fewest > 0 {
+		r.values[overFewestKey] = r.values["mean_steps"] / fewest
+	}
+	return r.readCurves()
+}
+
+// readStop takes the run's own rule for stopping. One that was resumed to another goal is no longer the case that was planned.
+func (r *record) readStop() {
+	var stored struct{ Settings run.Keys }
+	if data, err := os.ReadFile(filepath.Join(r.dir, run.ManifestFile)); err == nil && json.Unmarshal(data, &stored) == nil {
+		r.Keys["steps"], r.Keys["until"] = stored.Settings["steps"], stored.Settings["until"]
+	}
+}
+
+// addNumbers takes the numbers of a JSON object, and those of the objects in it.
+func (r *record) addNumbers(prefix string, data []byte) {
+	var object map[string]json.RawMessage
+	_ = json.Unmarshal(data, &object) // Anything but an object has no numbers to take.
+	for key, value := range object {
+		var number *float64
+		if json.Unmarshal(value, &number) == nil && number != nil {
+			r.values[prefix+key] = *number
+		} else {
+			r.addNumbers(prefix+key+".", value)
+		}
+	}
+}
+
+func (r *record) readCurves() error {
+	metrics, err := run.ReadMetrics(r.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	r.curves = map[string]curve{}
+	steps := metrics.Column(run.StepsMetric)
+	for _, name := range []string{run.SuccessMetric, run.ReturnMetric} {
+		var c curve
+		for i, value := range metrics.Column(name) {
+			if sum := value + steps[i]; !math.IsNaN(sum) && !math.IsInf(sum, 0) && (len(c.steps) == 0 || steps[i] > c.end()) {
+				c.steps, c.values = append(c.steps, steps[i]), append(c.values, value)
+			}
+		}
+		if len(c.steps) == 0 {
+			continue
+		}
+		if r.curves[name] = c.thinned(); name == run.ReturnMetric {
+			r.values[trainingLastKey], r.values[trainingMeanKey] = c.values[len(c.values)-1], stat.Mean(c.values, nil)
+		}
+	}
+	return nil
+}
+
+// hasGoal reports whether the run was to stop at a success rate.
+func (r *record) hasGoal() bool { return r.Keys.Text("until") != "0" || r.Keys.Text("steps") == "0" }

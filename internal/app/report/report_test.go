@@ -1,0 +1,193 @@
+package report
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/app/sweep"
+)
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func write(t testing.TB, path, text string) {
+	t.Helper()
+	check(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)))
+}
+
+// staged returns a sweep in which run i ended with the fields that result gives, or never began if it gives none.
+func staged(t testing.TB, grid string, rounds int, result func(i int) string) *sweep.Sweep {
+	path := filepath.Join(t.TempDir(), "grid.toml")
+	write(t, path, grid)
+	s, err := sweep.Expand(path)
+	check(t, err)
+	check(t, s.Settle(t.Context(), t.TempDir(), false))
+	for i, r := range s.Runs {
+		if fields := result(i); fields != "" {
+			metrics := fmt.Appendf(nil, "%s,%s,%s\n", run.StepsMetric, run.SuccessMetric, run.ReturnMetric)
+			for round := range rounds + i%3 {
+				metrics = fmt.Appendf(metrics, "%d,%g,%d\n", 1000*(round+1), float64(round)/float64(rounds+2), round)
+			}
+			write(t, filepath.Join(s.Path(r), run.MetricsFile), string(metrics))
+			write(t, filepath.Join(s.Path(r), run.ResultFile), `{"episodes": 1000, `+fields+"}")
+		}
+	}
+	return s
+}
+
+func filesOf(t testing.TB, dir string, o Options) (*Report, map[string][]byte) {
+	r, err := New(dir, o)
+	check(t, err)
+	files, err := r.files()
+	check(t, err)
+	return r, files
+}
+
+var usual = Options{Pool: []string{"task"}, Statistic: IQM}
+
+func TestTables(t *testing.T) {
+	results := []string{
+		`"solved": true, "steps": 1000, "success": 1, "mean_steps": 12, "optimal_steps": 8, "verdict": "shortcut", "novel": {"count": 7}, "labels": 3`,
+		`"solved": false, "steps": 9000, "success": 0, "mean_steps": null, "verdict": "unlearned"`,
+		`"solved": true, "steps": 2000, "success": 0.95`, "",
+		`"solved": true, "steps": 3000, "success": 1, "mean_steps": 6, "optimal_steps": 6, "verdict": "shortcut"`, "", "", "",
+	}
+	s := staged(t, "task = ['paper1', 'paper2']\nagent = ['nrm', 'lstm']\nuntil = 0.9\nseeds = 2", 3, func(i int) string { return results[i] })
+	write(t, filepath.Join(s.Dir, "failures", s.Runs[5].Name+".txt"), "out of memory\n")
+	write(t, filepath.Join(s.Path(s.Runs[6]), run.ManifestFile), "{}")
+	write(t, filepath.Join(s.Path(s.Runs[7]), run.ResultFile), `{"solved": tr`)
+
+	o := usual
+	o.Columns = []string{"solved", "success", "steps", "steps_over_fewest", "verdicts", "novel.count"}
+	r, files := filesOf(t, s.Dir, o)
+	const want = `| Agent | Runs | Solved | Success (%) | Steps trained (k) | Steps over fewest | Grounded / shortcut / unlearned | Novel.count |
+| --- | --: | --: | --: | --: | --: | --: | --: |
+| nrm | 3 of 4 | 2 | 66.7 [33.3, 100.0] | ≥4.3 [1.7, 7.0] | 1.25 n=2 | 0 / 2 / 1 | 7 n=1 |
+| lstm | 1 of 4 | 1 | 95.0 | 2.0 | – | – | – |
+`
+	if got := string(files["summary.md"]); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+	var left []string
+	for _, l := range r.Data().LeftOut {
+		if left = append(left, l.Labels+" "+string(l.State)); !bytes.Contains(files[PageFile], []byte(l.Run)) {
+			t.Errorf("the page does not list %s", l.Run)
+		}
+	}
+	if got, want := strings.Join(left, "; "), "paper1, lstm missing; paper2, nrm failed; paper2, lstm unfinished; paper2, lstm damaged"; got != want {
+		t.Errorf("left out %s, want %s", got, want)
+	}
+	for name, rows := range map[string]int{"summary.csv": 3, "cases.csv": 5, "runs.csv": 9} {
+		all, err := csv.NewReader(bytes.NewReader(files[name])).ReadAll()
+		check(t, err)
+		if distinct := slices.Compact(slices.Sorted(slices.Values(all[0]))); len(all) != rows || len(distinct) != len(all[0]) {
+			t.Errorf("%s has %d rows, under %v", name, len(all), all[0])
+		}
+	}
+}
+
+func TestRowsAreLabelledByWhatDiffers(t *testing.T) {
+	for _, c := range []struct{ grid, pool, want string }{
+		{"task = 'paper1'", "task", "agent"},
+		{"task = 'paper1'\nalgo = ['ppo', 'a2c']", "task", "algo"},
+		{"task = ['paper1', 'office1']\nhidden = [8, 64]", "task", "task world hidden"},
+		{"task = ['paper1', 'paper2', 'office1']\nhidden = [8, 64]", "task", "world hidden"},
+		{"task = ['paper1', 'office1']\nhidden = [8, 64]", "task world", "hidden"},
+		{"task = ['paper1', 'paper2']\nsteps = [5, 6]", "task", "steps agent"},
+		{"task = ['paper1', 'paper2']", "", "task agent"},
+		{"gamma = [0.1, 0.2]\n[[case]]\nname = 'a'\ntask = 'paper1'\n[[case]]\nname = 'b'\ntask = 'office1'\n" +
+			"[[method]]\nname = 'x'\n[[method]]\nname = 'y'\nagent = 'lstm'", "task", "case method gamma"},
+	} {
+		r, _ := filesOf(t, staged(t, c.grid, 0, func(int) string { return "" }).Dir, Options{Pool: strings.Fields(c.pool), Statistic: IQM})
+		if got := strings.Join(r.summary.keys(), " "); got != c.want {
+			t.Errorf("%s\nis labelled by %s, want %s", c.grid, got, c.want)
+		}
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	const name = `=<script>a|b_ & 5% {\x} é ◇`
+	s := staged(t, fmt.Sprintf("title = '%[1]s'\ntask = ['paper1', 'paper2']\nseeds = 2\n[[method]]\nname = '%[1]s'", name), 3,
+		func(i int) string { return fmt.Sprintf(`"success": 0.%d, "verdict": "grounded"`, i) })
+	_, files := filesOf(t, s.Dir, usual)
+	for file, want := range map[string]string{
+		"summary.md":  `| =\<script\>a\|b\_ \& 5% {\\x} é ◇ |`,
+		"summary.tex": `=\textless{}script\textgreater{}a\textbar{}b\_ \& 5\% \{\textbackslash{}x\} é ◇ &`,
+		"summary.csv": "\n'" + name + ",",
+		PageFile:      "<h1>=&lt;script&gt;",
+	} {
+		if !bytes.Contains(files[file], []byte(want)) {
+			t.Errorf("%s lacks %s:\n%.999s", file, want, files[file])
+		}
+	}
+	for _, link := range regexp.MustCompile(`(?:src|href)="(.{0,5})|<script`).FindAllSubmatch(files[PageFile], -1) {
+		if string(link[1]) != "data:" {
+			t.Errorf("the page has %s", link[0])
+		}
+	}
+	for _, f := range new(Report).figures() {
+		var text strings.Builder
+		for decoder := xml.NewDecoder(bytes.NewReader(files[f.Name+".svg"])); ; {
+			token, err := decoder.Token()
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if check(t, err); token != nil {
+				data, _ := token.(xml.CharData)
+				text.Write(data)
+			}
+		}
+		if !strings.Contains(text.String(), name) || !bytes.HasPrefix(files[f.Name+".pdf"], []byte("%PDF")) || bytes.Contains(files[f.Name+".svg"], []byte("NaN")) {
+			t.Errorf("%s is not drawn with its method's name: %q", f.Name, text.String())
+		}
+	}
+}
+
+func TestWriteReplacesOnlyAReport(t *testing.T) {
+	result := `"success": 1, "verdict": "grounded"`
+	judged, _ := filesOf(t, staged(t, "task = 'paper1'", 1, func(int) string { return result }).Dir, usual)
+	result = `"success": 1`
+	plain, _ := filesOf(t, staged(t, "task = 'paper1'", 1, func(int) string { return result }).Dir, usual)
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, PageFile), "mine")
+	if err := judged.Write(dir); err == nil {
+		t.Fatal("someone's page was replaced")
+	}
+	check(t, os.Rename(filepath.Join(dir, PageFile), filepath.Join(dir, "mine.html")))
+	for _, r := range []*Report{judged, plain} {
+		check(t, r.Write(dir))
+		_, noFigure := os.Stat(filepath.Join(dir, "verdicts.svg"))
+		if _, lost := os.Stat(filepath.Join(dir, "mine.html")); lost != nil || (noFigure == nil) != (r == judged) {
+			t.Errorf("own file: %v; figure: %v", lost, noFigure)
+		}
+	}
+}
+
+func BenchmarkReport(b *testing.B) {
+	for _, seeds := range []int{5, 50} {
+		s := staged(b, fmt.Sprint("task = ['paper1', 'paper2', 'paper3', 'paper4', 'paper5']\nobs = ['pixels', 'coords']\nagent = ['nrm', 'lstm']\nseeds = ", seeds), 300,
+			func(i int) string {
+				return fmt.Sprintf(`"success": 0.%d, "steps": %[1]d, "seconds": %[1]d, "verdict": "grounded"`, i)
+			})
+		b.Run(fmt.Sprint(len(s.Runs), " runs"), func(b *testing.B) {
+			for b.Loop() {
+				filesOf(b, s.Dir, usual)
+			}
+		})
+	}
+}

@@ -1,0 +1,248 @@
+// Package sweep expands a file into runs, and trains them on the local cores.
+package sweep
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/textfile"
+)
+
+// MaxRuns bounds a sweep. It is weeks of work for a small cluster, and stops a slip from filling memory.
+const MaxRuns = 100_000
+
+// Sweep is a list of runs: the contents of a sweep's manifest.
+type Sweep struct {
+	Format int    `json:"format"`
+	Title  string `json:"title"`
+	Runs   []Run  `json:"runs"`
+
+	// File is the sweep file that it was expanded from, or "" if it was read from a manifest.
+	File string `json:"-"`
+	// Dir is its folder, or "" before Settle.
+	Dir string `json:"-"`
+}
+
+// Run is one run of a sweep.
+type Run struct {
+	// Name is that of its folder. It follows from what the run is, and not from its place in the file.
+	Name string `json:"name"`
+	// Case and Method are the names of the tables that it came from, if they have any.
+	Case   string `json:"case,omitempty"`
+	Method string `json:"method,omitempty"`
+	// Keys holds every key, the defaults and the seed included.
+	Keys run.Keys `json:"keys"`
+}
+
+// grid is a set of runs: every way to take one choice for each key, and to repeat it.
+type grid struct {
+	names   map[string]string // By table.
+	choices map[string][]json.RawMessage
+	seeds   int // 0 if not said.
+}
+
+// over returns g with the keys of another grid in place of its own.
+func (g grid) over(other grid) grid {
+	joined := grid{merge(g.names, other.names), merge(g.choices, other.choices), cmp.Or(other.seeds, g.seeds)}
+	if other.choices["seed"] != nil {
+		joined.seeds = 0
+	} else if other.seeds > 0 {
+		delete(joined.choices, "seed")
+	}
+	return joined
+}
+
+func merge[M ~map[string]V, V any](all ...M) M {
+	merged := M{}
+	for _, m := range all {
+		maps.Copy(merged, m)
+	}
+	return merged
+}
+
+func (s section) grid() (g grid, err error) {
+	g = grid{names: map[string]string{}, choices: map[string][]json.RawMessage{}}
+	label := nameKey
+	if s.table == "" {
+		label = titleKey
+	}
+	for _, e := range s.entries {
+		if err := e.check(label, seedsKey); err != nil {
+			return g, err
+		}
+		switch e.key {
+		case label:
+			var name string
+			if json.Unmarshal(e.value, &name) != nil {
+				return g, fmt.Errorf("%s: %s must be text in quotes, not %s", e.place, label, e.value)
+			}
+			g.names[s.table] = name
+		case seedsKey:
+			if g.seeds, _ = strconv.Atoi(string(e.value)); g.seeds < 1 {
+				return g, fmt.Errorf("%s: seeds is how many runs to make of each choice, not %s; to name the seeds, write seed = [1, 2, 3]", e.place, e.value)
+			}
+		default:
+			if g.choices[e.key], err = e.choices(); err != nil {
+				return g, err
+			}
+		}
+		if g.seeds > 0 && g.choices["seed"] != nil {
+			return g, fmt.Errorf("%s: give seeds (how many) or seed (which), not both", e.place)
+		}
+	}
+	return g, nil
+}
+
+// readGrids returns a grid for each pair of a case and a method.
+func readGrids(path string) (grids []grid, err error) {
+	sections, err := readSections(path)
+	if err != nil {
+		return nil, err
+	}
+	tables := map[string][]grid{}
+	for _, s := range sections {
+		g, err := s.grid()
+		if err != nil {
+			return nil, err
+		}
+		tables[s.table] = append(tables[s.table], g)
+	}
+	for _, table := range []string{caseTable, methodTable} {
+		if tables[table] == nil {
+			tables[table] = []grid{{}}
+		}
+	}
+	total := 0.0
+	for _, c := range tables[caseTable] {
+		for _, m := range tables[methodTable] {
+			g := tables[""][0].over(c).over(m)
+			if g.choices["task"] == nil {
+				return nil, fmt.Errorf(`%s gives some runs no task: add a line such as task = "figure13"`, path)
+			}
+			if total += g.size(); total > MaxRuns {
+				return nil, fmt.Errorf("%s makes over %d runs: split it (%w)", path, MaxRuns, automaton.ErrLimit)
+			}
+			grids = append(grids, g)
+		}
+	}
+	return grids, nil
+}
+
+func (g grid) size() float64 {
+	size := float64(max(g.seeds, 1))
+	for _, choices := range g.choices {
+		size *= float64(len(choices))
+	}
+	return size
+}
+
+// combinations returns every way to take one choice for each key.
+func (g grid) combinations() []run.Keys {
+	all := []run.Keys{{}}
+	for _, key := range run.KeyNames() {
+		if g.choices[key] == nil {
+			continue
+		}
+		var longer []run.Keys
+		for _, keys := range all {
+			for _, choice := range g.choices[key] {
+				longer = append(longer, merge(keys, run.Keys{key: choice}))
+			}
+		}
+		all = longer
+	}
+	return all
+}
+
+// Expand reads a sweep file. It refuses a bad key or setting, but leaves a bad task or world to fail its own runs.
+func Expand(path string) (*Sweep, error) {
+	grids, err := readGrids(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sweep{Format: FormatVersion, File: path, Title: cmp.Or(grids[0].names[""], Stem(path))}
+	seen := map[string]bool{}
+	for _, g := range grids {
+		for _, given := range g.combinations() {
+			runs, err := g.runs(given, filepath.Dir(path))
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+			for _, r := range runs {
+				if !seen[r.Name] {
+					seen[r.Name], s.Runs = true, append(s.Runs, r)
+				}
+			}
+		}
+	}
+	return s, nil
+}
+
+// Stem returns a file's name without its folder or its extension.
+func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+// runs returns the runs of one combination of the grid's choices.
+func (g grid) runs(given run.Keys, dir string) (runs []Run, err error) {
+	keys, err := given.Complete()
+	if err != nil {
+		return nil, err
+	}
+	if len(keys.Words("task")) == 0 {
+		return nil, errors.New("task has an empty list among its choices")
+	}
+	located, paths := locate(keys, dir)
+	if keys.Text("world") == "" {
+		if request, err := located.Request(); err == nil {
+			keys["world"] = encode(request.World)
+		}
+	}
+	essence, inputs := keys.Essence(), contents(paths)
+	stem := run.Slug(filepath.Base(keys.Words("task")[0])) + "-" + run.Slug(keys.Text("agent"))
+	for repeat := range max(g.seeds, 1) {
+		keys, label := merge(keys), "s"+keys.Text("seed")
+		if given["seed"] == nil {
+			// When a run stops is left out, so that a longer run extends the shorter one.
+			what := merge(essence, run.Keys{"steps": nil, "until": nil})
+			keys["seed"] = encode(binary.BigEndian.Uint32(digest(what, strconv.Itoa(repeat))))
+			label = "r" + strconv.Itoa(repeat+1)
+		}
+		id := digest(merge(essence, run.Keys{"seed": keys["seed"]}), inputs)
+		runs = append(runs, Run{fmt.Sprintf("%s-%s-%x", stem, label, id[:idBytes]), g.names[caseTable], g.names[methodTable], keys})
+	}
+	return runs, nil
+}
+
+// idBytes of a run's digest end its name. Two of MaxRuns runs share them in 1 sweep of 50,000.
+const idBytes = 6
+
+// contents returns the text of some files, so that a run whose task or world file is edited is another run.
+func contents(paths []string) (all string) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			text, _ := textfile.Read(path) // The run that needs it reports a file that cannot be read.
+			all += text
+		}
+	}
+	return all
+}
+
+func digest(keys run.Keys, rest string) []byte {
+	hash := sha256.New()
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		fmt.Fprintf(hash, "%s=%s\n", key, keys[key])
+	}
+	fmt.Fprint(hash, rest)
+	return hash.Sum(nil)
+}

@@ -1,0 +1,143 @@
+package sweep
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/nrm/nrm/internal/app/run"
+)
+
+// Each run trains in a process of its own, so that a crash or a kill ends that run
+// alone. The worker reads a job on its input and writes messages on its output. It
+// saves and stops when its input closes, which also happens if the sweep is killed.
+
+// job is what a worker is to train.
+type job struct {
+	Dir      string        `json:"dir"`
+	Keys     run.Keys      `json:"keys"`
+	Interval time.Duration `json:"interval"`
+	// Wait says to wait for the run if another process has it.
+	Wait bool `json:"wait"`
+}
+
+// message is what a worker says: the steps so far and, in the last one, how it ended.
+type message struct {
+	Steps   int     `json:"steps,omitempty"`
+	Ended   ending  `json:"ended,omitempty"`
+	Problem string  `json:"problem,omitempty"`
+	Success float64 `json:"success,omitempty"`
+}
+
+type ending string
+
+const (
+	finished ending = "finished"
+	failed   ending = "failed"
+	stopped  ending = "stopped"
+	busy     ending = "busy"
+)
+
+// messageInterval is the time between a worker's reports of its steps.
+const messageInterval = time.Second / 4
+
+// Work is the whole of a worker process.
+func Work(ctx context.Context, in io.Reader, out io.Writer) error {
+	var j job
+	if err := json.NewDecoder(in).Decode(&j); err != nil {
+		return fmt.Errorf("this command is for `nrm sweep` to run: %w", err)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		_, _ = io.Copy(io.Discard, in)
+		stop()
+	}()
+	messages, told := json.NewEncoder(out), time.Now()
+	result, err := j.train(ctx, func(s run.Sample) {
+		if time.Since(told) >= messageInterval && ctx.Err() == nil {
+			told, _ = time.Now(), messages.Encode(message{Steps: s.Steps})
+		}
+	})
+	last := message{Steps: result.Steps, Ended: finished, Success: result.Success}
+	switch {
+	case errors.Is(err, context.Canceled):
+		last = message{Ended: stopped}
+	case errors.Is(err, run.ErrBusy):
+		last = message{Ended: busy}
+	case err != nil:
+		last = message{Ended: failed, Problem: err.Error()}
+	}
+	return messages.Encode(last)
+}
+
+func (j job) train(ctx context.Context, report func(run.Sample)) (result run.Result, err error) {
+	request, err := j.Keys.Request()
+	if err != nil {
+		return result, err
+	}
+	r, err := run.Prepare(request)
+	if err != nil {
+		return result, err
+	}
+	if err := r.CreateOrResume(ctx, j.Dir, j.Wait); err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, r.Unlock()) }()
+	return r.Train(ctx, j.Interval, report)
+}
+
+// savingTime is how long a worker may take to stop before it is killed. A round and a checkpoint take milliseconds.
+const savingTime = time.Minute
+
+// launch trains a job in a worker that may use some cores, and returns its last message.
+func launch(ctx context.Context, command []string, j job, cores int, onSteps func(int)) message {
+	worker := exec.CommandContext(ctx, command[0], command[1:]...)
+	worker.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", cores))
+	var complaints tail
+	worker.Stderr = &complaints
+	in, badIn := worker.StdinPipe()
+	out, badOut := worker.StdoutPipe()
+	worker.Cancel, worker.WaitDelay = func() error { return in.Close() }, savingTime
+	err := errors.Join(badIn, badOut)
+	if err == nil {
+		err = worker.Start()
+	}
+	var last message
+	if err == nil {
+		_ = json.NewEncoder(in).Encode(j) // Wait tells if the worker has died.
+		for messages := json.NewDecoder(out); last.Ended == "" && messages.Decode(&last) == nil; {
+			onSteps(last.Steps)
+		}
+		err = worker.Wait()
+	}
+	switch {
+	case last.Ended == "" && ctx.Err() != nil:
+		return message{Ended: stopped}
+	case last.Ended == "":
+		last = message{Ended: failed, Problem: fmt.Sprintf("its process ended early (%v)", cmp.Or(err, io.EOF))}
+	}
+	if last.Ended == failed {
+		last.Problem = strings.TrimSpace(last.Problem + "\n" + string(complaints))
+	}
+	return last
+}
+
+// tail keeps the end of what is written to it: a panic, or an outside environment's last words.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	const kept = 16 << 10
+	if *t = append(*t, p...); len(*t) > 2*kept {
+		*t = bytes.Clone((*t)[len(*t)-kept:])
+	}
+	return len(p), nil
+}
