@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/tail"
 )
 
 // Each run trains in a process of its own, so that a crash or a kill ends that run
@@ -102,8 +102,8 @@ const savingTime = time.Minute
 func launch(ctx context.Context, command []string, j job, cores int, onSteps func(int)) message {
 	worker := exec.CommandContext(ctx, command[0], command[1:]...)
 	worker.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", cores))
-	var complaints tail
-	worker.Stderr = &complaints
+	var stderr tail.Writer
+	worker.Stderr = &stderr
 	in, badIn := worker.StdinPipe()
 	out, badOut := worker.StdoutPipe()
 	worker.Cancel, worker.WaitDelay = func() error { return in.Close() }, savingTime
@@ -126,18 +126,7 @@ func launch(ctx context.Context, command []string, j job, cores int, onSteps fun
 		last = message{Ended: failed, Problem: fmt.Sprintf("its process ended early (%v)", cmp.Or(err, io.EOF))}
 	}
 	if last.Ended == failed {
-		last.Problem = strings.TrimSpace(last.Problem + "\n" + string(complaints))
+		last.Problem = strings.TrimSpace(last.Problem + "\n" + stderr.String())
 	}
 	return last
-}
-
-// tail keeps the end of what is written to it: a panic, or an outside environment's last words.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 16 << 10
-	if *t = append(*t, p...); len(*t) > 2*kept {
-		*t = bytes.Clone((*t)[len(*t)-kept:])
-	}
-	return len(p), nil
 }
