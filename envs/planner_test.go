@@ -1,15 +1,12 @@
 package envs
 
 import (
-	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/nrm/nrm/ltlf"
-	"github.com/nrm/nrm/rscheck"
 	"github.com/nrm/nrm/tasks"
 )
 
@@ -92,66 +89,6 @@ func TestPlannerOwnsUpToItsLimit(t *testing.T) {
 	s := gameOf(w, strings.Repeat("F(a & X ", 30)+"true"+strings.Repeat(")", 30)).Survey(0, 50)
 	if s.Undecided != 50 || s.MeanSteps < 30 || !strings.Contains(s.Problem(), "lower bound") {
 		t.Errorf("%+v: %s", s, s.Problem())
-	}
-}
-
-// traces returns every trace of a support.
-func traces(s rscheck.Support) map[string]bool {
-	all := map[string]bool{}
-	var extend func(nodes []int32, trace []int)
-	extend = func(nodes []int32, trace []int) {
-		next := map[int32][]int32{}
-		for _, node := range nodes {
-			for _, edge := range s.Edges[node] {
-				next[edge.Symbol] = append(next[edge.Symbol], edge.To)
-			}
-		}
-		for symbol, to := range next {
-			longer := append(trace, int(symbol))
-			if all[fmt.Sprint(longer)] = true; len(longer) < s.Horizon {
-				slices.Sort(to)
-				extend(slices.Compact(to), longer)
-			}
-		}
-	}
-	extend(s.Starts, nil)
-	return all
-}
-
-func TestSupportHoldsTheWalks(t *testing.T) {
-	chance := rand.New(rand.NewPCG(4, 4))
-	for trial := range 120 {
-		w := randomWorld(chance, trial%2 == 0)
-		w.def.Horizon = 4
-		g, walked := idleGame(w, Coords), map[string]bool{}
-		for seed := range uint64(1 + 5*len(w.placed)) {
-			everyWalk(g.Start(0, seed), nil, func(_ *Episode, trace []int) { walked[fmt.Sprint(trace)] = true })
-		}
-		support, description, err := w.Support(w.Symbols())
-		if err != nil || strings.Contains(description, "random layouts") != w.Random() {
-			t.Fatal(description, err)
-		}
-		loose, _ := w.looseSupport(g.symbolOf)
-		got, gotLoose := traces(support), traces(loose)
-		for trace := range walked {
-			if !got[trace] || !gotLoose[trace] {
-				t.Fatalf("%+v: the support lacks %s", w.def.rules, trace)
-			}
-		}
-		if !w.Random() && len(got) != len(walked) || w.Random() && !maps.Equal(got, gotLoose) {
-			t.Fatalf("%+v: %d traces, %d before merging, %d walked", w.def.rules, len(got), len(gotLoose), len(walked))
-		}
-	}
-}
-
-func TestSupportOfRandomLayouts(t *testing.T) {
-	support, _, _ := testWorld("@..", "wrap = true\nhorizon = 2\nplace = {a = 1}").Support([]string{"empty", "c", "b", "a"})
-	if got := slices.Sorted(maps.Keys(traces(support))); !slices.Equal(got, []string{"[0 0]", "[0 3]", "[0]", "[3 0]", "[3 3]", "[3]"}) {
-		t.Errorf("traces %v", got)
-	}
-	wilds := must(LoadWorld("wilds"))
-	if support, _, _ := wilds.Support(wilds.Symbols()); len(support.Edges) != 1 || len(support.Edges[0]) != 5 {
-		t.Errorf("wilds: %+v", support)
 	}
 }
 

@@ -65,6 +65,7 @@ type World struct {
 	free          []int32          // the cells that random placement may fill
 	placed        []kind           // one entry for each thing placed at random
 	consumed      []bool           // by kind
+	episodes      *episodes
 }
 
 // kind is what is on a cell: the number of one of the world's symbols, or one more for a wall.
@@ -141,7 +142,7 @@ func (w *World) UnmarshalJSON(data []byte) error {
 
 // build checks the definition, fills in its defaults and derives the rest of the World.
 func (w *World) build() error {
-	w.name = w.def.Name
+	w.name, w.episodes = w.def.Name, new(episodes)
 	marks, err := w.readLegend()
 	if err != nil {
 		return err

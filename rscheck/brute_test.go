@@ -171,7 +171,7 @@ func drawSupport(t *rapid.T, k int) *Support {
 	case 1:
 		n := rapid.IntRange(1, 5).Draw(t, "nodes")
 		edge := rapid.Custom(func(t *rapid.T) Edge {
-			return Edge{rapid.Int32Range(0, int32(k-1)).Draw(t, "symbol"), rapid.Int32Range(0, int32(n-1)).Draw(t, "to")}
+			return Edge{Symbol: rapid.Int32Range(0, int32(k-1)).Draw(t, "symbol"), To: rapid.Int32Range(0, int32(n-1)).Draw(t, "to")}
 		})
 		return &Support{
 			Edges:   rapid.SliceOfN(rapid.SliceOfN(edge, 1, 5), n, n).Draw(t, "edges"),

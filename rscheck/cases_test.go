@@ -49,7 +49,7 @@ func (w *gridWorld) support(symbols []string) *Support {
 			if !ok {
 				name = automaton.Empty
 			}
-			g.Edges[from] = append(g.Edges[from], Edge{int32(slices.Index(symbols, name)), int32(to)})
+			g.Edges[from] = append(g.Edges[from], Edge{Symbol: int32(slices.Index(symbols, name)), To: int32(to)})
 		}
 	}
 	return g
@@ -93,7 +93,7 @@ func readCases(t tb, name string) (cases []auditCase) {
 }
 
 func solveWithout(t tb, p Problem, off rules) *Maps {
-	m, err := newModel(t.Context(), []Problem{p}, off)
+	m, err := (&model{rules: off}).with(t.Context(), p)
 	if err != nil {
 		t.Fatal(err)
 	}

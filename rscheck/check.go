@@ -2,6 +2,7 @@ package rscheck
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -38,7 +39,7 @@ func replay(m *automaton.Machine, trace []int, image []int) (run Run) {
 // Refusal says why a map is not admitted.
 type Refusal struct {
 	Reason string `json:"reason"`
-	// Witness is a shortest one. It is nil if the map only breaks a pin or is no permutation.
+	// Witness is a shortest one, unless a world has too many layouts to find that. It is nil if the map only breaks a pin or is no permutation.
 	Witness *Witness `json:"witness,omitempty"`
 }
 
@@ -53,7 +54,7 @@ func Check(ctx context.Context, p Problem, image []int) (*Refusal, error) {
 	}
 	var shortest *Witness
 	for i, m := range p.Machines {
-		trace, err := shortestTrace(ctx, m, p, differ(m, image), image)
+		trace, err := p.shortest(ctx, differing(m, image))
 		if err != nil {
 			return nil, err
 		}
@@ -75,32 +76,73 @@ func Check(ctx context.Context, p Problem, image []int) (*Refusal, error) {
 	return nil, nil
 }
 
-// stepTest is asked about reading symbol s with the true run in state q and the remapped run in state r.
-type stepTest func(q, r, s int) bool
-
-func differ(m *automaton.Machine, image []int) stepTest {
-	return func(q, r, s int) bool { return signalOf(m, q, s) != signalOf(m, r, image[s]) }
-}
-
 // Possible reports whether some supported trace ends in success for the task-th machine.
+// It is true as well where a world has too many layouts to rule that out.
 func (p Problem) Possible(ctx context.Context, task int) (bool, error) {
 	if err := validate(p); err != nil {
 		return false, err
 	}
 	m := p.Machines[task]
 	succeeds := func(q, _, s int) bool { return m.Outcomes[m.Step(q, s)] == automaton.Success }
-	trace, err := shortestTrace(ctx, m, p, succeeds, identity[int](len(m.Symbols)))
+	trace, err := p.shortest(ctx, goal{m, identity[int](len(m.Symbols)), succeeds})
+	if errors.Is(err, errUndecided) {
+		return true, nil
+	}
 	return trace != nil, err
 }
 
-// shortestTrace returns a shortest supported trace whose last step passes a test, or nil.
-func shortestTrace(ctx context.Context, m *automaton.Machine, p Problem, found stepTest, image []int) ([]int, error) {
-	type place struct{ node, q, r int32 }
+// shortest returns a shortest supported trace that meets a goal, or nil.
+func (p Problem) shortest(ctx context.Context, g goal) ([]int, error) {
+	if p.World == nil {
+		return g.shortestTrace(ctx, orFree(p.Support, len(g.image)), p.All)
+	}
+	w, err := newWalks(p)
+	if err != nil {
+		return nil, err
+	}
+	return w.shortest(ctx, g)
+}
+
+// goal is what a search for a trace is after.
+type goal struct {
+	machine *automaton.Machine
+	image   []int
+	// met is asked about reading symbol s with the true run in state q and the remapped run in state r.
+	met func(q, r, s int) bool
+}
+
+func differing(m *automaton.Machine, image []int) goal {
+	return goal{m, image, func(q, r, s int) bool { return signalOf(m, q, s) != signalOf(m, r, image[s]) }}
+}
+
+// place is a node of a support, with the states of the true and the remapped run.
+type place struct{ node, q, r int32 }
+
+// step takes an edge, and reports whether that meets the goal, and whether it ends the trace.
+func (g goal) step(from place, edge Edge, all bool) (to place, met, ends bool) {
+	q, r, s := int(from.q), int(from.r), int(edge.Symbol)
+	to = place{edge.To, int32(g.machine.Step(q, s)), int32(g.machine.Step(r, g.image[s]))}
+	return to, g.met(q, r, s), !all && g.machine.Terminal(int(to.q))
+}
+
+// metOn reports whether some prefix of a trace meets the goal.
+func (g goal) metOn(trace []int, all bool) bool {
+	var at place
+	for _, s := range trace {
+		to, met, ends := g.step(at, Edge{Symbol: int32(s)}, all)
+		if at = to; met || ends {
+			return met
+		}
+	}
+	return false
+}
+
+// shortestTrace returns a shortest trace of a support that meets the goal, or nil.
+func (g goal) shortestTrace(ctx context.Context, support *Support, all bool) ([]int, error) {
 	type visit struct {
 		place
 		parent, symbol, depth int32
 	}
-	support := p.Support.orFree(len(image))
 	seen := map[place]bool{}
 	var queue []visit
 	reach := func(v visit) {
@@ -120,17 +162,16 @@ func shortestTrace(ctx context.Context, m *automaton.Machine, p Problem, found s
 		}
 		v := queue[i]
 		for _, edge := range support.Edges[v.node] {
-			s := int(edge.Symbol)
-			if found(int(v.q), int(v.r), s) {
-				trace := []int{s}
+			next, met, ends := g.step(v.place, edge, all)
+			if met {
+				trace := []int{int(edge.Symbol)}
 				for ; v.parent != none; v = queue[v.parent] {
 					trace = append(trace, int(v.symbol))
 				}
 				slices.Reverse(trace)
 				return trace, nil
 			}
-			q, r := m.Step(int(v.q), s), m.Step(int(v.r), image[s])
-			if next := (place{edge.To, int32(q), int32(r)}); next != v.place && (p.All || !m.Terminal(q)) && int(v.depth)+1 != support.Horizon {
+			if next != v.place && !ends && int(v.depth)+1 != support.Horizon {
 				reach(visit{next, int32(i), edge.Symbol, v.depth + 1})
 			}
 		}

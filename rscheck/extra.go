@@ -23,8 +23,12 @@ const longestErrand = 4
 
 // ExtraTasks suggests short tasks that leave only the identity. Each visits a
 // few symbols in order, can be done within the support, and is checked by a fresh search.
+// A nil support stands for the problem's World, if it has one.
 func (m *Maps) ExtraTasks(ctx context.Context, reward automaton.Reward, support *Support) (Extra, error) {
 	e := errands{ctx, reward, Problem{Support: support, All: m.model.problems[0].All}}
+	if support == nil {
+		e.setting.World = m.model.problems[0].standsFor
+	}
 	var extra Extra
 	for !m.onlyIdentity() {
 		labels, err := m.Labels(ctx)
@@ -86,7 +90,7 @@ func (e errands) best(m *Maps, candidates [][]int) (formula string, left *Maps, 
 		if !possible {
 			continue
 		}
-		maps, err := m.and(e.ctx, p)
+		maps, err := m.model.solveWith(e.ctx, p)
 		if err != nil {
 			return "", nil, err
 		}

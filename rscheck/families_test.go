@@ -78,7 +78,7 @@ func TestRandomSequences(t *testing.T) {
 		c := randomSequences(rng)
 		// A support that says in so many words that anything may follow anything is searched without colours.
 		p := c.problem(t)
-		p.Support = (*Support)(nil).orFree(len(c.Symbols))
+		p.Support = orFree(nil, len(c.Symbols))
 		want := solveWithout(t, p, rules{}).Count()
 		for _, v := range c.variants() {
 			if got := checkLarge(t, v, rng); got.Cmp(want) != 0 {

@@ -53,6 +53,7 @@ func (m *Maps) Labels(ctx context.Context) (Labels, error) {
 	if !left.onlyIdentity() {
 		return Labels{}, fmt.Errorf("internal error: labelling %v leaves %v maps", m.names(labels.Symbols), left.count)
 	}
+	labels.Smallest = labels.Smallest && m.Exact()
 	return labels, nil
 }
 

@@ -1,6 +1,7 @@
 package rscheck
 
 import (
+	"cmp"
 	"encoding/binary"
 	"iter"
 	"math/big"
@@ -11,6 +12,8 @@ import (
 
 // Maps is the set of admitted maps, in a form whose size does not depend on how
 // many there are. Its methods may be called from several goroutines.
+//
+// Unless it is [Maps.Exact], it holds every map that was not ruled out.
 type Maps struct {
 	model  *model
 	pinned []bool
@@ -21,6 +24,9 @@ type Maps struct {
 	count   *big.Int
 	pairs   func() [][]*big.Int
 	work    int
+	// Where only bounds are known, lower holds maps that are admitted for certain, and atLeast counts all that are proven to be.
+	lower   *Maps
+	atLeast *big.Int
 }
 
 // tally counts the maps of a node. A symmetry may exchange classes of different
@@ -134,6 +140,38 @@ func (m *Maps) offered(c choice, view renaming) (symbols []int) {
 
 // Count returns the number of admitted maps, the identity included.
 func (m *Maps) Count() *big.Int { return new(big.Int).Set(m.count) }
+
+// Exact is false where a world had too many layouts to decide on every map. Count is then an upper bound.
+func (m *Maps) Exact() bool { return m.lower == nil }
+
+// AtLeast returns the number of maps that are proven to be admitted: Count, if that is exact.
+func (m *Maps) AtLeast() *big.Int { return new(big.Int).Set(cmp.Or(m.atLeast, m.count)) }
+
+// Certain returns maps that are admitted for certain: all of them, if m is exact.
+func (m *Maps) Certain() *Maps { return cmp.Or(m.lower, m) }
+
+// holds reports whether a map that keeps to the pins, and is injective if it must be, is among these.
+func (m *Maps) holds(image []int) bool {
+	var within func(n *node, view renaming) bool
+	within = func(n *node, view renaming) bool {
+		for _, c := range n.choices {
+			if !slices.ContainsFunc(c.classes, func(d class) bool { return view.of(d) == m.model.classOf[image[c.symbol]] }) {
+				return false
+			}
+		}
+		return len(n.branches) == 0 || slices.ContainsFunc(n.branches, func(b branch) bool { return within(b.node, view.after(b.rename)) })
+	}
+	return within(m.root().node, nil)
+}
+
+// classesOf returns a key that two maps share if no task tells them apart.
+func (m *Maps) classesOf(image []int) string {
+	classes := make([]class, len(image))
+	for s, t := range image {
+		classes[s] = m.model.classOf[t]
+	}
+	return string(appendClasses(nil, classes))
+}
 
 // Alike returns the symbols in groups that every task treats the same.
 func (m *Maps) Alike() [][]int {

@@ -30,6 +30,10 @@ type model struct {
 	tasks     []*task
 	pins      []int
 	injective bool
+	// only holds the one class that each symbol may be read as, or none. Nil limits no symbol.
+	only []class
+	// budget bounds the work of a search, unless it is 0.
+	budget int
 	// symmetries is made when first needed, and serves every later search.
 	symmetries *symmetries
 }
@@ -59,10 +63,6 @@ type truth struct {
 	state, due []int32
 	// With a horizon, these hold the fewest steps to any signal from each position, and from each state.
 	trueSilence, silence []int32
-}
-
-func newModel(ctx context.Context, problems []Problem, off rules) (*model, error) {
-	return (&model{rules: off}).with(ctx, problems...)
 }
 
 // with returns a model that holds further problems too.
@@ -97,6 +97,13 @@ func (m *model) fresh() *model {
 	own := *m
 	own.symmetries = nil
 	return &own
+}
+
+// within returns a copy that reads symbols only as given.
+func (m *model) within(only []class) *model {
+	own := m.fresh()
+	own.only = slices.Clone(only)
+	return own
 }
 
 func (m *model) newTask(ctx context.Context, machine *automaton.Machine, p Problem) (*task, error) {
@@ -144,6 +151,9 @@ func (m *model) classColumns(t *task) []int {
 
 // candidates returns the classes that symbol s could be read as, before any search.
 func (m *model) candidates(s int) (classes []class) {
+	if m.only != nil && m.only[s] != none {
+		return []class{m.only[s]}
+	}
 	for c, members := range m.members {
 		if !slices.ContainsFunc(m.tasks, func(t *task) bool {
 			return t.rigid && t.columnColour[t.column[s]] != t.columnColour[t.column[members[0]]]

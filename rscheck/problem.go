@@ -31,12 +31,17 @@ type Problem struct {
 	Machines []*automaton.Machine
 	// Support limits the traces. Nil means that any symbol may follow any other.
 	Support *Support
+	// World limits them to its episodes instead. The alphabet must hold its symbols.
+	World automaton.World
 	// All lets a trace go on past the step at which the true run terminates.
 	All bool
 	// Pins lists the symbols that are labelled, and so are read as themselves.
 	Pins []int
 	// Injective admits only permutations.
 	Injective bool
+
+	// standsFor is the world that Support was made from, if any.
+	standsFor automaton.World
 }
 
 // Symbols returns the alphabet.
@@ -62,8 +67,11 @@ func validate(problems ...Problem) error {
 				return fmt.Errorf("pin %d is not among the %d symbols", s, len(symbols))
 			}
 		}
+		if p.Support != nil && p.World != nil {
+			return errors.New("a support and a world both limit the traces: give one")
+		}
 		if p.Support != nil {
-			if err := p.Support.validate(len(symbols)); err != nil {
+			if err := p.Support.Check(len(symbols)); err != nil {
 				return err
 			}
 		}
@@ -93,18 +101,18 @@ func (e *Incomplete) Unwrap() error { return e.Cause }
 // Solve finds the maps that p admits, and that each further problem admits too.
 // If ctx ends first, the error is an [*Incomplete].
 func Solve(ctx context.Context, p Problem, also ...Problem) (*Maps, error) {
-	m, err := newModel(ctx, append([]Problem{p}, also...), rules{})
-	if err != nil {
-		return nil, err
-	}
-	return m.solve(ctx, nil)
+	return new(model).solveWith(ctx, append([]Problem{p}, also...)...)
 }
 
 // Count returns the number of admitted maps, the identity included.
+// Where only bounds are known, the error is an [*Incomplete].
 func Count(ctx context.Context, p Problem) (*big.Int, error) {
 	maps, err := Solve(ctx, p)
 	if err != nil {
 		return nil, err
+	}
+	if !maps.Exact() {
+		return nil, &Incomplete{maps.AtLeast(), errUndecided}
 	}
 	return maps.Count(), nil
 }

@@ -47,7 +47,9 @@ type runs struct {
 
 	// work counts the transitions looked at.
 	work, nextPoll int
-	err            error
+	// budget bounds the work, unless it is 0.
+	budget int
+	err    error
 }
 
 type symbolState struct {
@@ -241,6 +243,9 @@ func (r *runs) settle() bool {
 func (r *runs) poll() bool {
 	if r.work >= r.nextPoll && r.err == nil {
 		r.nextPoll, r.err = r.work+pollEvery, r.ctx.Err()
+		if r.budget > 0 && r.work > r.budget {
+			r.err = errUndecided
+		}
 		if len(r.pairs) > maxPairs {
 			r.err = fmt.Errorf("the search needs over %d pairs of states: %w", maxPairs, automaton.ErrLimit)
 		}

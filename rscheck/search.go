@@ -35,6 +35,7 @@ func (m *model) solve(ctx context.Context, pins []int) (*Maps, error) {
 		placed:  make([]bool, len(m.symbols)),
 		own:     m.classOf,
 	}
+	x.budget = m.budget
 	if m.injective {
 		x.capacity = m.sizes()
 	}

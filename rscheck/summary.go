@@ -13,6 +13,8 @@ import (
 type Summary struct {
 	// Maps counts the admitted maps, the identity included.
 	Maps *big.Int `json:"-"`
+	// AtLeast is under Maps where only bounds are known. The lists then cover every map that was not ruled out.
+	AtLeast *big.Int `json:"-"`
 	// Safe lists the symbols that every admitted map reads as themselves.
 	Safe []string `json:"safe"`
 	// Swaps lists groups of symbols that can trade places, though the tasks treat them differently.
@@ -36,7 +38,7 @@ type Misreading struct {
 // Summary says what the admitted maps do to each symbol.
 func (m *Maps) Summary(ctx context.Context) (Summary, error) {
 	sum := Summary{
-		Maps: m.Count(), Safe: []string{}, Swaps: [][]string{}, Collapses: [][]string{}, Misreadings: []Misreading{},
+		Maps: m.Count(), AtLeast: m.AtLeast(), Safe: []string{}, Swaps: [][]string{}, Collapses: [][]string{}, Misreadings: []Misreading{},
 		Ignored: m.names(m.ignored()), symbols: len(m.pinned),
 	}
 	for _, group := range m.groups() {
@@ -150,6 +152,10 @@ func (s Summary) Lines() []string {
 	}
 	lines := []string{fmt.Sprintf("%s: the rewards fit %s of the symbols, and only one is the truth.",
 		words.Count(s.Shortcuts(), "shortcut"), words.Count(s.Maps, "map"))}
+	if s.AtLeast != nil && s.AtLeast.Cmp(s.Maps) < 0 {
+		lines[0] = fmt.Sprintf("Between %s and %s: the world has too many layouts to count exactly. These are not ruled out:",
+			words.Number(s.AtLeast), words.Count(s.Maps, "map"))
+	}
 	for _, group := range s.Swaps {
 		verb := " can be swapped."
 		if len(group) > 2 {

@@ -11,7 +11,12 @@ import (
 type Breakage struct {
 	// Maps counts the maps that training admits, and Breaking those of them that the other task does not.
 	Maps, Breaking *big.Int
-	// Example is a breaking map that moves no more symbols than it needs to. It is nil if none breaks.
+	// AtLeast counts the maps that are proven to break it. It is under Breaking only
+	// where a world has too many layouts to decide, and the other fields then cover every map that may.
+	AtLeast *big.Int
+	// Certain holds the Readings of the maps that are proven to break it.
+	Certain []Reading
+	// Example is a breaking map that moves no more symbols than it needs to. It is nil if none is proven to break.
 	Example []int
 	// Witness is a shortest trace of the other task that shows Example to be wrong.
 	Witness *Witness
@@ -29,34 +34,42 @@ func Transfer(ctx context.Context, train, target Problem) (Breakage, error) {
 	return maps.Transfer(ctx, target)
 }
 
-// and returns the maps that another problem admits too.
-func (m *Maps) and(ctx context.Context, p Problem) (*Maps, error) {
-	both, err := m.model.with(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	return both.solve(ctx, nil)
-}
-
 // Transfer is like the function [Transfer], for maps that are already found.
 func (m *Maps) Transfer(ctx context.Context, target Problem) (Breakage, error) {
 	target.Pins, target.Injective = nil, false
-	kept, err := m.and(ctx, target)
+	kept, err := m.model.solveWith(ctx, target)
 	if err != nil {
 		return Breakage{}, cause(err)
 	}
-	b := Breakage{Maps: m.Count(), Breaking: new(big.Int).Sub(m.count, kept.count)}
-	if b.Breaking.Sign() == 0 {
-		return b, nil
-	}
-	train, both := m.model.fresh(), kept.model
-	for _, r := range m.Readings() {
-		differs := slices.ContainsFunc(both.tasks[len(train.tasks):], func(t *task) bool { return t.column[r.Symbol] != t.column[r.As] })
-		if differs && m.Pair(r.Symbol, r.As).Cmp(kept.Pair(r.Symbol, r.As)) > 0 {
-			b.Readings = append(b.Readings, r)
+	b := Breakage{Maps: m.Count()}
+	b.Breaking, b.Readings = m.without(kept.Certain())
+	if !m.Exact() {
+		m = m.Certain()
+		if kept, err = m.model.solveWith(ctx, target); err != nil {
+			return Breakage{}, cause(err)
 		}
 	}
+	if b.AtLeast, b.Certain = m.without(kept); b.AtLeast.Sign() > 0 {
+		b.Example, b.Witness, err = m.breaking(ctx, kept, target)
+	}
+	return b, err
+}
 
+// without counts the maps that are not among those kept by further tasks, and lists their misreadings that those tasks could tell.
+func (m *Maps) without(kept *Maps) (count *big.Int, readings []Reading) {
+	further := kept.model.tasks[len(m.model.tasks):]
+	for _, r := range m.Readings() {
+		differs := slices.ContainsFunc(further, func(t *task) bool { return t.column[r.Symbol] != t.column[r.As] })
+		if differs && m.Pair(r.Symbol, r.As).Cmp(kept.Pair(r.Symbol, r.As)) > 0 {
+			readings = append(readings, r)
+		}
+	}
+	return new(big.Int).Sub(m.count, kept.count), readings
+}
+
+// breaking returns a map that the target does not keep, which moves few symbols, and a trace that shows it.
+func (m *Maps) breaking(ctx context.Context, kept *Maps, target Problem) ([]int, *Witness, error) {
+	train, both := m.model.fresh(), kept.model.fresh()
 	// Pin all that can be pinned while some map still breaks, many symbols at a time if possible.
 	var pins []int
 	left := m
@@ -80,20 +93,19 @@ func (m *Maps) Transfer(ctx context.Context, target Problem) (Breakage, error) {
 		return err
 	}
 	if err := pin(identity[int](len(train.symbols))); err != nil {
-		return Breakage{}, cause(err)
+		return nil, nil, cause(err)
 	}
 
 	// Few maps are left as a rule. Drawing them does not get stuck, as a list might, among those that do no harm.
 	rng := rand.New(rand.NewPCG(0, 0))
-	for b.Witness == nil {
-		b.Example = left.Sample(rng)
-		refusal, err := Check(ctx, target, b.Example)
-		if err != nil {
-			return Breakage{}, err
-		}
-		if refusal != nil {
-			b.Witness = refusal.Witness
+	for ctx.Err() == nil {
+		if image := left.Sample(rng); !kept.holds(image) {
+			refusal, err := Check(ctx, target, image)
+			if err != nil {
+				return nil, nil, err
+			}
+			return image, refusal.Witness, nil
 		}
 	}
-	return b, nil
+	return nil, nil, ctx.Err()
 }

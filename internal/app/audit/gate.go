@@ -18,10 +18,19 @@ func Gates() []string { return []string{failOnAny, failOnTask, failOnTransfer} }
 
 // gate fails on each misreading of the chosen kind that is not allowed.
 func (j *job) gate(maps *rscheck.Maps, breakage rscheck.Breakage) *Gate {
-	readings := breakage.Readings
+	possible, certain := breakage.Readings, breakage.Certain
 	if j.FailOn != failOnTransfer {
-		readings = maps.Readings()
+		possible, certain = maps.Readings(), maps.Certain().Readings()
 	}
+	if g := j.gateOn(certain); !g.Passed {
+		return g
+	}
+	g := j.gateOn(possible)
+	g.Open = !g.Passed
+	return g
+}
+
+func (j *job) gateOn(readings []rscheck.Reading) *Gate {
 	var named []string
 	for _, t := range j.Tasks {
 		named = append(named, t.Atoms()...)

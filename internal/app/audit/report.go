@@ -33,7 +33,18 @@ type Report struct {
 
 // Failed reports whether the gate failed or the tested map was refused.
 func (r *Report) Failed() bool {
-	return r.Gate != nil && !r.Gate.Passed || r.Map != nil && !r.Map.Admitted
+	return r.Gate != nil && !r.Gate.Passed && !r.Gate.Open || r.Map != nil && !r.Map.Admitted
+}
+
+// leavesOpen reports whether bounds were all that was found, and they do not settle the gate or, with none, the question.
+func (r *Report) leavesOpen() bool {
+	switch {
+	case r.Failed():
+		return false
+	case r.Gate != nil:
+		return r.Gate.Open
+	}
+	return r.Map == nil && r.MapsAtMost != "" || r.Transfer != nil && r.Transfer.Breaking == ""
 }
 
 // Task is a task as it was typed and as it was read.
@@ -176,12 +187,15 @@ type Witness struct {
 
 // Transfer says how the admitted maps fare on other tasks.
 type Transfer struct {
-	Tasks    []Task   `json:"tasks"`
-	Breaking string   `json:"breaking"`
-	Example  Changes  `json:"example,omitempty"`
-	Witness  *Witness `json:"witness,omitempty"`
+	Tasks []Task `json:"tasks"`
+	// Breaking is exact. Where only bounds are known, they are given in its place.
+	Breaking        string   `json:"breaking,omitempty"`
+	BreakingAtLeast string   `json:"breaking_at_least,omitempty"`
+	BreakingAtMost  string   `json:"breaking_at_most,omitempty"`
+	Example         Changes  `json:"example,omitempty"`
+	Witness         *Witness `json:"witness,omitempty"`
 
-	breaking *big.Int
+	atLeast, breaking *big.Int
 }
 
 // Repair holds two ways to leave only the identity.
@@ -199,6 +213,8 @@ type Repair struct {
 type Gate struct {
 	FailOn string `json:"fail_on"`
 	Passed bool   `json:"passed"`
+	// Open says that it did not pass because the Misreadings could not be ruled out, though none is proven.
+	Open bool `json:"open,omitempty"`
 	// Misreadings lists those that fail the gate, and Allowed counts those that would but for --allow.
 	Misreadings []Change `json:"misreadings"`
 	Allowed     int      `json:"allowed"`

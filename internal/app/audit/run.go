@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
@@ -20,6 +21,8 @@ func Run(ctx context.Context, spec Spec) (*Report, error) {
 	return j.run(ctx)
 }
 
+var errOpen = fmt.Errorf("the world has too many layouts to audit exactly, and only bounds are known: %w", automaton.ErrLimit)
+
 func (j *job) run(ctx context.Context) (*Report, error) {
 	r := &Report{
 		Name: j.Name, Tasks: describe(j.Tasks), Symbols: j.symbols, Reward: j.rewardName(), Support: j.support,
@@ -28,6 +31,10 @@ func (j *job) run(ctx context.Context) (*Report, error) {
 	err := j.fill(ctx, r)
 	if !r.finish(err) {
 		return nil, err
+	}
+	if err == nil && r.leavesOpen() {
+		r.finish(errOpen)
+		return r, errOpen
 	}
 	return r, err
 }
@@ -57,7 +64,7 @@ func (j *job) fill(ctx context.Context, r *Report) error {
 	if err != nil {
 		return err
 	}
-	r.setCount(maps.Count())
+	r.setBounds(maps.AtLeast(), maps.Count())
 	summary, err := maps.Summary(ctx)
 	if err != nil {
 		return err
@@ -72,7 +79,12 @@ func (j *job) fill(ctx context.Context, r *Report) error {
 		if breakage, err = maps.Transfer(ctx, j.transfer); err != nil {
 			return err
 		}
-		r.Transfer = &Transfer{Tasks: describe(j.targets), Breaking: breakage.Breaking.String(), breaking: breakage.Breaking}
+		r.Transfer = &Transfer{Tasks: describe(j.targets), breaking: breakage.Breaking, atLeast: breakage.AtLeast}
+		if breakage.AtLeast.Cmp(breakage.Breaking) == 0 {
+			r.Transfer.Breaking = breakage.Breaking.String()
+		} else {
+			r.Transfer.BreakingAtLeast, r.Transfer.BreakingAtMost = breakage.AtLeast.String(), breakage.Breaking.String()
+		}
 		if breakage.Example != nil {
 			r.Transfer.Example, r.Transfer.Witness = changesOf(breakage.Example, j.symbols), j.witness(j.targets, breakage.Example, breakage.Witness)
 		}
@@ -90,7 +102,7 @@ func (j *job) fill(ctx context.Context, r *Report) error {
 func (j *job) note(ctx context.Context, r *Report, all []*tasks.Task, p rscheck.Problem) error {
 	for i, task := range all {
 		notes := task.Notes(p.Machines[i])
-		if p.Support != nil {
+		if p.Support != nil || p.World != nil {
 			possible, err := p.Possible(ctx, i)
 			switch {
 			case err != nil:

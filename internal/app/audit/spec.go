@@ -164,9 +164,11 @@ func (j *job) readSupport() (err error) {
 	j.transfer.All = j.train.All
 	switch {
 	case world != nil:
-		support, description, err := world.Support(j.symbols)
-		j.train.Support, j.transfer.Support, j.support = &support, &support, description
-		return err
+		j.train.World, j.transfer.World = world, world
+		j.support = fmt.Sprintf("episodes of up to %d steps that can be walked in %s", world.Horizon(), world.Name())
+		if world.Random() {
+			j.support += ", over all its random layouts"
+		}
 	case j.Traces != "":
 		episodes, err := readEpisodes(j.Traces, j.symbols)
 		j.train.Support, j.support = rscheck.Recorded(episodes), fmt.Sprintf("the episodes recorded in %s (%d)", j.Traces, len(episodes))

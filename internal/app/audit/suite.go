@@ -169,7 +169,9 @@ func (s *Suite) Write(w io.Writer) error {
 	fmt.Fprintln(table, "audit\tmaps\tsymbols\tgate")
 	for _, r := range s.Audits {
 		maps, gate := words.Number(r.count), "none"
-		if r.MapsAtLeast != "" {
+		if r.MapsAtMost != "" {
+			maps = words.Number(r.atLeast) + " to " + maps
+		} else if r.MapsAtLeast != "" {
 			maps = "at least " + maps
 		}
 		if r.Gate != nil {

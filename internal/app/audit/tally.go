@@ -18,19 +18,30 @@ type Tally struct {
 	Maps        string `json:"maps,omitempty"`
 	Shortcuts   string `json:"shortcuts,omitempty"`
 	MapsAtLeast string `json:"maps_at_least,omitempty"`
+	// MapsAtMost is given with MapsAtLeast where a world has too many layouts to count exactly.
+	MapsAtMost string `json:"maps_at_most,omitempty"`
 
-	count *big.Int
+	// count is the exact count, or else the upper bound, or else the lower.
+	count, atLeast *big.Int
 }
 
 func (t *Tally) setCount(maps *big.Int) {
 	t.count, t.Maps, t.Shortcuts = maps, maps.String(), new(big.Int).Sub(maps, big.NewInt(1)).String()
 }
 
+func (t *Tally) setBounds(atLeast, atMost *big.Int) {
+	if atLeast.Cmp(atMost) == 0 {
+		t.setCount(atMost)
+		return
+	}
+	t.count, t.atLeast, t.MapsAtLeast, t.MapsAtMost = atMost, atLeast, atLeast.String(), atMost.String()
+}
+
 // finish records how an audit ended. It returns false if that was by bad input, which leaves nothing to report.
 func (t *Tally) finish(err error) bool {
+	t.Complete = err == nil
 	switch {
 	case err == nil:
-		t.Complete = true
 		return true
 	case errors.Is(err, context.DeadlineExceeded):
 		t.Stopped = "time ran out"

@@ -57,6 +57,12 @@ func field(w io.Writer, name, value string) { fmt.Fprintf(w, "%-8s %s\n", name, 
 func (t *Tally) writeCount(w io.Writer, explanation []string) {
 	fmt.Fprintln(w)
 	switch {
+	case t.MapsAtMost != "" && len(explanation) > 0:
+		fmt.Fprintln(w, strings.Join(explanation, "\n  "))
+		return
+	case t.MapsAtMost != "":
+		fmt.Fprintf(w, "Stopped early (%s): between %s and %s.\n", t.Stopped, words.Number(t.atLeast), words.Count(t.count, "map"))
+		return
 	case t.MapsAtLeast != "":
 		fmt.Fprintf(w, "Stopped early (%s): at least %s. This is a lower bound, not the count.\n", t.Stopped, words.Count(t.count, "map"))
 		return
@@ -74,7 +80,9 @@ func (l *Listing) write(w io.Writer) error {
 	if l == nil {
 		return nil
 	}
-	if n := big.NewInt(int64(l.length())); n.Cmp(l.maps.Count()) < 0 {
+	if !l.maps.Exact() {
+		fmt.Fprintf(w, "\n%d of the %s not ruled out, by what each changes:\n", l.length(), words.Count(l.maps.Count(), "map"))
+	} else if n := big.NewInt(int64(l.length())); n.Cmp(l.maps.Count()) < 0 {
 		fmt.Fprintf(w, "\nThe first %s of %s, by what each changes:\n", words.Number(n), words.Count(l.maps.Count(), "map"))
 	} else {
 		fmt.Fprintln(w, "\nEvery map, by what it changes:")
@@ -103,15 +111,19 @@ func (t *Transfer) write(w io.Writer, maps *big.Int) {
 		names = append(names, task.Name)
 	}
 	target := words.List(names, "or")
-	if t.Witness == nil {
+	switch t.Breaking {
+	case "0":
 		fmt.Fprintf(w, "\nTransfer is safe: no admitted map breaks %s.\n", target)
+	case "1":
+		fmt.Fprintf(w, "\nTransfer is at risk: 1 of the %s breaks %s.\n", words.Count(maps, "map"), target)
+	case "":
+		fmt.Fprintf(w, "\nTransfer is not shown to be safe: between %s and %s break %s.\n", words.Number(t.atLeast), words.Count(t.breaking, "map"), target)
+	default:
+		fmt.Fprintf(w, "\nTransfer is at risk: %s of the %s break %s.\n", words.Number(t.breaking), words.Count(maps, "map"), target)
+	}
+	if t.Witness == nil {
 		return
 	}
-	verb := "break"
-	if t.Breaking == "1" {
-		verb = "breaks"
-	}
-	fmt.Fprintf(w, "\nTransfer is at risk: %s of the %s %s %s.\n", words.Number(t.breaking), words.Count(maps, "map"), verb, target)
 	fmt.Fprintf(w, "  An agent that reads %s misjudges this trace:\n", words.List(phrases(t.Example), "and"))
 	t.Witness.write(w)
 }
@@ -186,6 +198,9 @@ func (g *Gate) String() string {
 	parts := phrases(g.Misreadings[:min(shown, len(g.Misreadings))])
 	if more := len(g.Misreadings) - shown; more > 0 {
 		parts = append(parts, fmt.Sprint(more, " more"))
+	}
+	if g.Open {
+		return fmt.Sprintf("NOT PASSED (--fail-on %s): it is not ruled out that shortcuts read %s", g.FailOn, words.List(parts, "and"))
 	}
 	return fmt.Sprintf("FAILED (--fail-on %s): shortcuts read %s", g.FailOn, words.List(parts, "and"))
 }
