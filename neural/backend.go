@@ -1,11 +1,13 @@
 package neural
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,6 +31,8 @@ var device struct {
 	sync.Mutex
 	name    string
 	backend compute.Backend
+	// number is that of the chosen device. The CUDA backend refuses a buffer on any other.
+	number compute.DeviceNum
 }
 
 // UseBackend chooses where every network of this process runs. Call it before making any.
@@ -44,9 +48,28 @@ func UseBackend(name string) error {
 	}
 	backend, err := newBackend(name)
 	if err == nil {
-		device.name, device.backend = name, backend
+		device.name, device.backend, device.number = name, backend, deviceNumber(name)
 	}
 	return err
+}
+
+// Backend returns the name of the backend that networks run on.
+func Backend() string {
+	device.Lock()
+	defer device.Unlock()
+	return cmp.Or(device.name, CPU)
+}
+
+// deviceNumber reads the device option of the CUDA backend, which does not tell it, as that backend does.
+func deviceNumber(name string) (number compute.DeviceNum) {
+	options, isCUDA := strings.CutPrefix(name, "cuda:")
+	for option := range strings.FieldsFuncSeq(options, func(c rune) bool { return c == ',' || c == ';' }) {
+		if key, value, _ := strings.Cut(option, "="); isCUDA && strings.EqualFold(strings.TrimSpace(key), "device") {
+			n, _ := strconv.Atoi(strings.TrimSpace(value)) // The backend has accepted it.
+			number = compute.DeviceNum(n)
+		}
+	}
+	return number
 }
 
 func newBackend(name string) (compute.Backend, error) {
@@ -139,7 +162,7 @@ func newBuffer[T float32 | uint8](shape shapes.Shape) (buffer, []T) {
 		data := make([]T, shape.Size())
 		return buffer{shape: shape, flat: data}, data
 	}
-	shared, flat, err := backend().NewSharedBuffer(0, shape)
+	shared, flat, err := backend().NewSharedBuffer(device.number, shape)
 	check(err)
 	clear(flat.([]T))
 	return buffer{shape, flat, shared}, flat.([]T)
@@ -150,5 +173,5 @@ func (b buffer) send() (onDevice compute.Buffer, copied bool) {
 	if b.shared != nil {
 		return b.shared, false
 	}
-	return must(backend().BufferFromFlatData(0, b.flat, b.shape)), true
+	return must(backend().BufferFromFlatData(device.number, b.flat, b.shape)), true
 }

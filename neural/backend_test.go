@@ -35,3 +35,11 @@ func TestMissingBackendsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestDeviceNumber(t *testing.T) {
+	for name, want := range map[string]int{CPU: 0, "cuda": 0, "cuda:device=1": 1, "cuda:tf32=false; Device = 12": 12, "xla:cuda": 0} {
+		if got := deviceNumber(name); int(got) != want {
+			t.Errorf("%s runs on device %d, want %d", name, got, want)
+		}
+	}
+}

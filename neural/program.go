@@ -120,7 +120,7 @@ func (p *Program) NewCall() *Call {
 	}
 	for i, shape := range p.outputs {
 		c.Out = append(c.Out, make([]float32, shape.Size()))
-		c.sent[len(p.inputs)+i], c.donated[len(p.inputs)+i] = must(backend().BufferFromFlatData(0, c.Out[i], shape)), true
+		c.sent[len(p.inputs)+i], c.donated[len(p.inputs)+i] = must(backend().BufferFromFlatData(device.number, c.Out[i], shape)), true
 	}
 	return c
 }
@@ -132,9 +132,9 @@ func (c *Call) Run() {
 	}
 	lane := enterLane()
 	defer leaveLane(lane)
-	for i, output := range c.graphs[*lane].RunWithBuffers(c.sent, c.donated, 0) {
+	for i, output := range c.graphs[*lane].RunWithBuffers(c.sent, c.donated, device.number) {
 		// The backend reuses an output's memory only if it is given back, as an unused input of the next run.
-		spent := must(output.DonateBuffer(must(output.Backend()), 0))
+		spent := must(output.DonateBuffer(must(output.Backend()), device.number))
 		check(spent.ToFlatData(c.Out[i]))
 		c.sent[len(c.buffers)+i] = spent
 	}

@@ -23,6 +23,8 @@ const (
 	eventStep        = 2 << 3
 	eventFileVersion = 3<<3 | 2
 	eventSummary     = 5<<3 | 2
+	eventSessionLog  = 7<<3 | 2
+	sessionStatus    = 1 << 3
 	summaryValue     = 1<<3 | 2
 	valueTag         = 1<<3 | 2
 	valueSimple      = 2<<3 | 5
@@ -66,24 +68,39 @@ func appendRecord(file, data []byte) []byte {
 
 const prefix, suffix = "events.out.tfevents.", ".nrm"
 
-// Replace puts a new event file in place of those that it wrote in a folder before, and returns it
-// open for more records. The name is new, since a running TensorBoard never rereads a file that it knows.
-func Replace(dir string, records []byte) (*os.File, error) {
+// statusStart is SessionLog.START.
+const statusStart = 1
+
+// appendRestart adds a record which tells TensorBoard to forget the points from a step on.
+func appendRestart(file []byte, at time.Time, step int64) []byte {
+	event := binary.AppendUvarint(append(wallTime(at), eventStep), uint64(step))
+	return appendRecord(file, appendBytes(event, eventSessionLog, []byte{sessionStatus, statusStart}))
+}
+
+// Continue begins an event file for the records after a step, and returns it open. If it has
+// written none in the folder before, the file starts with history, the records up to that step.
+//
+// Earlier files stay as they are. TensorBoard holds one open, and moves on only to a name that sorts later.
+func Continue(dir string, step int64, history []byte) (*os.File, error) {
 	entries, err := os.ReadDir(dir)
-	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), prefix) && strings.HasSuffix(e.Name(), suffix) {
-			err = errors.Join(err, os.Remove(filepath.Join(dir, e.Name())))
-		}
-	}
 	if err != nil {
 		return nil, err
 	}
 	now := time.Now()
-	file, err := os.Create(filepath.Join(dir, fmt.Sprintf("%s%010d.%09d%s", prefix, now.Unix(), now.Nanosecond(), suffix)))
+	name, records := fmt.Sprintf("%s%010d.%09d", prefix, now.Unix(), now.Nanosecond()), history
+	for _, e := range entries {
+		if earlier, ours := strings.CutSuffix(e.Name(), suffix); ours && strings.HasPrefix(earlier, prefix) {
+			// The earlier file may come from a machine whose clock is ahead.
+			name = max(name, earlier+"0")
+			// TensorBoard takes the first such record of a run for its start, and acts only on later ones.
+			records = appendRestart(appendRestart(nil, now, step+1), now, step+1)
+		}
+	}
+	file, err := os.Create(filepath.Join(dir, name+suffix))
 	if err != nil {
 		return nil, err
 	}
-	if _, err := file.Write(records); err != nil {
+	if _, err := file.Write(append(Header(now), records...)); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

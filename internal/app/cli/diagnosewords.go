@@ -117,7 +117,7 @@ func advise(r *run.Run, d *run.Diagnosis) []string {
 	case d.Collapse > 0:
 		return retrainAdvice(r)
 	}
-	return []string{"A few labels undo a swap, with no retraining:", "nrm repair " + runArgs(r)}
+	return []string{"A few labels undo a swap, with no retraining:", "nrm repair " + r.Args()}
 }
 
 func trainOnAdvice(r *run.Run) []string {
@@ -125,15 +125,7 @@ func trainOnAdvice(r *run.Run) []string {
 	if result, err := run.ReadResult(r.Dir); err == nil {
 		steps = 2 * result.Steps
 	}
-	return []string{"It may not have fitted its rewards yet, so train on:", fmt.Sprintf("nrm train --resume %s --steps %d", runArgs(r), steps)}
-}
-
-// runArgs names a run on a command line, with its world if that is not stored.
-func runArgs(r *run.Run) string {
-	if r.World == nil {
-		return shellWord(r.Dir) + " --world " + shellWord(r.WorldName)
-	}
-	return shellWord(r.Dir)
+	return []string{"It may not have fitted its rewards yet, so train on:", fmt.Sprintf("%s --steps %d", r.ResumeCommand(), steps)}
 }
 
 // retrainAdvice gives the command that trains a run's tasks again, with labels.
@@ -151,7 +143,8 @@ func retrainAdvice(r *run.Run) []string {
 	if r.World == nil || !slices.Equal(r.Symbols(), r.World.Symbols()) {
 		command += " --symbols " + shellWord(strings.Join(r.Symbols(), ","))
 	}
-	for _, key := range []string{"world", "obs", "reward", "network", "until"} {
+	command += " --world " + shellWord(r.WorldArg())
+	for _, key := range []string{"obs", "reward", "network", "until"} {
 		if value := keys.Text(key); value != "" {
 			command += " --" + key + " " + shellWord(value)
 		}

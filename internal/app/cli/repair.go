@@ -136,10 +136,10 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 	case len(o.Collapsed) > 0:
 		field(w, "Next", retrainAdvice(r)...)
 	case len(o.Unsure) > 0:
-		field(w, "Next", "nrm repair "+runArgs(r))
+		field(w, "Next", "nrm repair "+r.Args())
 	case !o.Complete:
 		field(w, "Next", trainOnAdvice(r)...)
 	default:
-		field(w, "Next", "nrm watch "+runArgs(r))
+		field(w, "Next", "nrm watch "+r.Args())
 	}
 }

@@ -70,9 +70,13 @@ Exit codes: 0 done, 1 a finding, 2 bad input, 3 a limit reached.`,
 func Main(args []string, stdout, stderr io.Writer) int {
 	root := newRoot()
 	root.SetArgs(args)
-	root.SetOut(stdout)
+	out := &checkedWriter{Writer: stdout}
+	root.SetOut(out)
 	root.SetErr(stderr)
 	err := root.Execute()
+	if out.err != nil && (err == nil || errors.Is(err, errFinding)) {
+		err = fmt.Errorf("the output was not written: %w", out.err)
+	}
 	switch {
 	case err == nil:
 		return exitDone
@@ -80,10 +84,28 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		return exitFinding
 	}
 	fmt.Fprintln(stderr, "nrm:", err)
-	if errors.Is(err, automaton.ErrLimit) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, automaton.ErrLimit) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || outOfSpace(err) {
 		return exitLimit
 	}
 	return exitBadInput
+}
+
+// checkedWriter keeps the first error of a writer, so that no command has to check each of its prints.
+type checkedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *checkedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if w.err == nil {
+		w.err = err
+	}
+	return n, err
+}
+
+func outOfSpace(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
 // interruptible returns a context that the first SIGINT or SIGTERM cancels, for

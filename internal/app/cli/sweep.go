@@ -66,7 +66,7 @@ with each method.`,
 	flags.StringVar(&f.shard, "shard", "", "train only part `i/n`; i counts from 1 or from 0")
 	flags.IntVar(&f.slurm, "slurm", 0, "train nothing, and print a Slurm job array of `N` shards")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "train and write nothing, and list the runs")
-	flags.BoolVar(&f.drop, "drop", false, "go on though the file no longer gives some runs; their folders stay")
+	flags.BoolVar(&f.drop, "drop", false, "go on though the file no longer gives some runs, or their inputs have changed; nothing is deleted")
 	flags.DurationVar(&f.interval, "checkpoint-every", run.CheckpointInterval, "the `TIME` between a run's checkpoints")
 	cmd.MarkFlagsMutuallyExclusive("slurm", "shard")
 	cmd.MarkFlagsMutuallyExclusive("slurm", "dry-run")
@@ -92,13 +92,16 @@ func newSweepWorker() *cobra.Command {
 // sweepOutput is what sweep prints under --json.
 type sweepOutput struct {
 	Dir string `json:"dir"`
-	sweep.Tally
+	sweep.Counts
 	Seconds float64 `json:"seconds"`
 }
 
 func (f *sweepFlags) sweep(cmd *cobra.Command, args []string) (err error) {
 	if cmd.Flags().Changed("jobs") && f.jobs < 1 || cmd.Flags().Changed("slurm") && f.slurm < 1 {
 		return errors.New("--jobs and --slurm must be at least 1")
+	}
+	if f.slurm > sweep.MaxSlurmShards {
+		return fmt.Errorf("--slurm %d is over the %d tasks that Slurm allows an array by default: a shard trains many runs, so ask for fewer, with more --jobs", f.slurm, sweep.MaxSlurmShards)
 	}
 	var shard sweep.Shard
 	if cmd.Flags().Changed("shard") {
@@ -120,7 +123,7 @@ func (f *sweepFlags) sweep(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.Settle(ctx, s.Dir, f.drop); err != nil {
+	if err := s.UseFolder(ctx, s.Dir, f.drop); err != nil {
 		return err
 	}
 	if f.slurm > 0 {
@@ -134,16 +137,16 @@ func (f *sweepFlags) sweep(cmd *cobra.Command, args []string) (err error) {
 
 	warnWithoutSIMD(cmd.ErrOrStderr())
 	progress := sweepProgress{newProgress(cmd.ErrOrStderr()), time.Now()}
-	tally, err := s.Train(ctx, sweep.Options{
+	counts, err := s.Train(ctx, sweep.Options{
 		Worker: []string{program, sweepWorker}, Shard: shard, Jobs: cmp.Or(f.jobs, runtime.GOMAXPROCS(0)),
 		Interval: f.interval, Report: progress.show,
 	})
 	progress.erase()
 	if err != nil {
-		return stoppedError(fmt.Sprintf("stopped and saved with %d of %d runs left; the same command goes on", tally.Left(), tally.Runs))
+		return stoppedError(fmt.Sprintf("stopped and saved with %d of %d runs left; the same command goes on", counts.Left(), counts.Runs))
 	}
-	output := sweepOutput{s.Dir, tally, time.Since(progress.began).Seconds()}
-	if err := emit(cmd, output, output.print); err != nil || tally.Failed == 0 {
+	output := sweepOutput{s.Dir, counts, time.Since(progress.began).Seconds()}
+	if err := emit(cmd, output, output.print); err != nil || counts.Failed == 0 {
 		return err
 	}
 	return errFinding
@@ -169,7 +172,10 @@ func listRuns(cmd *cobra.Command, s *sweep.Sweep, runs []sweep.Run) error {
 	all := make([]listed, len(runs))
 	for i, r := range runs {
 		state, _ := s.State(r)
-		all[i] = listed{r, state}
+		if s.ChangedInput(r) != "" {
+			state = sweep.Outdated
+		}
+		all[i] = listed{r.Public(), state}
 	}
 	return emit(cmd, map[string][]listed{"runs": all}, func(w io.Writer) {
 		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
@@ -187,7 +193,7 @@ type sweepProgress struct {
 	began time.Time
 }
 
-func (p sweepProgress) show(t sweep.Tally, ended *sweep.Ended) {
+func (p sweepProgress) show(t sweep.Counts, ended *sweep.Ended) {
 	done := t.Runs - t.Left()
 	if ended != nil {
 		outcome := fmt.Sprintf("success %5.1f%% after %s steps", 100*ended.Success, thousands(ended.Steps))

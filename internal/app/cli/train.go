@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -116,9 +115,9 @@ func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
 	result, err := r.Train(ctx, f.interval, progress.show)
 	progress.end()
 	if errors.Is(err, context.Canceled) {
-		return stoppedError("stopped and saved; go on with `nrm train --resume " + shellWord(r.Dir) + "`")
-	} else if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
-		return stoppedError(fmt.Sprintf("%v\nThe last checkpoint is whole: make room, and go on with `nrm train --resume %s`", err, shellWord(r.Dir)))
+		return stoppedError("stopped and saved; go on with `" + r.ResumeCommand() + "`")
+	} else if outOfSpace(err) {
+		return stoppedError(fmt.Sprintf("%v\nThe last checkpoint is whole: make room, and go on with `%s`", err, r.ResumeCommand()))
 	} else if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func printOpening(ctx context.Context, w io.Writer, r *run.Run) {
 		field(w, "Task", append([]string{fmt.Sprintf("%s  (%d states)", text, r.Machines[i].States())}, task.Notes...)...)
 	}
 	field(w, "Symbols", strings.Join(r.Symbols(), ", "))
-	world, warnings := r.WorldName, []string(nil)
+	world, warnings := run.PublicName(r.WorldArg()), []string(nil)
 	if r.World != nil { // an outside environment's observations are its own
 		world += fmt.Sprintf(", seen as %s", r.Obs)
 		if r.Obs == envs.Pixels {
@@ -92,10 +92,9 @@ func printClosing(w io.Writer, r *run.Run, result run.Result) {
 	if r.Settings.LearnsMachine() {
 		printLearned(w, r, result.Learned)
 	}
-	dir := runArgs(r)
 	if label == "Unsolved" {
-		field(w, "Next", fmt.Sprintf("nrm train --resume %s --until %g --steps %d", dir, r.Settings.Goal(), 2*r.Settings.Cap()))
+		field(w, "Next", fmt.Sprintf("%s --until %g --steps %d", r.ResumeCommand(), r.Settings.Goal(), 2*r.Settings.Cap()))
 	} else {
-		field(w, "Next", "nrm watch "+dir)
+		field(w, "Next", "nrm watch "+r.Args())
 	}
 }

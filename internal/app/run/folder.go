@@ -31,7 +31,7 @@ func (r *Run) Create(dir string) error {
 	if err := r.checkEmpty(); err != nil {
 		return err
 	}
-	return r.claim(context.Background(), false, r.begin)
+	return r.lockAnd(context.Background(), false, r.begin)
 }
 
 // CreateOrResume is Create, unless the folder holds a run, which then takes the prepared
@@ -41,7 +41,7 @@ func (r *Run) CreateOrResume(ctx context.Context, dir string, wait bool) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	return r.claim(ctx, wait, func() error {
+	return r.lockAnd(ctx, wait, func() error {
 		if err := r.reload(); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -49,11 +49,11 @@ func (r *Run) CreateOrResume(ctx context.Context, dir string, wait bool) error {
 	})
 }
 
-// Lock claims the right to write an opened run, until Unlock or the end of the process.
-func (r *Run) Lock() error { return r.claim(context.Background(), false, r.reload) }
+// Lock takes the right to write an opened run, until Unlock or the end of the process.
+func (r *Run) Lock() error { return r.lockAnd(context.Background(), false, r.reload) }
 
-// claim locks the folder and does some first work in it. If that fails, the folder is left unlocked.
-func (r *Run) claim(ctx context.Context, wait bool, first func() error) (err error) {
+// lockAnd locks the folder and does some first work in it. If that fails, the folder is left unlocked.
+func (r *Run) lockAnd(ctx context.Context, wait bool, first func() error) (err error) {
 	if r.unlock, err = LockFolder(ctx, r.Dir, wait); err != nil {
 		return err
 	}
@@ -89,7 +89,14 @@ func (r *Run) reload() error {
 func (r *Run) checkEmpty() error {
 	entries, err := os.ReadDir(r.Dir)
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ManifestFile }) {
-		return fmt.Errorf("%s already holds a run, which is never overwritten: choose another --out, or go on with --resume %[1]s", r.Dir)
+		advice := "choose another --out"
+		if stored, err := Open(r.Dir); err == nil {
+			if stored.World == nil && r.env != nil && PublicName(r.env.Name()) == stored.WorldName {
+				stored.env = r.env
+			}
+			advice += ", or go on with `" + stored.ResumeCommand() + "`"
+		}
+		return fmt.Errorf("%s already holds a run, which is never overwritten: %s", r.Dir, advice)
 	}
 	// A run that died before it had a manifest may have left these.
 	ours := []string{lockFile, safefile.Draft(ManifestFile)}

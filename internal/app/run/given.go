@@ -12,15 +12,11 @@ import (
 // GivenFile holds a copy of the grounder and the labelled images that a run was given, if any.
 const GivenFile = "given.zip"
 
-// gather reads what a request gives a new run.
-func (r *Run) gather(request Request) (err error) {
+// readGiven reads what a request gives a new run.
+func (r *Run) readGiven(request Request) (err error) {
 	r.Grounder, r.LabelDir, r.given = request.Grounder, request.LabelDir, &agents.Given{}
 	if r.Grounder != "" {
-		donor, err := Open(r.Grounder)
-		if err == nil {
-			r.given.Grounder, err = donor.Agent()
-		}
-		if err != nil {
+		if r.given.Grounder, err = readDonor(r.Grounder); err != nil {
 			return fmt.Errorf("--grounder: %w", err)
 		}
 	}
@@ -33,6 +29,14 @@ func (r *Run) gather(request Request) (err error) {
 		return err
 	}
 	return nil
+}
+
+func readDonor(dir string) (*agents.Agent, error) {
+	donor, err := Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	return donor.Agent()
 }
 
 // Given returns what the run started with. It reads the run's own copy, and never the places that it came from.

@@ -21,8 +21,8 @@ import (
 // Every field of [Request] and agents.Settings that has a toml tag is a key.
 type Keys map[string]json.RawMessage
 
-// order is a Request whose tasks have yet to be read.
-type order struct {
+// rawRequest is a Request whose tasks have yet to be read.
+type rawRequest struct {
 	Task    []string `toml:"task"`
 	Dialect string   `toml:"dialect"`
 	Request
@@ -46,11 +46,13 @@ func fields(of reflect.Value) iter.Seq2[string, reflect.Value] {
 	}
 }
 
-func (o *order) fields() iter.Seq2[string, reflect.Value] { return fields(reflect.ValueOf(o).Elem()) }
+func (o *rawRequest) fields() iter.Seq2[string, reflect.Value] {
+	return fields(reflect.ValueOf(o).Elem())
+}
 
 // KeyNames lists the keys.
 func KeyNames() (names []string) {
-	for key := range new(order).fields() {
+	for key := range new(rawRequest).fields() {
 		names = append(names, key)
 	}
 	return names
@@ -58,7 +60,7 @@ func KeyNames() (names []string) {
 
 // Normalize checks that a value suits a key, and returns its one spelling: 1e5 steps are 100000.
 func Normalize(key string, value json.RawMessage) (json.RawMessage, error) {
-	for name, field := range new(order).fields() {
+	for name, field := range new(rawRequest).fields() {
 		if name == key {
 			err := set(field, key, value)
 			return get(field), err
@@ -127,13 +129,13 @@ func Items(value json.RawMessage) (items []json.RawMessage) {
 }
 
 // defaults returns what holds for the keys' agent and algorithm when nothing else is said.
-func (k Keys) defaults() *order {
-	return &order{Dialect: ltlf.Default.String(), Request: Request{
+func (k Keys) defaults() *rawRequest {
+	return &rawRequest{Dialect: ltlf.Default.String(), Request: Request{
 		Obs: envs.Pixels, Settings: agents.DefaultSettings(k.Text("agent"), k.Text("algo")),
 	}}
 }
 
-func (k Keys) order() (*order, error) {
+func (k Keys) decode() (*rawRequest, error) {
 	o := k.defaults()
 	for key, field := range o.fields() {
 		if value, given := k[key]; given {
@@ -145,7 +147,7 @@ func (k Keys) order() (*order, error) {
 	return o, o.Check()
 }
 
-func (o *order) keys() Keys {
+func (o *rawRequest) keys() Keys {
 	all := Keys{}
 	for key, field := range o.fields() {
 		all[key] = get(field)
@@ -155,7 +157,7 @@ func (o *order) keys() Keys {
 
 // Complete checks the settings, and returns every key with its value or its default.
 func (k Keys) Complete() (Keys, error) {
-	o, err := k.order()
+	o, err := k.decode()
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +178,7 @@ func (k Keys) Essence() Keys {
 
 // Request reads the keys' tasks, and returns what the keys ask for.
 func (k Keys) Request() (Request, error) {
-	o, err := k.order()
+	o, err := k.decode()
 	if err != nil {
 		return Request{}, err
 	}
@@ -199,7 +201,7 @@ func (k Keys) Request() (Request, error) {
 
 // Keys returns the keys that describe a stored run.
 func (m *Manifest) Keys() Keys {
-	o := order{Request: Request{World: m.WorldName, Obs: m.Obs, Reward: m.Reward, Grounder: m.Grounder, LabelDir: m.LabelDir, Settings: m.Settings}}
+	o := rawRequest{Request: Request{World: m.WorldName, Obs: m.Obs, Reward: m.Reward, Grounder: m.Grounder, LabelDir: m.LabelDir, Settings: m.Settings}}
 	for _, task := range m.Tasks {
 		o.Task = append(o.Task, task.Name)
 	}

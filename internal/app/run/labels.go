@@ -4,12 +4,17 @@ import (
 	"bytes"
 	"fmt"
 	"image"
-	_ "image/jpeg" // Labelled images may be JPEG as well as PNG.
+	_ "image/gif" // These are the formats of imageExtensions.
+	_ "image/jpeg"
 	"image/png"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	_ "golang.org/x/image/bmp"
+	_ "golang.org/x/image/tiff"
+	_ "golang.org/x/image/webp"
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/automaton"
@@ -21,48 +26,77 @@ import (
 // LabelsFolder holds the frames that a repair had labelled, laid out as ReadLabels wants.
 const LabelsFolder = "labels"
 
-// ReadLabels reads a folder that holds, for some symbols, a folder of that name with images of it.
-// It passes over files that are hidden, or not named as PNG or JPEG files are.
-func ReadLabels(dir string, spec envs.Spec, symbols []string) (labels []agents.Label, err error) {
-	folders, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the labelled images: %w", err)
-	}
-	for _, folder := range folders {
-		symbol, path := folder.Name(), filepath.Join(dir, folder.Name())
-		if info, err := os.Stat(path); err != nil || !info.IsDir() || strings.HasPrefix(symbol, ".") || symbol == "__MACOSX" {
-			continue
-		}
-		if !slices.Contains(symbols, symbol) {
-			return nil, fmt.Errorf("%s: %w", path, spell.Unknown("symbol", symbol, symbols))
-		}
-		files, err := os.ReadDir(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			name := strings.ToLower(file.Name())
-			if strings.HasPrefix(name, ".") || !slices.Contains([]string{".png", ".jpg", ".jpeg"}, filepath.Ext(name)) {
-				continue
-			}
-			if len(labels) == agents.MaxLabels {
-				return nil, fmt.Errorf("%s holds more than %d images: %w", dir, agents.MaxLabels, automaton.ErrLimit)
-			}
-			obs, err := readFrame(filepath.Join(path, file.Name()), spec)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", filepath.Join(path, file.Name()), err)
-			}
-			labels = append(labels, agents.Label{Symbol: symbol, Obs: obs})
-		}
-	}
-	if len(labels) == 0 {
-		return nil, fmt.Errorf("%s holds no labelled image: lay them out as %s", dir, filepath.Join(dir, symbols[0], "1.png"))
-	}
-	return labels, nil
+// The files that are read as labelled images, and those that may lie among them unread.
+var (
+	imageExtensions = []string{".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
+	noteExtensions  = []string{".txt", ".md", ".csv", ".json", ".xml", ".db", ".ini"}
+)
+
+func hasExtension(path string, extensions []string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
 
-// mostZoom bounds how far a labelled image may be enlarged, so that no file unpacks to gigabytes.
-const mostZoom = 32
+// ReadLabels reads a folder that holds, for some symbols, a folder of that name with images of it at any depth.
+// It passes over hidden files and notes, and refuses any other file that might be a label and that it cannot use.
+func ReadLabels(dir string, spec envs.Spec, symbols []string) (labels []agents.Label, err error) {
+	err = walkFiles(dir, nil, func(path string, folders []string) error {
+		switch {
+		case len(folders) == 0 && hasExtension(path, imageExtensions):
+			return fmt.Errorf("%s has no symbol: move it to a folder such as %s", path, filepath.Join(dir, symbols[0]))
+		case len(folders) == 0 || hasExtension(path, noteExtensions):
+			return nil
+		case !slices.Contains(symbols, folders[0]):
+			return fmt.Errorf("%s: %w", filepath.Join(dir, folders[0]), spell.Unknown("symbol", folders[0], symbols))
+		case !hasExtension(path, imageExtensions):
+			return fmt.Errorf("%s is not named as an image: the formats are %s", path, strings.Join(imageExtensions, ", "))
+		case len(labels) == agents.MaxLabels:
+			return fmt.Errorf("%s holds more than %d images: %w", dir, agents.MaxLabels, automaton.ErrLimit)
+		}
+		obs, err := readFrame(path, spec)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		labels = append(labels, agents.Label{Symbol: folders[0], Obs: obs})
+		return nil
+	})
+	if err == nil && len(labels) == 0 {
+		err = fmt.Errorf("%s holds no labelled image: lay them out as %s", dir, filepath.Join(dir, symbols[0], "1.png"))
+	}
+	return labels, err
+}
+
+// maxDepth ends a walk through links that form a loop.
+const maxDepth = 16
+
+// walkFiles visits each file below a folder that is not hidden, with the folders that lead to it. Unlike filepath.WalkDir, it follows links.
+func walkFiles(dir string, folders []string, visit func(path string, folders []string) error) error {
+	if len(folders) > maxDepth {
+		return fmt.Errorf("%s is over %d folders deep: does a link form a loop?", dir, maxDepth)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return fmt.Errorf("cannot read the labelled images: %w", err)
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX" {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		info, err := os.Stat(path)
+		if err == nil && info.IsDir() {
+			err = walkFiles(path, append(folders, entry.Name()), visit)
+		} else if err == nil {
+			err = visit(path, folders)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// maxZoom bounds how far a labelled image may be enlarged, so that no file unpacks to gigabytes.
+const maxZoom = 32
 
 // readFrame undoes envs.Spec.Image, on a picture of that size or a whole multiple of it.
 func readFrame(path string, spec envs.Spec) ([]byte, error) {
@@ -81,8 +115,8 @@ func readFrame(path string, spec envs.Spec) ([]byte, error) {
 		return nil, err
 	}
 	zoom := size.Width / spec.Width
-	if zoom < 1 || zoom > mostZoom || size.Width != zoom*spec.Width || size.Height != zoom*spec.Height {
-		return nil, fmt.Errorf("the image is %d×%d, and must be a whole frame: %d×%d, or up to %d times that", size.Width, size.Height, spec.Width, spec.Height, mostZoom)
+	if zoom < 1 || zoom > maxZoom || size.Width != zoom*spec.Width || size.Height != zoom*spec.Height {
+		return nil, fmt.Errorf("the image is %d×%d, and must be a whole frame: %d×%d, or up to %d times that", size.Width, size.Height, spec.Width, spec.Height, maxZoom)
 	}
 	picture, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {

@@ -8,8 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
+	"golang.org/x/image/bmp"
 	"golang.org/x/image/draw"
 
 	"github.com/nrm/nrm/agents"
@@ -42,6 +44,25 @@ func TestLabelledImagesReadBackToTheByte(t *testing.T) {
 		}
 		if _, err := os.Stat(filepath.Join(dir, "../outside")); err == nil {
 			t.Error("a symbol's name led out of the folder")
+		}
+	}
+}
+
+func TestNoLabelIsSkippedInSilence(t *testing.T) {
+	spec := envs.Spec{Height: 1, Width: 2, Channels: 3}
+	label := agents.Label{Symbol: "gem", Obs: []byte{1, 2, 3, 4, 5, 6}}
+	var file bytes.Buffer
+	check(t, bmp.Encode(&file, spec.Image(label.Obs)))
+	for name, want := range map[string]string{
+		"gem/a.BMP": "", "gem/monday/early/a.bmp": "",
+		"gem/a.heic": "is not named as an image", "a.bmp": "has no symbol", "jem/a.bmp": `did you mean "gem"`,
+	} {
+		dir := t.TempDir()
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777))
+		check(t, os.WriteFile(filepath.Join(dir, name), file.Bytes(), 0o666))
+		got, err := ReadLabels(dir, spec, []string{"gem"})
+		if want == "" && !reflect.DeepEqual(got, []agents.Label{label}) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%s gave %v, %v", name, got, err)
 		}
 	}
 }

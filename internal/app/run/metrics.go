@@ -2,13 +2,12 @@ package run
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +21,7 @@ import (
 // Sample is the state of training at one moment.
 type Sample struct {
 	agents.Progress
-	// Seconds is the time spent training, over all sittings.
+	// Seconds is the time spent training, before and after any resume.
 	Seconds float64
 }
 
@@ -45,6 +44,10 @@ const (
 	StepsMetric   = "time/total_timesteps"
 	SuccessMetric = "rollout/success_rate"
 	ReturnMetric  = "rollout/ep_rew_mean"
+	// These three are measured at intervals, and are empty in the other rows.
+	EvalSuccessMetric  = "eval/success_rate"
+	AccuracyMetric     = "eval/accuracy"
+	TaskAccuracyMetric = "eval/task_accuracy"
 )
 
 // The first two metrics place a row.
@@ -67,92 +70,39 @@ var metrics = []metric{
 	{"grounder/surprise", func(s Sample) float64 { return s.Surprise }},
 }
 
-// Metrics is the table of a run's metrics: a row for each round.
-type Metrics struct {
-	Names []string
-	Rows  [][]float64
-}
-
-// ReadMetrics reads the metrics of the run in a folder, up to the first row that a crash has spoiled.
-func ReadMetrics(dir string) (m Metrics, err error) {
-	data, err := os.ReadFile(filepath.Join(dir, MetricsFile))
-	if err != nil {
-		return m, err
-	}
-	reader := csv.NewReader(bytes.NewReader(data[:bytes.LastIndexByte(data, '\n')+1]))
-	if m.Names, err = reader.Read(); err != nil {
-		return Metrics{}, nil
-	}
-	reader.ReuseRecord = true
-	for cells, err := reader.Read(); err == nil; cells, err = reader.Read() {
-		row := make([]float64, len(cells))
-		for i, cell := range cells {
-			if row[i], err = strconv.ParseFloat(cmp.Or(cell, "NaN"), 64); err != nil {
-				return m, nil
-			}
-		}
-		m.Rows = append(m.Rows, row)
-	}
-	return m, nil
-}
-
-// Column returns one metric's value in each row: NaN where there is none.
-func (m Metrics) Column(name string) []float64 {
-	i, column := slices.Index(m.Names, name), make([]float64, len(m.Rows))
-	for r, row := range m.Rows {
-		if column[r] = math.NaN(); i >= 0 {
-			column[r] = row[i]
-		}
-	}
-	return column
-}
-
-// upTo returns the rows up to a step, with today's columns.
-func (m Metrics) upTo(steps int) [][]float64 {
-	n := 0
-	for at := m.Column(StepsMetric); n < len(at) && at[n] <= float64(steps); {
-		n++
-	}
-	rows := make([][]float64, n)
-	for _, metric := range metrics {
-		for r, value := range m.Column(metric.name)[:n] {
-			rows[r] = append(rows[r], value)
-		}
-	}
-	return rows
-}
-
 // metricsLog appends each round to the CSV file and to the TensorBoard event file.
 type metricsLog struct {
 	table, events *os.File
-	names         []string
+	// names holds those of the metrics, and then those of any other columns that the file had.
+	names []string
 	// origin is when training would have begun, had it never paused.
 	origin time.Time
 }
 
-// openMetrics drops the rows after a step, which a resumed run will write again, and makes
-// the event file anew from the rest. It returns the seconds of the last row kept.
+// openMetrics drops the rows after a step, which a resumed run will write again. It returns the seconds of the last row kept.
 func (r *Run) openMetrics(steps int) (log *metricsLog, seconds float64, err error) {
 	old, err := ReadMetrics(r.Dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, 0, err
+		return nil, 0, fmt.Errorf("%w; correct the file, or move it away to go on without its rows", err)
 	}
 	kept := old.upTo(steps)
-	if len(kept) > 0 && kept[len(kept)-1][secondsColumn] > 0 {
-		seconds = kept[len(kept)-1][secondsColumn]
+	table := [][]string{kept.Names}
+	for _, row := range kept.rows {
+		if table = append(table, row.cells); row.values[secondsColumn] > 0 {
+			seconds = row.values[secondsColumn]
+		}
 	}
-	log = &metricsLog{origin: time.Now().Add(-duration(seconds))}
-	for _, m := range metrics {
-		log.names = append(log.names, m.name)
-	}
-	table, events := []byte(strings.Join(log.names, ",")+"\n"), tfevents.Header(log.origin)
-	for _, row := range kept {
-		table, events = appendRow(table, row), log.appendEvent(events, row)
-	}
-	if err := safefile.Write(r.Path(MetricsFile), table); err != nil {
+	log = &metricsLog{names: kept.Names, origin: time.Now().Add(-duration(seconds))}
+	var text bytes.Buffer
+	_ = csv.NewWriter(&text).WriteAll(table) // A Buffer takes every write.
+	if err := safefile.Write(r.Path(MetricsFile), text.Bytes()); err != nil {
 		return nil, 0, err
 	}
-	if log.events, err = tfevents.Replace(r.Dir, events); err != nil {
+	var history []byte
+	for _, row := range kept.rows {
+		history = log.appendEvent(history, row.values)
+	}
+	if log.events, err = tfevents.Continue(r.Dir, int64(steps), history); err != nil {
 		return nil, 0, err
 	}
 	if log.table, err = os.OpenFile(r.Path(MetricsFile), os.O_WRONLY|os.O_APPEND, 0); err != nil {
@@ -164,11 +114,12 @@ func (r *Run) openMetrics(steps int) (log *metricsLog, seconds float64, err erro
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
 func (l *metricsLog) add(s Sample) error {
-	row := make([]float64, len(metrics))
+	row, cells := slices.Repeat([]float64{math.NaN()}, len(l.names)), make([]string, len(l.names))
 	for i, m := range metrics {
 		row[i] = m.value(s)
+		cells[i] = formatMetric(row[i])
 	}
-	if _, err := l.table.Write(appendRow(nil, row)); err != nil {
+	if _, err := l.table.WriteString(strings.Join(cells, ",") + "\n"); err != nil {
 		return err
 	}
 	_, err := l.events.Write(l.appendEvent(nil, row))
@@ -178,7 +129,7 @@ func (l *metricsLog) add(s Sample) error {
 // addEvaluation shows TensorBoard how the run ended.
 func (l *metricsLog) addEvaluation(r Result) error {
 	_, err := l.events.Write(tfevents.Append(nil, l.origin.Add(duration(r.Seconds)), int64(r.Steps),
-		[]string{"eval/success_rate", "eval/mean_reward"}, []float64{r.Success, r.MeanReturn}))
+		[]string{EvalSuccessMetric, "eval/mean_reward"}, []float64{r.Success, r.MeanReturn}))
 	return err
 }
 
@@ -188,15 +139,13 @@ func (l *metricsLog) appendEvent(events []byte, row []float64) []byte {
 	return tfevents.Append(events, l.origin.Add(duration(row[secondsColumn])), int64(row[stepsColumn]), l.names, row)
 }
 
-func appendRow(table []byte, row []float64) []byte {
-	for _, value := range row {
-		if value == math.Trunc(value) {
-			table = strconv.AppendFloat(table, value, 'f', 0, 64)
-		} else if !math.IsNaN(value) {
-			table = strconv.AppendFloat(table, value, 'g', 6, 64)
-		}
-		table = append(table, ',')
+// formatMetric writes a whole number in full, any other to six digits, and NaN as no value.
+func formatMetric(value float64) string {
+	switch {
+	case math.IsNaN(value):
+		return ""
+	case value == math.Trunc(value):
+		return strconv.FormatFloat(value, 'f', 0, 64)
 	}
-	table[len(table)-1] = '\n'
-	return table
+	return strconv.FormatFloat(value, 'g', 6, 64)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/internal/version"
+	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/tasks"
 )
 
@@ -54,8 +55,8 @@ func Prepare(request Request) (*Run, error) {
 		return nil, err
 	}
 	r := &Run{env: env, Manifest: Manifest{
-		Format: FormatVersion, Commit: version.Get().Commit,
-		WorldName: env.Name(), Obs: cmp.Or(request.Obs, envs.Pixels), Settings: request.Settings,
+		Format: FormatVersion, Commit: version.Get().Commit, Backend: neural.Backend(), Scripts: scriptDigests(request.World),
+		WorldName: PublicName(env.Name()), Obs: cmp.Or(request.Obs, envs.Pixels), Settings: request.Settings,
 	}}
 	r.World, _ = env.(*envs.World)
 	for _, task := range request.Tasks {
@@ -80,10 +81,10 @@ func Prepare(request Request) (*Run, error) {
 		}
 		r.Tasks, r.Machines = append(r.Tasks, Task{Name: task.Name, Text: task.String(), Notes: task.Notes(m), States: task.StateNames(symbols)}), append(r.Machines, m)
 	}
-	if err := r.gather(request); err != nil {
+	if err := r.readGiven(request); err != nil {
 		return nil, err
 	}
-	return r, r.survey()
+	return r, r.checkSolvable()
 }
 
 func trainable(m *automaton.Machine) error {
@@ -96,8 +97,8 @@ func trainable(m *automaton.Machine) error {
 	return nil
 }
 
-// survey plans a sample of layouts, and refuses a goal that they rule out.
-func (r *Run) survey() error {
+// checkSolvable plans a sample of layouts, and refuses a goal that they rule out.
+func (r *Run) checkSolvable() error {
 	source, err := r.Source()
 	if err != nil {
 		return err

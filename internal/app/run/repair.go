@@ -44,6 +44,7 @@ func (r *Run) SaveRepair(ctx context.Context, dir string, agent *agents.Agent, l
 
 	repaired := &Run{Manifest: r.Manifest, env: r.env, source: source, given: &given}
 	repaired.Settings.Mitigate, repaired.Repaired = agent.Settings.Mitigate, r.Dir
+	repaired.recordChanges(agent.Steps)
 	if err := repaired.Create(dir); err != nil {
 		return nil, result, err
 	}

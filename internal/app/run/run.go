@@ -14,6 +14,7 @@ import (
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/neural"
 )
 
 // FormatVersion is the version of a run's folder.
@@ -33,8 +34,14 @@ type Manifest struct {
 	Format int `json:"format"`
 	// Commit is that of the nrm that began the run.
 	Commit string `json:"commit"`
-	Tasks  []Task `json:"tasks"`
-	// WorldName is the world as the user gave it. It is for people to read, and is never loaded or run.
+	// Backend is where the networks last ran. Early runs lack it.
+	Backend string `json:"backend,omitempty"`
+	// Changes lists each resume that had another program or backend.
+	Changes []Change `json:"changes,omitempty"`
+	// Scripts holds the SHA-256 of each script that a program's command named at the start.
+	Scripts map[string]string `json:"scripts,omitempty"`
+	Tasks   []Task            `json:"tasks"`
+	// WorldName is the [PublicName] of the world. It is for people to read, and is never loaded or run.
 	WorldName string           `json:"world_name"`
 	Obs       envs.Observation `json:"obs"`
 	// Reward is "" if every task is a hand-written machine.
@@ -48,6 +55,31 @@ type Manifest struct {
 	// World is nil for an outside environment.
 	World    *envs.World          `json:"world,omitempty"`
 	Machines []*automaton.Machine `json:"machines"`
+}
+
+// Change says that training went on from a step with another "world" or "backend".
+type Change struct {
+	Step int    `json:"step"`
+	Key  string `json:"key"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// recordChanges brings the manifest up to date with this process, which trains from a step. It reports whether anything differed.
+func (r *Run) recordChanges(step int) bool {
+	before := len(r.Changes)
+	update := func(key string, stored *string, now string) {
+		if *stored != now && *stored != "" {
+			r.Changes = append(slices.Clip(r.Changes), Change{step, key, *stored, now})
+		}
+		*stored = now
+	}
+	unknown := r.Backend == ""
+	update("backend", &r.Backend, neural.Backend())
+	if r.World == nil {
+		update("world", &r.WorldName, PublicName(r.env.Name()))
+	}
+	return unknown || len(r.Changes) > before
 }
 
 // Task describes the task of one of a run's machines.
@@ -71,6 +103,7 @@ type Run struct {
 	given   *agents.Given // Nil until it is read.
 	unlock  func() error  // Nil unless this process may write the folder.
 	created bool          // Whether this process began the run.
+	newStop bool          // Whether SetStop has made a change that is not yet stored.
 }
 
 // Open reads the run in a folder.
@@ -93,6 +126,7 @@ func Open(dir string) (*Run, error) {
 	if r.World != nil {
 		r.env = r.World
 	}
+	r.WorldName = PublicName(r.WorldName) // Early runs stored the command.
 	return r, nil
 }
 
@@ -129,7 +163,7 @@ func (r *Run) UseWorld(arg string) (err error) {
 // Source returns the run's environment, paying by its machines.
 func (r *Run) Source() (source envs.Source, err error) {
 	if r.env == nil {
-		return nil, fmt.Errorf("%s was trained in an outside environment, and a stored command is never started: give --world again (it was %q)", r.Dir, r.WorldName)
+		return nil, fmt.Errorf("%s was trained in an outside environment, whose command is not stored: give --world again (it was %s)", r.Dir, r.WorldName)
 	}
 	if r.source == nil {
 		r.source, err = r.env.Source(r.Machines, r.Obs)
@@ -166,8 +200,11 @@ func (r *Run) checkOwn(agent *agents.Agent) error {
 
 func (r *Run) checkpoint() (*bytes.Reader, error) {
 	data, err := os.ReadFile(r.Path(CheckpointFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%s has %w: `nrm train --resume %[1]s` trains it", r.Dir, ErrNoCheckpoint)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return bytes.NewReader(data), err
 	}
-	return bytes.NewReader(data), err
+	if _, err := os.Stat(r.Path(ResultFile)); err == nil {
+		return nil, fmt.Errorf("%s is finished, but its %s is missing: put it back, or train a new run in another folder", r.Dir, CheckpointFile)
+	}
+	return nil, fmt.Errorf("%s has %w: `%s` trains it", r.Dir, ErrNoCheckpoint, r.ResumeCommand())
 }

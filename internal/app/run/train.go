@@ -20,7 +20,7 @@ import (
 // Result is how a run ended. Its file exists only once the run has.
 type Result struct {
 	agents.Result
-	// Seconds is the time spent training and evaluating, over all sittings.
+	// Seconds is the time spent training and evaluating, before and after any resume.
 	Seconds float64 `json:"seconds"`
 	// Diagnosis is nil with no grounder, or in an environment that does not tell its symbols.
 	*Diagnosis
@@ -65,17 +65,24 @@ func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sam
 		return result, err
 	}
 	defer func() { err = errors.Join(err, trainer.Close()) }()
-	if stored, err := ReadResult(r.Dir); err == nil && stored.Steps == trainer.Agent().Steps {
+	if stored, err := ReadResult(r.Dir); err == nil && !r.newStop && stored.Steps == trainer.Agent().Steps {
 		return stored, nil
-	}
-	if err := os.RemoveAll(r.Path(ResultFile)); err != nil {
-		return result, err
 	}
 	log, earlier, err := r.openMetrics(trainer.Agent().Steps)
 	if err != nil {
 		return result, err
 	}
 	defer func() { err = errors.Join(err, log.close()) }()
+	// The result goes only now that the checkpoint and the metrics have been read.
+	if err := os.RemoveAll(r.Path(ResultFile)); err != nil {
+		return result, err
+	}
+	if changed := r.recordChanges(trainer.Agent().Steps); changed || r.newStop {
+		if err := safefile.WriteJSON(r.Path(ManifestFile), r.Manifest); err != nil {
+			return result, err
+		}
+		r.newStop = false
+	}
 	seconds := func() float64 { return earlier + time.Since(began).Seconds() }
 
 	saved := began
@@ -91,8 +98,8 @@ func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sam
 	})
 	if err == nil {
 		err = r.finish(ctx, trainer, log, &result, seconds)
-	} else if errors.Is(err, ctx.Err()) {
-		// Any other error may have struck within a round, and the last checkpoint is the last good state.
+	} else if err == ctx.Err() { //nolint:errorlint // An environment that a signal killed wraps the same error.
+		// Any other error may have come within a round, and the last checkpoint is the last good state.
 		err = cmp.Or(r.save(trainer, log), err)
 	}
 	return result, err
@@ -127,7 +134,8 @@ func (r *Run) diagnose(ctx context.Context, agent *agents.Agent, result *Result)
 }
 
 func (r *Run) trainer(source envs.Source) (*agents.Trainer, error) {
-	if _, err := r.Agent(); errors.Is(err, ErrNoCheckpoint) {
+	checkpoint, err := r.checkpoint()
+	if errors.Is(err, ErrNoCheckpoint) {
 		given, err := r.Given()
 		if err != nil {
 			return nil, err
@@ -136,15 +144,16 @@ func (r *Run) trainer(source envs.Source) (*agents.Trainer, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	checkpoint, err := r.checkpoint()
-	if err != nil {
-		return nil, err
-	}
 	trainer, err := agents.Resume(checkpoint, source)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.Path(CheckpointFile), err)
+		// The plainer cause may be that the checkpoint is another run's.
+		_, cause := r.Agent()
+		return nil, cmp.Or(cause, fmt.Errorf("%s: %w", r.Path(CheckpointFile), err))
 	}
-	return trainer, trainer.SetStop(r.Settings.Steps, r.Settings.Until)
+	if err := cmp.Or(r.checkOwn(trainer.Agent()), trainer.SetStop(r.Settings.Steps, r.Settings.Until)); err != nil {
+		return nil, errors.Join(err, trainer.Close())
+	}
+	return trainer, nil
 }
 
 // save writes a checkpoint, after the metrics that lead up to it.
@@ -156,7 +165,7 @@ func (r *Run) save(trainer *agents.Trainer, log *metricsLog) error {
 	return safefile.Write(r.Path(CheckpointFile), checkpoint.Bytes())
 }
 
-// SetStop changes when a locked run stops. A run that had finished is then unfinished.
+// SetStop changes when a locked run stops. The next Train stores the change, and trains on even if the run had finished.
 func (r *Run) SetStop(steps int, until float64) error {
 	if steps == r.Settings.Steps && until == r.Settings.Until {
 		return nil
@@ -165,11 +174,6 @@ func (r *Run) SetStop(steps int, until float64) error {
 	if err := r.Settings.Check(); err != nil {
 		return err
 	}
-	if err := r.survey(); err != nil {
-		return err
-	}
-	if err := os.RemoveAll(r.Path(ResultFile)); err != nil {
-		return err
-	}
-	return safefile.WriteJSON(r.Path(ManifestFile), r.Manifest)
+	r.newStop = true
+	return r.checkSolvable()
 }

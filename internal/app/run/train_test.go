@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/internal/safefile"
 )
@@ -51,8 +53,8 @@ func created(t testing.TB, changes string) *Run {
 	return r
 }
 
-// sit trains the run in a folder as a new process would, for at most some rounds or, given 0, to its end.
-func sit(dir string, rounds int) (Result, error) {
+// trainIn trains the run in a folder as a new process would, for at most some rounds or, given 0, to its end.
+func trainIn(dir string, rounds int) (Result, error) {
 	r, err := Open(dir)
 	if err != nil {
 		return Result{}, err
@@ -90,9 +92,6 @@ func assertSame(t *testing.T, got, want *Run) {
 	if !slices.IsSorted(gotMetrics.Column("time/time_elapsed")) {
 		t.Error("time runs backwards")
 	}
-	if events := must(filepath.Glob(got.Path("*tfevents*"))); len(events) != 1 {
-		t.Errorf("event files %v, want one", events)
-	}
 }
 
 func TestResumeIsExact(t *testing.T) {
@@ -112,10 +111,10 @@ func TestResumeIsExact(t *testing.T) {
 		t.Run(changes, func(t *testing.T) {
 			t.Parallel()
 			whole, broken := created(t, changes), created(t, changes)
-			must(sit(whole.Dir, 0))
+			must(trainIn(whole.Dir, 0))
 			pauses := 0
 			for rounds := 1; ; rounds, pauses = 2*rounds, pauses+1 {
-				if _, err := sit(broken.Dir, rounds); !errors.Is(err, context.Canceled) {
+				if _, err := trainIn(broken.Dir, rounds); !errors.Is(err, context.Canceled) {
 					check(t, err)
 					break
 				}
@@ -131,54 +130,61 @@ func TestResumeIsExact(t *testing.T) {
 func TestResumeAfterACrash(t *testing.T) {
 	const changes = `"obs": "coords"`
 	whole, r := created(t, changes), created(t, changes)
-	must(sit(whole.Dir, 0))
-	_, _ = sit(r.Dir, 2)
+	must(trainIn(whole.Dir, 0))
+	_, _ = trainIn(r.Dir, 2)
 	early := must(os.ReadFile(r.Path(CheckpointFile)))
-	_, _ = sit(r.Dir, 3)
+	_, _ = trainIn(r.Dir, 3)
 
 	// The metrics are ahead of the checkpoint and end in half a row, and a draft was never finished.
 	check(t, os.WriteFile(r.Path(CheckpointFile), early, 0o666))
 	check(t, os.WriteFile(r.Path(MetricsFile), append(must(os.ReadFile(r.Path(MetricsFile))), "17,0."...), 0o666))
 	check(t, os.WriteFile(safefile.Draft(r.Path(CheckpointFile)), early[:99], 0o666))
-	must(sit(r.Dir, 0))
+	must(trainIn(r.Dir, 0))
 	assertSame(t, r, whole)
 	if drafts := must(filepath.Glob(safefile.Draft(r.Path("*")))); len(drafts) > 0 {
 		t.Errorf("%v is left", drafts)
 	}
 
-	for _, lost := range []string{ResultFile, CheckpointFile} {
-		check(t, os.Remove(r.Path(lost)))
-		must(sit(r.Dir, 0))
+	for _, lost := range [][]string{{ResultFile}, {ResultFile, CheckpointFile}} {
+		for _, file := range lost {
+			check(t, os.Remove(r.Path(file)))
+		}
+		must(trainIn(r.Dir, 0))
 		assertSame(t, r, whole)
 	}
 	check(t, os.WriteFile(r.Path(ResultFile), []byte(`{"solved": tr`), 0o666))
-	must(sit(r.Dir, 0))
+	must(trainIn(r.Dir, 0))
 	assertSame(t, r, whole)
 }
 
 func TestFinishedRun(t *testing.T) {
 	r := created(t, `"obs": "coords"`)
-	first := must(sit(r.Dir, 0))
+	first := must(trainIn(r.Dir, 0))
 	before := must(os.Stat(r.Path(CheckpointFile)))
-	if again := must(sit(r.Dir, 0)); !reflect.DeepEqual(again, first) || !os.SameFile(before, must(os.Stat(r.Path(CheckpointFile)))) {
+	if again := must(trainIn(r.Dir, 0)); !reflect.DeepEqual(again, first) || !os.SameFile(before, must(os.Stat(r.Path(CheckpointFile)))) {
 		t.Error("resuming a finished run changed it")
 	}
 
 	check(t, r.Lock())
-	check(t, errors.Join(r.SetStop(4000, 0), r.Unlock()))
+	check(t, r.SetStop(4000, 0))
+	ctx, stop := context.WithCancel(t.Context())
+	if _, err := r.Train(ctx, time.Hour, func(Sample) { stop() }); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	check(t, r.Unlock())
 	if _, err := ReadResult(r.Dir); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a run with a new cap still has a result (%v)", err)
 	}
 	longer := created(t, `"obs": "coords", "steps": 4000`)
-	must(sit(r.Dir, 0))
-	must(sit(longer.Dir, 0))
+	must(trainIn(r.Dir, 0))
+	must(trainIn(longer.Dir, 0))
 	assertSame(t, r, longer)
 }
 
 func TestOneWriter(t *testing.T) {
 	r := created(t, "")
 	check(t, r.Lock())
-	if _, err := sit(r.Dir, 0); !errors.Is(err, ErrBusy) {
+	if _, err := trainIn(r.Dir, 0); !errors.Is(err, ErrBusy) {
 		t.Errorf("a second writer got %v", err)
 	}
 	other := prepared(`"seed": 9`)
@@ -195,16 +201,16 @@ func TestOneWriter(t *testing.T) {
 }
 
 func TestCreate(t *testing.T) {
-	for file, complaint := range map[string]string{
+	for file, want := range map[string]string{
 		lockFile: "", safefile.Draft(ManifestFile): "", "notes.txt": "is not empty", ManifestFile: "already holds a run",
 	} {
 		dir, r := t.TempDir(), prepared("")
 		check(t, os.WriteFile(filepath.Join(dir, file), []byte("mine"), 0o666))
 		err := r.Create(dir)
-		if complaint == "" {
+		if want == "" {
 			check(t, err)
 			check(t, r.Unlock())
-		} else if err == nil || !strings.Contains(err.Error(), complaint) || len(must(os.ReadDir(dir))) != 1 {
+		} else if err == nil || !strings.Contains(err.Error(), want) || len(must(os.ReadDir(dir))) != 1 {
 			t.Errorf("with %s there: %v, and the folder has %v", file, err, must(os.ReadDir(dir)))
 		}
 	}
@@ -232,9 +238,52 @@ func TestMetricsOfAnotherVersion(t *testing.T) {
 	}
 }
 
+func TestMetricsSavedFromASpreadsheet(t *testing.T) {
+	const changes = `"obs": "coords"`
+	whole := created(t, changes)
+	must(trainIn(whole.Dir, 0))
+	semicolons := strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n").Replace
+	for name, save := range map[string]func(string) string{
+		"mark":           func(text string) string { return "\ufeff" + strings.TrimSpace(text) },
+		"decimal commas": semicolons,
+		"UTF-16": func(text string) string {
+			return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, ",", "\t")))
+		},
+		"sorted, with notes": func(text string) string {
+			lines := strings.Split(strings.TrimSpace(text), "\n")
+			slices.Reverse(lines[1:])
+			return "my notes," + strings.Join(lines, "\n\"look, here\",") + "\n"
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := created(t, changes)
+			_, _ = trainIn(r.Dir, 3)
+			saved := save(string(must(os.ReadFile(r.Path(MetricsFile)))))
+			check(t, os.WriteFile(r.Path(MetricsFile), []byte(saved), 0o666))
+			must(trainIn(r.Dir, 0))
+			assertSame(t, r, whole)
+			const note = "look, here"
+			if now := string(must(os.ReadFile(r.Path(MetricsFile)))); strings.Count(now, note) != strings.Count(saved, note) {
+				t.Errorf("notes are lost:\n%s", now)
+			}
+		})
+	}
+}
+
+func TestUnreadableMetricsAreLeftAlone(t *testing.T) {
+	r := created(t, `"obs": "coords"`)
+	_, _ = trainIn(r.Dir, 2)
+	for text, want := range map[string]string{"steps,success\n1,2\n": "no header", StepsMetric + "\n1\nAverage\n2\n": "metrics.csv:3: "} {
+		check(t, os.WriteFile(r.Path(MetricsFile), []byte(text), 0o666))
+		if _, err := trainIn(r.Dir, 0); err == nil || !strings.Contains(err.Error(), want) || string(must(os.ReadFile(r.Path(MetricsFile)))) != text {
+			t.Errorf("%q gave %v, or was changed", text, err)
+		}
+	}
+}
+
 func BenchmarkCheckpoint(b *testing.B) {
 	r := created(b, `"task": "figure13", "world": "wilds", "envs": 64, "steps": 50000`)
-	must(sit(r.Dir, 0))
+	must(trainIn(r.Dir, 0))
 	source := must(r.Source())
 	trainer := must(r.trainer(source))
 	log, _, err := r.openMetrics(trainer.Agent().Steps)

@@ -31,7 +31,7 @@ type Sweep struct {
 
 	// File is the sweep file that it was expanded from, or "" if it was read from a manifest.
 	File string `json:"-"`
-	// Dir is its folder, or "" before Settle.
+	// Dir is its folder, or "" before UseFolder.
 	Dir string `json:"-"`
 }
 

@@ -45,9 +45,9 @@ func Open(dir string) (*Sweep, error) {
 	return s, nil
 }
 
-// Settle gives an expanded sweep its folder, and writes the manifest there unless it is there already.
-// The file may have gained runs since. It may have lost runs that were begun only if drop is set.
-func (s *Sweep) Settle(ctx context.Context, dir string, drop bool) (err error) {
+// UseFolder gives an expanded sweep its folder, and writes the manifest there unless it is there already.
+// The file may have gained runs since. Only if drop is set may it have lost runs that were begun, or have outdated ones.
+func (s *Sweep) UseFolder(ctx context.Context, dir string, drop bool) (err error) {
 	s.Dir = dir
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -61,22 +61,37 @@ func (s *Sweep) Settle(ctx context.Context, dir string, drop bool) (err error) {
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
 	old, err := Open(dir)
-	if err == nil {
-		if lost := s.inherit(old); len(lost) > 0 && !drop {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	} else if err == nil {
+		if lost := s.keepDefaults(old); len(lost) > 0 && !drop {
 			return fmt.Errorf("%s holds runs that %s does not give (%d, such as %s): choose another --out, or pass --drop to leave them out of its reports",
 				dir, s.File, len(lost), lost[0])
 		}
-		if s.Title == old.Title && slices.EqualFunc(s.Runs, old.Runs, Run.sameEntry) {
-			return nil
-		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	}
+	if err := s.dropOutdated(ctx, drop); err != nil {
 		return err
 	}
-	return safefile.WriteJSON(filepath.Join(dir, ManifestFile), s)
+	stored := Sweep{Format: s.Format, Title: s.Title, Runs: make([]Run, len(s.Runs))}
+	for i, r := range s.Runs {
+		stored.Runs[i] = r.Public()
+	}
+	if old != nil && s.Title == old.Title && slices.EqualFunc(stored.Runs, old.Runs, Run.sameEntry) {
+		return nil
+	}
+	return safefile.WriteJSON(filepath.Join(dir, ManifestFile), stored)
+}
+
+// Public returns the run with its world's public name in place of a command, which may hold a secret.
+func (r Run) Public() Run {
+	if world := r.Keys.Text("world"); run.PublicName(world) != world {
+		r.Keys = merge(r.Keys, run.Keys{"world": encode(run.PublicName(world))})
+	}
+	return r
 }
 
 func (r Run) sameEntry(other Run) bool {
-	return r.Name == other.Name && r.Case == other.Case && r.Method == other.Method
+	return r.Name == other.Name && r.Case == other.Case && r.Method == other.Method && r.Keys.Text("world") == other.Keys.Text("world")
 }
 
 // checkFolder refuses a folder that is in use for something else.
@@ -91,9 +106,9 @@ func (s *Sweep) checkFolder() error {
 	return err
 }
 
-// inherit keeps the defaults that an earlier expansion chose, since another version of nrm
+// keepDefaults keeps the defaults that an earlier expansion chose, since another version of nrm
 // may have others. It returns the runs that were begun and that the sweep no longer has.
-func (s *Sweep) inherit(old *Sweep) (lost []string) {
+func (s *Sweep) keepDefaults(old *Sweep) (lost []string) {
 	index := make(map[string]int, len(s.Runs))
 	for i, r := range s.Runs {
 		index[r.Name] = i
@@ -101,10 +116,11 @@ func (s *Sweep) inherit(old *Sweep) (lost []string) {
 	for _, r := range old.Runs {
 		if i, kept := index[r.Name]; kept {
 			// A manifest is a stored file, so it never chooses what is opened or run.
+			defaults := merge(r.Keys)
 			for _, key := range pathKeys {
-				delete(r.Keys, key)
+				delete(defaults, key)
 			}
-			s.Runs[i].Keys = merge(s.Runs[i].Keys, r.Keys)
+			s.Runs[i].Keys = merge(s.Runs[i].Keys, defaults)
 		} else if state, _ := s.State(r); state == Finished || state == Unfinished {
 			lost = append(lost, r.Name)
 		}
@@ -121,6 +137,8 @@ const (
 	Unfinished State = "unfinished"
 	Failed     State = "failed"
 	Finished   State = "finished"
+	// Outdated is a run for which [Sweep.ChangedInput] names something. State does not look for that.
+	Outdated State = "outdated"
 )
 
 // Path returns a run's folder.
@@ -134,7 +152,7 @@ func (s *Sweep) State(r Run) (state State, reason string) {
 		return Finished, ""
 	}
 	if text, err := os.ReadFile(s.failurePath(r)); err == nil {
-		return Failed, strings.TrimSpace(string(text))
+		return Failed, run.Redact(strings.TrimSpace(string(text)), r.Keys.Text("world")) // Early sweeps stored the command.
 	}
 	if _, err := os.Stat(filepath.Join(s.Path(r), run.ManifestFile)); err == nil {
 		return Unfinished, ""

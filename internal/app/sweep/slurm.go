@@ -8,7 +8,10 @@ import (
 	"github.com/nrm/nrm/internal/app/run"
 )
 
-// SlurmScript returns a job array that trains a settled sweep in a number of shards,
+// MaxSlurmShards is the highest index of a job array under Slurm's default MaxArraySize of 1001.
+const MaxSlurmShards = 1000
+
+// SlurmScript returns a job array that trains a sweep, which has its folder, in a number of shards,
 // each on a number of cores, by running program from the folder workdir.
 func (s *Sweep) SlurmScript(program, workdir string, shards, cores int) string {
 	return fmt.Sprintf(`#!/bin/sh

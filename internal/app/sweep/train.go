@@ -21,11 +21,11 @@ type Options struct {
 	// Interval is the time between a run's checkpoints.
 	Interval time.Duration
 	// Report is told of each change, one at a time. Ended is nil if only the steps have grown.
-	Report func(t Tally, ended *Ended)
+	Report func(t Counts, ended *Ended)
 }
 
-// Tally counts the runs of a shard.
-type Tally struct {
+// Counts counts the runs of a shard.
+type Counts struct {
 	Runs int `json:"runs"`
 	// Finished includes Skipped, the runs that were finished from the start.
 	Finished int `json:"finished"`
@@ -37,7 +37,7 @@ type Tally struct {
 }
 
 // Left returns the number of runs that have neither finished nor failed.
-func (t Tally) Left() int { return t.Runs - t.Finished - t.Failed }
+func (t Counts) Left() int { return t.Runs - t.Finished - t.Failed }
 
 // Ended tells of a run that has finished or, if it has a Problem, failed.
 type Ended struct {
@@ -47,43 +47,43 @@ type Ended struct {
 	Problem string
 }
 
-// Train trains the runs of a settled sweep that are not finished, failed ones included.
+// Train trains the runs of a sweep, which has its folder, that are not finished, failed ones included.
 // If the context ends, the runs in training are saved and its error is returned.
-func (s *Sweep) Train(ctx context.Context, o Options) (Tally, error) {
+func (s *Sweep) Train(ctx context.Context, o Options) (Counts, error) {
 	t := &training{Sweep: s, Options: o}
 	var pending []Run
 	for _, r := range o.Shard.Select(s.Runs) {
-		t.tally.Runs++
+		t.counts.Runs++
 		if state, _ := s.State(r); state != Finished {
 			pending = append(pending, r)
 		}
 	}
-	t.tally.Skipped = t.tally.Runs - len(pending)
-	t.tally.Finished = t.tally.Skipped
+	t.counts.Skipped = t.counts.Runs - len(pending)
+	t.counts.Finished = t.counts.Skipped
 	t.update(nil, func() {})
 
 	// Runs that another process has come last, and are waited for: when Train returns, the shard is done.
 	t.pass(ctx, pending, false)
 	t.pass(ctx, t.busy, true)
-	if t.tally.Left() > 0 {
-		return t.tally, context.Canceled
+	if t.counts.Left() > 0 {
+		return t.counts, context.Canceled
 	}
-	return t.tally, nil
+	return t.counts, nil
 }
 
 type training struct {
 	*Sweep
 	Options
-	mutex sync.Mutex
-	tally Tally
-	busy  []Run
+	mutex  sync.Mutex
+	counts Counts
+	busy   []Run
 }
 
 func (t *training) update(ended *Ended, change func()) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	change()
-	t.Report(t.tally, ended)
+	t.Report(t.counts, ended)
 }
 
 func (t *training) pass(ctx context.Context, runs []Run, wait bool) {
@@ -105,9 +105,9 @@ func (t *training) pass(ctx context.Context, runs []Run, wait bool) {
 func (t *training) train(ctx context.Context, r Run, cores int, wait bool) {
 	keys, _ := locate(r.Keys, filepath.Dir(t.File))
 	steps, cleared := 0, t.noteFailure(r, nil)
-	t.update(nil, func() { t.tally.Active++ })
+	t.update(nil, func() { t.counts.Active++ })
 	last := launch(ctx, t.Worker, job{t.Path(r), keys, t.Interval, wait}, cores, func(now int) {
-		t.update(nil, func() { t.tally.Steps, steps = t.tally.Steps+now-steps, now })
+		t.update(nil, func() { t.counts.Steps, steps = t.counts.Steps+now-steps, now })
 	})
 	var ended *Ended
 	if last.Ended == failed {
@@ -118,12 +118,12 @@ func (t *training) train(ctx context.Context, r Run, cores int, wait bool) {
 		ended = &Ended{r, last.Steps, last.Success, last.Problem}
 	}
 	t.update(ended, func() {
-		t.tally.Active, t.tally.Steps = t.tally.Active-1, t.tally.Steps-steps
+		t.counts.Active, t.counts.Steps = t.counts.Active-1, t.counts.Steps-steps
 		switch last.Ended {
 		case finished:
-			t.tally.Finished++
+			t.counts.Finished++
 		case failed:
-			t.tally.Failed++
+			t.counts.Failed++
 		case busy:
 			t.busy = append(t.busy, r)
 		}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/nrm/nrm/internal/app/run"
@@ -69,7 +70,7 @@ func Work(ctx context.Context, in io.Reader, out io.Writer) error {
 	})
 	last := message{Steps: result.Steps, Ended: finished, Success: result.Success}
 	switch {
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled), err != nil && ctx.Err() != nil:
 		last = message{Ended: stopped}
 	case errors.Is(err, run.ErrBusy):
 		last = message{Ended: busy}
@@ -95,8 +96,13 @@ func (j job) train(ctx context.Context, report func(run.Sample)) (result run.Res
 	return r.Train(ctx, j.Interval, report)
 }
 
-// savingTime is how long a worker may take to stop before it is killed. A round and a checkpoint take milliseconds.
-const savingTime = time.Minute
+// savingTime is how long a worker may take to stop before it is killed, so that a sweep stops within 2 s.
+// A round and a checkpoint take milliseconds, and a kill leaves the last checkpoint whole.
+const savingTime = 1500 * time.Millisecond
+
+// signalDelay is how long a failure waits for a signal to the sweep. A scheduler signals each
+// process of a job in turn, so an environment may exit with an error just before.
+const signalDelay = 200 * time.Millisecond
 
 // launch trains a job in a worker that may use some cores, and returns its last message.
 func launch(ctx context.Context, command []string, j job, cores int, onSteps func(int)) message {
@@ -119,14 +125,28 @@ func launch(ctx context.Context, command []string, j job, cores int, onSteps fun
 		}
 		err = worker.Wait()
 	}
-	switch {
-	case last.Ended == "" && ctx.Err() != nil:
+	if last.Ended == "" && askedToStop(worker.ProcessState) {
 		return message{Ended: stopped}
-	case last.Ended == "":
+	} else if last.Ended == "" {
 		last = message{Ended: failed, Problem: fmt.Sprintf("its process ended early (%v)", cmp.Or(err, io.EOF))}
 	}
-	if last.Ended == failed {
-		last.Problem = strings.TrimSpace(last.Problem + "\n" + stderr.String())
+	if last.Ended != failed {
+		return last
 	}
-	return last
+	select {
+	case <-ctx.Done():
+		return message{Ended: stopped}
+	case <-time.After(signalDelay):
+		last.Problem = run.Redact(strings.TrimSpace(last.Problem+"\n"+stderr.String()), j.Keys.Text("world"))
+		return last
+	}
+}
+
+// askedToStop reports whether SIGTERM or SIGINT ended a process, as one does before the process has set its handler.
+func askedToStop(state *os.ProcessState) bool {
+	if state == nil {
+		return false
+	}
+	status, ok := state.Sys().(syscall.WaitStatus)
+	return ok && status.Signaled() && (status.Signal() == syscall.SIGTERM || status.Signal() == syscall.SIGINT)
 }
