@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -25,6 +26,7 @@ func newReport() *cobra.Command {
 needs no other file, figures as SVG and PDF, and tables as CSV, LaTeX and Markdown.
 It lists the runs that are missing or failed.`,
 		Example: `  nrm report runs/paper
+  nrm report runs/grid --with other-tool.csv
   nrm report runs/grid --pool task,world --statistic mean
   nrm report runs/grid --columns success,accuracy,seconds --out paper/figures`,
 		Args:              cobra.ExactArgs(1),
@@ -51,10 +53,11 @@ It lists the runs that are missing or failed.`,
 	flags.StringSliceVar(&o.Pool, "pool", []string{"task"}, "the `KEYS` whose values the summary takes together: "+strings.Join(report.CaseKeys(), ", "))
 	flags.StringSliceVar(&o.Columns, "columns", nil, "the tables' `COLUMNS`: solved, verdicts, steps_over_fewest or any number in a run's result.json")
 	flags.StringVar((*string)(&o.Statistic), "statistic", string(report.IQM), "`HOW` runs are summed up: iqm (the interquartile mean) or mean")
+	flags.StringArrayVar(&o.External, "with", nil, "add another tool's results from a CSV `FILE` with the columns task, seed, steps and success")
 	completeFrom(cmd, "pool", report.CaseKeys())
 	completeFrom(cmd, "columns", report.Columns())
 	completeFrom(cmd, "statistic", []string{string(report.IQM), string(report.Mean)})
-	cobra.CheckErr(cmd.MarkFlagDirname("out"))
+	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagFilename("with", "csv")))
 	return cmd
 }
 

@@ -1,11 +1,22 @@
 package report
 
 import (
+	"math"
 	"slices"
 )
 
 // curve is a metric of one run over its steps, which rise.
 type curve struct{ steps, values []float64 }
+
+// newCurve returns the points that have a finite value and that come after those before them.
+func newCurve(steps, values []float64) (c curve) {
+	for i, value := range values {
+		if sum := value + steps[i]; !math.IsNaN(sum) && !math.IsInf(sum, 0) && (len(c.steps) == 0 || steps[i] > c.end()) {
+			c.steps, c.values = append(c.steps, steps[i]), append(c.values, value)
+		}
+	}
+	return c
+}
 
 func (c curve) end() float64 { return c.steps[len(c.steps)-1] }
 
@@ -53,6 +64,11 @@ type band struct {
 
 // sameEnd is how much longer than the shortest a run must be to have a tail. Runs with one cap differ by part of a round.
 const sameEnd = 1.05
+
+// withCurve counts the runs that have a metric's curve.
+func (g *group) withCurve(metric string) int {
+	return g.count(func(r *record) bool { return len(r.curves[metric].steps) > 0 })
+}
 
 func (g *group) band(s Statistic, metric string) (b band) {
 	runs, sizes := g.having(func(r *record) bool { return len(r.curves[metric].steps) > 0 })

@@ -19,21 +19,39 @@ const maxPanels, maxRows = 48, 120
 // figures lists the report's figures. To add one, add a line.
 func (r *Report) figures() []*figure {
 	const training = "The episodes here are the training's own, in which the policy explores and rewards correct the belief. " +
-		"They show the pace of learning; only the evaluation in the table shows what was learned. "
+		"They show the pace of learning; only evaluation shows what was learned. "
 	const bands = "A line and its 95% band end where the first of its runs stopped, and runs that went on are thin lines."
 	var cases breakdown
 	if r.pools() {
 		cases = r.cases
 	}
-	return []*figure{
-		{Name: "intervals", Caption: "Each method's runs, with 95% intervals. Success and steps over the fewest come from fresh evaluation episodes. " +
-			"A run that missed its goal counts the steps of its cap.", sheet: r.intervals},
-		{Name: "training-success", Caption: "Training success. " + training + bands, sheet: r.curves(r.summary, run.SuccessMetric)},
-		{Name: "training-return", Caption: "Training return. " + bands, sheet: r.curves(r.summary, run.ReturnMetric)},
-		{Name: "verdicts", Caption: "What the grounders learned: the true symbols, a shortcut that the task admits, or neither.", sheet: r.verdicts},
-		{Name: "cases-training-success", Caption: "Training success in each case.", ByCase: true, sheet: r.curves(cases, run.SuccessMetric)},
-		{Name: "cases-training-return", Caption: "Training return in each case.", ByCase: true, sheet: r.curves(cases, run.ReturnMetric)},
+	const evaluation = "Success in fresh episodes with observations alone, at intervals during training. " +
+		"A dotted line marked (training) stands in for runs with no such curve: it shows their training episodes, and does not compare with the others. "
+	all := []*figure{{Name: "intervals", Caption: "Each method's runs, with 95% intervals. Success and steps over the fewest come from fresh evaluation episodes. " +
+		"A run that missed its goal counts the steps of its cap.", plotGrid: r.intervals}}
+	for _, c := range []struct {
+		name, caption string
+		axis          curveAxis
+	}{
+		{"evaluation-success", evaluation, curveAxis{"Evaluation success", run.EvalSuccessMetric, run.SuccessMetric, true}},
+		{"accuracy", "The share of frames that the grounder reads as their true symbols. ", curveAxis{"Grounding accuracy", run.AccuracyMetric, "", true}},
+		{"task-accuracy", "The grounder's accuracy up to a shortcut that the task admits. ", curveAxis{"Task accuracy", run.TaskAccuracyMetric, "", true}},
+		{"training-success", training, curveAxis{"Training success", run.SuccessMetric, "", true}},
+		{"training-return", "", curveAxis{"Training return", run.ReturnMetric, "", false}},
+	} {
+		all = append(all,
+			&figure{Name: c.name, Caption: c.axis.title + ". " + c.caption + bands, plotGrid: r.curves(r.summary, c.axis)},
+			&figure{Name: "cases-" + c.name, Caption: c.axis.title + " in each case.", ByCase: true, plotGrid: r.curves(cases, c.axis)})
 	}
+	return append(all, &figure{Name: "verdicts", Caption: "What the grounders learned: the true symbols, a shortcut that the task admits, or neither.", plotGrid: r.verdicts})
+}
+
+// curveAxis says what a figure of curves shows.
+type curveAxis struct {
+	title, metric string
+	// fallback is the training metric that is drawn for a group in which more runs have it, or "".
+	fallback string
+	percent  bool
 }
 
 // palette is Okabe and Ito's, which readers with any common colour blindness can tell apart.
@@ -52,8 +70,8 @@ func (r *Report) methods() (names []string) {
 	return names
 }
 
-// pen returns the line of the i-th method. When the colours run out they come again, dashed.
-func pen(i int) draw.LineStyle {
+// methodStyle returns the line of the i-th method. When the colours run out they come again, dashed.
+func methodStyle(i int) draw.LineStyle {
 	dashes := [][]vg.Length{nil, {5, 2}, {1.5, 1.5}, {5, 2, 1, 2}}
 	return draw.LineStyle{Color: palette[i%len(palette)], Width: 1.5, Dashes: dashes[i/len(palette)%len(dashes)]}
 }
@@ -65,20 +83,22 @@ func faded(c color.Color, alpha uint8) color.Color {
 }
 
 // curves returns the maker of a figure with a panel of learning curves for each panel of a breakdown.
-func (r *Report) curves(b breakdown, metric string) func() sheet {
-	return func() sheet {
+func (r *Report) curves(b breakdown, axis curveAxis) func() plotGrid {
+	return func() plotGrid {
 		methods := r.methods()
 		panels := slices.DeleteFunc(slices.Clone(b.panels), func(panel []*group) bool {
-			return !slices.ContainsFunc(panel, func(g *group) bool { return g.finished() > 0 })
+			return !slices.ContainsFunc(panel, func(g *group) bool { return g.withCurve(axis.metric)+g.withCurve(axis.fallback) > 0 })
 		})
-		s := sheet{columns: min(len(panels), 4), width: 230, height: 175}
+		s := plotGrid{columns: min(len(panels), 4), width: 230, height: 175}
 		if len(panels) <= 2 {
 			s.width, s.height = 380, 250
 		}
-		title, scale := "Training return", 1.0
-		if metric == run.SuccessMetric {
-			title, scale = "Training success (%)", 100
+		title, scale := axis.title, 1.0
+		if axis.percent {
+			title, scale = title+" (%)", 100
 		}
+		// Each method has two places in the legend: for the metric, and for the fallback.
+		legend := make([]legendEntry, 2*len(methods))
 		low, high, drawn := 0.0, scale, false
 		for i, panel := range panels[:min(len(panels), maxPanels)] {
 			p := newPlot(panel[0].all[0].caption(b.panelKeys), s.width)
@@ -87,23 +107,28 @@ func (r *Report) curves(b breakdown, metric string) func() sheet {
 				p.Y.Label.Text = title
 			}
 			for _, g := range panel {
+				name := g.all[0].caption(b.methodKeys)
+				metric, place := axis.metric, 2*slices.Index(methods, name)
+				entry := legendEntry{name, methodStyle(place / 2)}
+				if g.withCurve(axis.fallback) > g.withCurve(metric) {
+					metric, place, entry.name, entry.line.Dashes = axis.fallback, place+1, name+" (training)", []vg.Length{1, 2.5}
+				}
 				band := g.band(r.Statistic, metric)
 				band.each(func(step, value float64) {
-					p.X.Max, low, high, drawn = max(p.X.Max, step), min(low, scale*value), max(high, scale*value), true
+					p.X.Max, low, high = max(p.X.Max, step), min(low, scale*value), max(high, scale*value)
+					legend[place], drawn = entry, drawn || metric == axis.metric
 				})
-				p.Add(band.mark(pen(slices.Index(methods, g.all[0].caption(b.methodKeys))), scale))
+				p.Add(band.mark(entry.line, scale))
 			}
 			s.plots = append(s.plots, p)
 		}
 		if !drawn {
-			return sheet{}
+			return plotGrid{}
 		}
 		for _, p := range s.plots {
 			p.Y.Min, p.Y.Max = low-(high-low)/50, high+(high-low)/50
 		}
-		for i, name := range methods {
-			s.legend = append(s.legend, legendEntry{name, pen(i)})
-		}
+		s.legend = slices.DeleteFunc(legend, func(e legendEntry) bool { return e.line.Color == nil })
 		s.omitted = len(panels) - len(s.plots)
 		return s
 	}
@@ -124,7 +149,7 @@ func (b band) each(visit func(step, value float64)) {
 }
 
 func (b band) mark(line draw.LineStyle, scale float64) mark {
-	return func(c draw.Canvas, at placer) {
+	return func(c draw.Canvas, at transform) {
 		for _, tail := range b.tails {
 			// A tail gets no more points than the band, however many runs there are to draw.
 			var points []vg.Point
@@ -175,10 +200,10 @@ func roundTicks(low, high float64) (ticks []plot.Tick) {
 
 const rowHeight = 17
 
-// rows returns a sheet for a number of plots side by side, each with a row for each group.
-func (r *Report) rows(groups []*group, titles []string, width vg.Length) (s sheet, shown []*group) {
+// rows returns a plotGrid for a number of plots side by side, each with a row for each group.
+func (r *Report) rows(groups []*group, titles []string, width vg.Length) (s plotGrid, shown []*group) {
 	shown = groups[:min(len(groups), maxRows)]
-	s = sheet{columns: len(titles), width: width, height: vg.Length(len(shown))*rowHeight + 42, omitted: len(groups) - len(shown)}
+	s = plotGrid{columns: len(titles), width: width, height: vg.Length(len(shown))*rowHeight + 42, omitted: len(groups) - len(shown)}
 	for _, title := range titles {
 		p := newPlot(title, width)
 		p.Y.Min, p.Y.Max = 0.4-float64(len(shown)), 0.6
@@ -192,7 +217,7 @@ func (r *Report) rows(groups []*group, titles []string, width vg.Length) (s shee
 }
 
 // intervals draws the main measures of each group of the summary.
-func (r *Report) intervals() sheet {
+func (r *Report) intervals() plotGrid {
 	var measures []measure
 	var titles []string
 	for _, key := range r.Columns {
@@ -211,8 +236,8 @@ func (r *Report) intervals() sheet {
 			}
 			low, high := e.bounds()
 			least, most = min(least, m.scale*low), max(most, m.scale*high)
-			colour, y := pen(slices.Index(methods, g.all[0].caption(r.axes.methods))).Color, -float64(row)
-			s.plots[i].Add(mark(func(c draw.Canvas, at placer) {
+			colour, y := methodStyle(slices.Index(methods, g.all[0].caption(r.axes.methods))).Color, -float64(row)
+			s.plots[i].Add(mark(func(c draw.Canvas, at transform) {
 				c.FillPolygon(faded(colour, 110), box(at(m.scale*low, y-0.28), at(m.scale*high, y+0.28)))
 				c.StrokeLines(draw.LineStyle{Color: colour, Width: 2}, []vg.Point{at(m.scale*e.Value, y-0.36), at(m.scale*e.Value, y+0.36)})
 			}))
@@ -231,10 +256,10 @@ func (r *Report) intervals() sheet {
 }
 
 // verdicts draws the share of each verdict in each group of the summary that has grounders.
-func (r *Report) verdicts() sheet {
+func (r *Report) verdicts() plotGrid {
 	judged := slices.DeleteFunc(r.summary.groups(), func(g *group) bool { return g.judged("") == g.finished() })
 	if len(judged) == 0 {
-		return sheet{}
+		return plotGrid{}
 	}
 	s, groups := r.rows(judged, []string{"Share of runs (%)"}, 380)
 	s.plots[0].X.Min, s.plots[0].X.Max = 0, 100
@@ -242,7 +267,7 @@ func (r *Report) verdicts() sheet {
 	for i, verdict := range verdicts() {
 		s.legend = append(s.legend, legendEntry{verdict, draw.LineStyle{Color: colours[i], Width: 8}})
 	}
-	s.plots[0].Add(mark(func(c draw.Canvas, at placer) {
+	s.plots[0].Add(mark(func(c draw.Canvas, at transform) {
 		for row, g := range groups {
 			left, y := 0.0, -float64(row)
 			for i, verdict := range verdicts() {

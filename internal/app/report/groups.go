@@ -27,6 +27,8 @@ func (r *record) label(key string) string {
 		return r.Case
 	case key == methodLabel:
 		return r.Method
+	case r.external && r.Keys[key] == nil:
+		return ""
 	case key == "reward":
 		return cmp.Or(text, "default")
 	case text == "" || text == "0" && (key == "steps" || key == "until"):
@@ -47,9 +49,13 @@ func (r *record) labels(keys []string) []string {
 func (r *record) caption(keys []string) string {
 	var parts []string
 	for _, key := range keys {
-		if text := r.label(key); !slices.Contains([]string{caseLabel, methodLabel, "task", "world", "obs", "agent", "algo"}, key) {
+		text := r.label(key)
+		if text == "" {
+			continue
+		}
+		if !slices.Contains([]string{caseLabel, methodLabel, "task", "world", "obs", "agent", "algo"}, key) {
 			parts = append(parts, key+"="+text)
-		} else if text != "" {
+		} else {
 			parts = append(parts, text)
 		}
 	}
@@ -80,10 +86,10 @@ type axes struct {
 func findAxes(records []*record) axes {
 	// A key that only ever has its default tells nothing, even if the default follows the agent.
 	chosen := map[string]bool{"world": true, "obs": true}
-	essences := make([]run.Keys, len(records))
-	parallel.For(len(records), func(i int) { essences[i] = records[i].Keys.Essence() })
-	for _, essence := range essences {
-		for key := range essence {
+	chosenKeys := make([]run.Keys, len(records))
+	parallel.For(len(records), func(i int) { chosenKeys[i] = records[i].Keys.Essence() })
+	for _, keys := range chosenKeys {
+		for key := range keys {
 			chosen[key] = key != "seed"
 		}
 	}

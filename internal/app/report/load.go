@@ -1,17 +1,19 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/app/sweep"
 	"github.com/nrm/nrm/internal/parallel"
@@ -23,6 +25,8 @@ type record struct {
 	dir    string
 	state  sweep.State
 	reason string
+	// external marks a run of another tool, which has only its case's keys, an agent and a seed.
+	external bool
 
 	solved  bool
 	verdict string
@@ -81,7 +85,7 @@ func load(root string) (title string, records []*record, err error) {
 func planned(s *sweep.Sweep) []*record {
 	records := make([]*record, len(s.Runs))
 	parallel.For(len(records), func(i int) {
-		records[i] = &record{Run: s.Runs[i], dir: s.Path(s.Runs[i])}
+		records[i] = &record{Run: s.Runs[i].Public(), dir: s.Path(s.Runs[i])}
 		records[i].state, records[i].reason = s.State(s.Runs[i])
 	})
 	return records
@@ -131,10 +135,15 @@ func (r *record) read() error {
 		return err
 	}
 	r.addNumbers("", data)
-	if fewest := r.values["optimal_steps"]; fewest > 0 {
-		r.values[overFewestKey] = r.values["mean_steps"] / fewest
-	}
+	r.addRatios()
 	return r.readCurves()
+}
+
+// addRatios works out the measures that follow from others.
+func (r *record) addRatios() {
+	if steps, ok := r.values["mean_steps"]; ok && r.values["optimal_steps"] > 0 {
+		r.values[overFewestKey] = steps / r.values["optimal_steps"]
+	}
 }
 
 // readStop takes the run's own rule for stopping. One that was resumed to another goal is no longer the case that was planned.
@@ -167,12 +176,7 @@ func (r *record) readCurves() error {
 	r.curves = map[string]curve{}
 	steps := metrics.Column(run.StepsMetric)
 	for _, name := range []string{run.SuccessMetric, run.ReturnMetric} {
-		var c curve
-		for i, value := range metrics.Column(name) {
-			if sum := value + steps[i]; !math.IsNaN(sum) && !math.IsInf(sum, 0) && (len(c.steps) == 0 || steps[i] > c.end()) {
-				c.steps, c.values = append(c.steps, steps[i]), append(c.values, value)
-			}
-		}
+		c := newCurve(steps, metrics.Column(name))
 		if len(c.steps) == 0 {
 			continue
 		}
@@ -180,7 +184,30 @@ func (r *record) readCurves() error {
 			r.values[trainingLastKey], r.values[trainingMeanKey] = c.values[len(c.values)-1], stat.Mean(c.values, nil)
 		}
 	}
+	for key, name := range evaluationMetrics {
+		values := metrics.Column(name)
+		// The final evaluation ends the curve, unless the last row has it already.
+		if final, ok := r.values[key]; ok {
+			r.addCurve(name, append(slices.Clip(steps), r.values[stepsKey]), append(values, final))
+		}
+	}
 	return nil
+}
+
+// evaluationMetrics holds the metric that follows each of some final measures through training.
+var evaluationMetrics = map[string]string{successKey: run.EvalSuccessMetric, accuracyKey: run.AccuracyMetric, taskAccuracyKey: run.TaskAccuracyMetric}
+
+// addCurve keeps the curve of an evaluation metric, unless it is a single point.
+func (r *record) addCurve(metric string, steps, values []float64) {
+	if c := newCurve(steps, values); len(c.steps) > 1 {
+		r.curves[metric] = c.thinned()
+	}
+}
+
+// goal returns the success at which the run counts as solved.
+func (r *record) goal() float64 {
+	until, _ := strconv.ParseFloat(r.Keys.Text("until"), 64)
+	return cmp.Or(until, agents.DefaultGoal)
 }
 
 // hasGoal reports whether the run was to stop at a success rate.

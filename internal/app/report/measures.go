@@ -11,12 +11,14 @@ import (
 	"github.com/nrm/nrm/rscheck"
 )
 
-// The measures that the code names. The first four are fields of a result, and the report works out the rest.
+// The measures that the code names. The first six are fields of a result, and the report works out the rest.
 const (
 	successKey      = "success"
 	returnKey       = "mean_return"
 	stepsKey        = "steps"
 	secondsKey      = "seconds"
+	accuracyKey     = "accuracy"
+	taskAccuracyKey = "task_accuracy"
 	overFewestKey   = "steps_over_fewest"
 	trainingLastKey = "training_return"
 	trainingMeanKey = "mean_training_return"
@@ -43,8 +45,8 @@ var knownMeasures = [...]measure{
 	{secondsKey, "Time (s)", 1, 1},
 	{trainingLastKey, "Training return, last", 1, 1},
 	{trainingMeanKey, "Training return, mean", 1, 1},
-	{"accuracy", "Accuracy (%)", 100, 1},
-	{"task_accuracy", "Task accuracy (%)", 100, 1},
+	{accuracyKey, "Accuracy (%)", 100, 1},
+	{taskAccuracyKey, "Task accuracy (%)", 100, 1},
 	{"collapse", "Collapse", 1, 2},
 	{"labels", "Labels used", 1, 0},
 	{"reward_accuracy", "Reward accuracy (%)", 100, 1},
@@ -93,10 +95,10 @@ func (m measure) format(value float64) string {
 const none = "–"
 
 // column returns a column's title, and the function that fills its cells.
-func column(key string) (title string, fill func(*group) cell) {
+func (b breakdown) column(key string) (title string, fill func(*group) cell) {
 	switch key {
 	case solvedKey:
-		return "Solved", func(g *group) cell { return cell{Text: strconv.Itoa(g.solved())} }
+		return b.solvedTitle(), solvedCell
 	case verdictsKey:
 		return "Grounded / shortcut / unlearned", verdictCell
 	}
@@ -118,6 +120,40 @@ func column(key string) (title string, fill func(*group) cell) {
 		}
 		return c
 	}
+}
+
+// solvedTitle states the goal, since a high success may still fall short of it.
+func (b breakdown) solvedTitle() string {
+	var goals []float64
+	for _, g := range b.groups() {
+		for _, r := range g.all {
+			goals = append(goals, r.goal())
+		}
+	}
+	if len(slices.Compact(goals)) != 1 {
+		return "Solved (own goal)"
+	}
+	return fmt.Sprintf("Solved (≥%.6g%%)", 100*goals[0])
+}
+
+// solvedCell counts the solved runs, and gives the range of the others' success.
+func solvedCell(g *group) cell {
+	text := strconv.Itoa(g.solved())
+	var rest []float64
+	for _, r := range finished(g.all) {
+		if !r.solved {
+			// Rounding down keeps a near miss from reading as the goal.
+			rest = append(rest, math.Floor(1000*r.values[successKey]+1e-6)/10)
+		}
+	}
+	if len(rest) == 0 {
+		return cell{Text: text}
+	}
+	span := fmt.Sprintf("%.1f", slices.Min(rest))
+	if slices.Max(rest) > slices.Min(rest) {
+		span += fmt.Sprintf("–%.1f", slices.Max(rest))
+	}
+	return cell{Text: fmt.Sprintf("%s; %d at %s%%", text, len(rest), span)}
 }
 
 func verdictCell(g *group) cell {

@@ -5,6 +5,7 @@ import (
 	_ "embed" // For the page's template.
 	"encoding/base64"
 	"html/template"
+	"path/filepath"
 	"slices"
 
 	"github.com/nrm/nrm/agents"
@@ -23,16 +24,22 @@ func (f *figure) Source() template.URL {
 func (r *Report) page(figures []*figure) ([]byte, error) {
 	others := slices.DeleteFunc(slices.Clone(r.measures), func(key string) bool { return slices.Contains(r.Columns, key) })
 	pooled := slices.DeleteFunc(slices.Clone(r.axes.varying), func(key string) bool { return !slices.Contains(r.Pool, key) })
+	var files []string
+	for _, path := range r.External {
+		files = append(files, filepath.Base(path))
+	}
 	content := struct {
 		Data
 		Shared, Pooled, Commit string
 		Goal                   float64
-		Pools                  bool
+		Pools, HasExternal     bool
+		External               string
 		Figures                []*figure
 		SummaryTable           table
 		CasesTable, MoreTable  table
 	}{
 		Data: r.Data(), Shared: r.axes.shared.String(), Pooled: words.List(pooled, "and"), Commit: version.Get().Commit,
+		HasExternal: len(files) > 0, External: words.List(files, "and"),
 		Goal: agents.DefaultGoal, Pools: r.pools(), Figures: slices.DeleteFunc(slices.Clone(figures), func(f *figure) bool { return f.svg == nil }),
 		SummaryTable: r.summary.table(r.Columns), CasesTable: r.cases.table(r.Columns), MoreTable: r.summary.table(others),
 	}

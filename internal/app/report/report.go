@@ -30,6 +30,8 @@ type Options struct {
 	// Columns lists the columns of the tables; nil means the usual ones.
 	Columns   []string
 	Statistic Statistic
+	// External lists CSV files that hold the results of other tools.
+	External []string
 }
 
 // Report is the runs of a folder, grouped and measured.
@@ -57,7 +59,13 @@ func New(dir string, o Options) (*Report, error) {
 		return nil, err
 	}
 	described := slices.DeleteFunc(slices.Clone(records), func(r *record) bool { return r.Keys == nil || r.state == repeated })
-	r := &Report{Options: o, title: title, records: records, axes: findAxes(described), measures: measured(records)}
+	r := &Report{Options: o, title: title, records: records, axes: findAxes(described)}
+	external, err := r.readExternal(described)
+	if err != nil {
+		return nil, err
+	}
+	r.records, described = append(r.records, external...), append(described, external...)
+	r.measures = measured(r.records)
 	if o.Columns == nil {
 		r.Columns = r.usualColumns()
 	} else if err := checkNames("column", o.Columns, append(Columns(), r.measures...)); err != nil {

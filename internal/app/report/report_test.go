@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"encoding/csv"
+	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -30,18 +31,19 @@ func write(t testing.TB, path, text string) {
 	check(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)))
 }
 
-// staged returns a sweep in which run i ended with the fields that result gives, or never began if it gives none.
-func staged(t testing.TB, grid string, rounds int, result func(i int) string) *sweep.Sweep {
+// fakeSweep returns a sweep in which run i ended with the fields that result gives, or never began if it gives none.
+func fakeSweep(t testing.TB, grid string, rounds int, result func(i int) string) *sweep.Sweep {
 	path := filepath.Join(t.TempDir(), "grid.toml")
 	write(t, path, grid)
 	s, err := sweep.Expand(path)
 	check(t, err)
-	check(t, s.Settle(t.Context(), t.TempDir(), false))
+	check(t, s.UseFolder(t.Context(), t.TempDir(), false))
 	for i, r := range s.Runs {
 		if fields := result(i); fields != "" {
-			metrics := fmt.Appendf(nil, "%s,%s,%s\n", run.StepsMetric, run.SuccessMetric, run.ReturnMetric)
+			metrics := fmt.Appendf(nil, "%s,%s,%s,%s,%s,%s\n", run.StepsMetric, run.SuccessMetric, run.ReturnMetric,
+				run.EvalSuccessMetric, run.AccuracyMetric, run.TaskAccuracyMetric)
 			for round := range rounds + i%3 {
-				metrics = fmt.Appendf(metrics, "%d,%g,%d\n", 1000*(round+1), float64(round)/float64(rounds+2), round)
+				metrics = fmt.Appendf(metrics, "%d,%g,%d,%s\n", 1000*(round+1), float64(round)/float64(rounds+2), round, []string{"0.25,0.5,0.75", ",,"}[round%2])
 			}
 			write(t, filepath.Join(s.Path(r), run.MetricsFile), string(metrics))
 			write(t, filepath.Join(s.Path(r), run.ResultFile), `{"episodes": 1000, `+fields+"}")
@@ -67,7 +69,7 @@ func TestTables(t *testing.T) {
 		`"solved": true, "steps": 2000, "success": 0.95`, "",
 		`"solved": true, "steps": 3000, "success": 1, "mean_steps": 6, "optimal_steps": 6, "verdict": "shortcut"`, "", "", "",
 	}
-	s := staged(t, "task = ['paper1', 'paper2']\nagent = ['nrm', 'lstm']\nuntil = 0.9\nseeds = 2", 3, func(i int) string { return results[i] })
+	s := fakeSweep(t, "task = ['paper1', 'paper2']\nagent = ['nrm', 'lstm']\nuntil = 0.9\nseeds = 2", 3, func(i int) string { return results[i] })
 	write(t, filepath.Join(s.Dir, "failures", s.Runs[5].Name+".txt"), "out of memory\n")
 	write(t, filepath.Join(s.Path(s.Runs[6]), run.ManifestFile), "{}")
 	write(t, filepath.Join(s.Path(s.Runs[7]), run.ResultFile), `{"solved": tr`)
@@ -75,9 +77,9 @@ func TestTables(t *testing.T) {
 	o := usual
 	o.Columns = []string{"solved", "success", "steps", "steps_over_fewest", "verdicts", "novel.count"}
 	r, files := filesOf(t, s.Dir, o)
-	const want = `| Agent | Runs | Solved | Success (%) | Steps trained (k) | Steps over fewest | Grounded / shortcut / unlearned | Novel.count |
+	const want = `| Agent | Runs | Solved (≥90%) | Success (%) | Steps trained (k) | Steps over fewest | Grounded / shortcut / unlearned | Novel.count |
 | --- | --: | --: | --: | --: | --: | --: | --: |
-| nrm | 3 of 4 | 2 | 66.7 [33.3, 100.0] | ≥4.3 [1.7, 7.0] | 1.25 n=2 | 0 / 2 / 1 | 7 n=1 |
+| nrm | 3 of 4 | 2; 1 at 0.0% | 66.7 [33.3, 100.0] | ≥4.3 [1.7, 7.0] | 1.25 n=2 | 0 / 2 / 1 | 7 n=1 |
 | lstm | 1 of 4 | 1 | 95.0 | 2.0 | – | – | – |
 `
 	if got := string(files["summary.md"]); got != want {
@@ -101,6 +103,48 @@ func TestTables(t *testing.T) {
 	}
 }
 
+func TestANearMissExplainsItself(t *testing.T) {
+	success := []float64{1, 0.995, 0.99, 0.9896, 0.985, 0.982}
+	s := fakeSweep(t, "task = 'paper1'\nseeds = 6", 0, func(i int) string { return fmt.Sprintf(`"solved": %t, "success": %g`, i < 3, success[i]) })
+	r, err := New(s.Dir, usual)
+	check(t, err)
+	if table := r.Table(); !strings.Contains(table, "Solved (≥99%)") || !strings.Contains(table, "3; 3 at 98.2–98.9%  99.0") {
+		t.Error(table)
+	}
+}
+
+func TestEvaluationCurves(t *testing.T) {
+	s := fakeSweep(t, "task = 'paper1'\nagent = ['nrm', 'lstm']", 4, func(int) string { return `"steps": 6000, "success": 0.9` })
+	write(t, filepath.Join(s.Path(s.Runs[1]), run.MetricsFile), "\ufeff"+run.StepsMetric+";"+run.SuccessMetric+"\r\n1000;0,5\r\n6000;1\r\n")
+	r, files := filesOf(t, s.Dir, usual)
+	if got := fmt.Sprint(r.records[0].curves[run.EvalSuccessMetric], r.records[1].curves[run.SuccessMetric]); got != "{[1000 3000 6000] [0.25 0.25 0.9]} {[1000 6000] [0.5 1]}" {
+		t.Errorf("the curves are %s", got)
+	}
+	if svg := string(files["evaluation-success.svg"]); !strings.Contains(svg, ">nrm<") || !strings.Contains(svg, ">lstm (training)<") || files["accuracy.svg"] != nil {
+		t.Error("the legend is wrong, or runs with no grounder have a curve of accuracy")
+	}
+}
+
+func TestAnEarlySweepsCommandIsNotShared(t *testing.T) {
+	const world = "exec:sim --key=hunter22"
+	s := fakeSweep(t, "task = 'paper1'\nworld = ['paper', '"+world+"']\nseeds = 2", 3, func(i int) string { return strings.Repeat(`"success": 1`, min(3-i, 1)) })
+	manifest, err := json.Marshal(s)
+	check(t, err)
+	write(t, filepath.Join(s.Dir, sweep.ManifestFile), string(manifest))
+	write(t, filepath.Join(s.Dir, "failures", s.Runs[3].Name+".txt"), fmt.Sprintf("environment %q: hunter22 has expired", world))
+	r, files := filesOf(t, s.Dir, usual)
+	files[dataFile], err = json.Marshal(r.Data())
+	check(t, err)
+	for name, data := range files {
+		if bytes.Contains(data, []byte("hunter22")) {
+			t.Errorf("%s holds the secret", name)
+		}
+	}
+	if !bytes.Contains(manifest, []byte("hunter22")) || !bytes.Contains(files[PageFile], []byte("*** has expired")) {
+		t.Error("the secret was not stored, or the failure is not listed")
+	}
+}
+
 func TestRowsAreLabelledByWhatDiffers(t *testing.T) {
 	for _, c := range []struct{ grid, pool, want string }{
 		{"task = 'paper1'", "task", "agent"},
@@ -113,7 +157,7 @@ func TestRowsAreLabelledByWhatDiffers(t *testing.T) {
 		{"gamma = [0.1, 0.2]\n[[case]]\nname = 'a'\ntask = 'paper1'\n[[case]]\nname = 'b'\ntask = 'office1'\n" +
 			"[[method]]\nname = 'x'\n[[method]]\nname = 'y'\nagent = 'lstm'", "task", "case method gamma"},
 	} {
-		r, _ := filesOf(t, staged(t, c.grid, 0, func(int) string { return "" }).Dir, Options{Pool: strings.Fields(c.pool), Statistic: IQM})
+		r, _ := filesOf(t, fakeSweep(t, c.grid, 0, func(int) string { return "" }).Dir, Options{Pool: strings.Fields(c.pool), Statistic: IQM})
 		if got := strings.Join(r.summary.keys(), " "); got != c.want {
 			t.Errorf("%s\nis labelled by %s, want %s", c.grid, got, c.want)
 		}
@@ -122,8 +166,10 @@ func TestRowsAreLabelledByWhatDiffers(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	const name = `=<script>a|b_ & 5% {\x} é ◇`
-	s := staged(t, fmt.Sprintf("title = '%[1]s'\ntask = ['paper1', 'paper2']\nseeds = 2\n[[method]]\nname = '%[1]s'", name), 3,
-		func(i int) string { return fmt.Sprintf(`"success": 0.%d, "verdict": "grounded"`, i) })
+	s := fakeSweep(t, fmt.Sprintf("title = '%[1]s'\ntask = ['paper1', 'paper2']\nseeds = 2\n[[method]]\nname = '%[1]s'", name), 3,
+		func(i int) string {
+			return fmt.Sprintf(`"success": 0.%d, "accuracy": 1, "task_accuracy": 1, "verdict": "grounded"`, i)
+		})
 	_, files := filesOf(t, s.Dir, usual)
 	for file, want := range map[string]string{
 		"summary.md":  `| =\<script\>a\|b\_ \& 5% {\\x} é ◇ |`,
@@ -160,9 +206,9 @@ func TestNamesStayText(t *testing.T) {
 
 func TestWriteReplacesOnlyAReport(t *testing.T) {
 	result := `"success": 1, "verdict": "grounded"`
-	judged, _ := filesOf(t, staged(t, "task = 'paper1'", 1, func(int) string { return result }).Dir, usual)
+	judged, _ := filesOf(t, fakeSweep(t, "task = 'paper1'", 1, func(int) string { return result }).Dir, usual)
 	result = `"success": 1`
-	plain, _ := filesOf(t, staged(t, "task = 'paper1'", 1, func(int) string { return result }).Dir, usual)
+	plain, _ := filesOf(t, fakeSweep(t, "task = 'paper1'", 1, func(int) string { return result }).Dir, usual)
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, PageFile), "mine")
 	if err := judged.Write(dir); err == nil {
@@ -180,7 +226,7 @@ func TestWriteReplacesOnlyAReport(t *testing.T) {
 
 func BenchmarkReport(b *testing.B) {
 	for _, seeds := range []int{5, 50} {
-		s := staged(b, fmt.Sprint("task = ['paper1', 'paper2', 'paper3', 'paper4', 'paper5']\nobs = ['pixels', 'coords']\nagent = ['nrm', 'lstm']\nseeds = ", seeds), 300,
+		s := fakeSweep(b, fmt.Sprint("task = ['paper1', 'paper2', 'paper3', 'paper4', 'paper5']\nobs = ['pixels', 'coords']\nagent = ['nrm', 'lstm']\nseeds = ", seeds), 300,
 			func(i int) string {
 				return fmt.Sprintf(`"success": 0.%d, "steps": %[1]d, "seconds": %[1]d, "verdict": "grounded"`, i)
 			})

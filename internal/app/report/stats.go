@@ -14,7 +14,8 @@ type Statistic string
 // The statistics.
 const (
 	// IQM is the interquartile mean: that of the runs left once the lowest and the highest quarter, rounded down, are dropped.
-	IQM  Statistic = "iqm"
+	IQM Statistic = "iqm"
+	// Mean is the mean of each case's own mean, as in rliable, so a case with fewer runs weighs no less.
 	Mean Statistic = "mean"
 )
 
@@ -39,6 +40,8 @@ func (e Estimate) bounds() (low, high float64) {
 // replacement, as many runs from each stratum as it has.
 type bootstrap struct {
 	runs int
+	// sizes holds the number of runs of each stratum that has any.
+	sizes []int
 	// draws[i][run] is how often the i-th resample holds a run.
 	draws [][]uint16
 }
@@ -48,7 +51,7 @@ const tableResamples, curveResamples = 2000, 400
 
 // newBootstrap returns resamples of runs that are numbered stratum after stratum. They are the same on every call.
 func newBootstrap(sizes []int, resamples int) bootstrap {
-	var b bootstrap
+	b := bootstrap{sizes: slices.DeleteFunc(slices.Clone(sizes), func(size int) bool { return size == 0 })}
 	for _, size := range sizes {
 		b.runs += size
 	}
@@ -71,17 +74,48 @@ func newBootstrap(sizes []int, resamples int) bootstrap {
 
 // estimate returns a statistic of a value for each run, with its percentile interval.
 func (b bootstrap) estimate(s Statistic, values []float64) Estimate {
+	statistic := b.meanOfMeans(values)
+	if s == IQM {
+		statistic = interquartileMean(values)
+	}
+	e := Estimate{Runs: len(values), Value: statistic(slices.Repeat([]uint16{1}, len(values)))}
+	if len(b.draws) == 0 {
+		return e
+	}
+	resampled := make([]float64, len(b.draws))
+	for i, draw := range b.draws {
+		resampled[i] = statistic(draw)
+	}
+	slices.Sort(resampled)
+	e.Interval = &[2]float64{stat.Quantile(0.025, stat.Empirical, resampled, nil), stat.Quantile(0.975, stat.Empirical, resampled, nil)}
+	return e
+}
+
+// meanOfMeans returns the Mean of some values, as a function of how often each is counted.
+func (b bootstrap) meanOfMeans(values []float64) func(counts []uint16) float64 {
+	return func(counts []uint16) float64 {
+		total, first := 0.0, 0
+		for _, size := range b.sizes {
+			sum := 0.0
+			for i := first; i < first+size; i++ {
+				sum += values[i] * float64(counts[i])
+			}
+			total, first = total+sum/float64(size), first+size
+		}
+		return total / float64(len(b.sizes))
+	}
+}
+
+// interquartileMean returns the IQM of some values, as a function of how often each is counted.
+func interquartileMean(values []float64) func(counts []uint16) float64 {
 	// A resample only counts the runs anew, so one sort serves them all.
 	order := make([]int, len(values))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(values[i], values[j]) })
-	cut := 0
-	if s == IQM {
-		cut = len(values) / 4
-	}
-	trimmedMean := func(counts []uint16) float64 {
+	cut := len(values) / 4
+	return func(counts []uint16) float64 {
 		sum, rank := 0.0, 0
 		for _, i := range order {
 			next := rank + int(counts[i])
@@ -90,15 +124,4 @@ func (b bootstrap) estimate(s Statistic, values []float64) Estimate {
 		}
 		return sum / float64(len(values)-2*cut)
 	}
-	e := Estimate{Runs: len(values), Value: trimmedMean(slices.Repeat([]uint16{1}, len(values)))}
-	if len(b.draws) == 0 {
-		return e
-	}
-	means := make([]float64, len(b.draws))
-	for i, draw := range b.draws {
-		means[i] = trimmedMean(draw)
-	}
-	slices.Sort(means)
-	e.Interval = &[2]float64{stat.Quantile(0.025, stat.Empirical, means, nil), stat.Quantile(0.975, stat.Empirical, means, nil)}
-	return e
 }

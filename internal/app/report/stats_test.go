@@ -27,6 +27,13 @@ func TestStatistics(t *testing.T) {
 	}
 }
 
+func TestEachCaseWeighsTheSameInAMean(t *testing.T) {
+	e := newBootstrap([]int{3, 0, 1}, tableResamples).estimate(Mean, []float64{1, 2, 3, 10})
+	if e.Value != 6 || *e.Interval != [2]float64{5.5, 6.5} {
+		t.Errorf("got %g in %v, want (2 + 10) / 2 in [5.5 6.5]", e.Value, *e.Interval)
+	}
+}
+
 func TestIntervalsAreStratified(t *testing.T) {
 	values := []float64{0, 0, 0, 10, 10, 10}
 	if e := newBootstrap([]int{3, 3}, tableResamples).estimate(IQM, values); *e.Interval != [2]float64{5, 5} {

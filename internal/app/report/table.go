@@ -45,7 +45,7 @@ func (b breakdown) table(columns []string) table {
 	fills := make([]func(*group) cell, len(columns))
 	for i, key := range columns {
 		var title string
-		title, fills[i] = column(key)
+		title, fills[i] = b.column(key)
 		t.Header = append(t.Header, title)
 	}
 	for p, panel := range b.panels {

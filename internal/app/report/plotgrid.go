@@ -21,14 +21,14 @@ import (
 type figure struct {
 	Name, Caption string
 	// ByCase puts it among the details of the page.
-	ByCase bool
-	sheet  func() sheet
+	ByCase   bool
+	plotGrid func() plotGrid
 	// These are nil until render, and after it if there is nothing to show.
 	svg, pdf []byte
 }
 
-// sheet is a grid of plots of one size, in points, under a legend.
-type sheet struct {
+// plotGrid is a grid of plots of one size, in points, under a legend.
+type plotGrid struct {
 	plots         []*plot.Plot
 	columns       int
 	width, height vg.Length
@@ -45,7 +45,7 @@ type legendEntry struct {
 }
 
 func (f *figure) render() error {
-	s := f.sheet()
+	s := f.plotGrid()
 	if len(s.plots) == 0 {
 		return nil
 	}
@@ -86,7 +86,7 @@ func (c pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
 	c.Canvas.FillString(face, at, string(latin))
 }
 
-func lettering(size vg.Length) text.Style {
+func textStyle(size vg.Length) text.Style {
 	return text.Style{Color: color.Gray{30}, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
 }
 
@@ -99,7 +99,7 @@ func shorten(label string, width vg.Length) string {
 		if n < len(runes) {
 			short += "…"
 		}
-		if lettering(11).Width(short) <= width {
+		if textStyle(11).Width(short) <= width {
 			return short
 		}
 	}
@@ -108,14 +108,14 @@ func shorten(label string, width vg.Length) string {
 
 func newPlot(title string, width vg.Length) *plot.Plot {
 	p := plot.New()
-	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = shorten(title, width-margin), lettering(11).Font, 4
+	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = shorten(title, width-margin), textStyle(11).Font, 4
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font, axis.Tick.Label.Font = lettering(10).Font, lettering(9).Font
+		axis.Label.TextStyle.Font, axis.Tick.Label.Font = textStyle(10).Font, textStyle(9).Font
 		axis.Color, axis.Tick.Color = color.Gray{140}, color.Gray{140}
 		axis.Padding, axis.Tick.Length, axis.Tick.Marker = 0, 3, plot.TickerFunc(roundTicks)
 	}
 	p.Y.Label.Padding = 3
-	p.Add(mark(func(c draw.Canvas, at placer) {
+	p.Add(mark(func(c draw.Canvas, at transform) {
 		line := draw.LineStyle{Color: color.Gray{230}, Width: 0.5}
 		for _, t := range p.X.Tick.Marker.Ticks(p.X.Min, p.X.Max) {
 			c.StrokeLines(line, []vg.Point{at(t.Value, p.Y.Min), at(t.Value, p.Y.Max)})
@@ -127,11 +127,11 @@ func newPlot(title string, width vg.Length) *plot.Plot {
 	return p
 }
 
-// placer turns a pair of values into a point of the canvas.
-type placer func(x, y float64) vg.Point
+// transform turns a pair of values into a point of the canvas.
+type transform func(x, y float64) vg.Point
 
 // mark is a function that draws on a plot.
-type mark func(c draw.Canvas, at placer)
+type mark func(c draw.Canvas, at transform)
 
 // Plot implements plot.Plotter.
 func (m mark) Plot(c draw.Canvas, p *plot.Plot) {
@@ -142,26 +142,26 @@ func (m mark) Plot(c draw.Canvas, p *plot.Plot) {
 const margin, legendLine, swatch vg.Length = 10, 16, 20
 
 // gutter returns the width to the left of the plots.
-func (s sheet) gutter() (width vg.Length) {
+func (s plotGrid) gutter() (width vg.Length) {
 	for _, label := range s.rowLabels {
-		width = max(width, lettering(10).Width(label)+margin/2)
+		width = max(width, textStyle(10).Width(label)+margin/2)
 	}
 	return margin + width
 }
 
-func (s sheet) rows() int { return (len(s.plots) + s.columns - 1) / s.columns }
+func (s plotGrid) rows() int { return (len(s.plots) + s.columns - 1) / s.columns }
 
-func (s sheet) size() (width, height vg.Length) {
+func (s plotGrid) size() (width, height vg.Length) {
 	width = s.gutter() + vg.Length(s.columns)*s.width + margin
 	_, legend := s.placeLegend(width)
 	return width, legend + vg.Length(s.rows())*s.height + 2*margin
 }
 
 // placeLegend flows the entries into lines. It returns where each begins, from the top left, and their height.
-func (s sheet) placeLegend(width vg.Length) (places []vg.Point, height vg.Length) {
+func (s plotGrid) placeLegend(width vg.Length) (places []vg.Point, height vg.Length) {
 	x := width
 	for _, entry := range s.legend {
-		wide := swatch + lettering(10).Width(shorten(entry.name, width-4*swatch)) + 2*margin
+		wide := swatch + textStyle(10).Width(shorten(entry.name, width-4*swatch)) + 2*margin
 		if x+wide > width {
 			x, height = s.gutter(), height+legendLine
 		}
@@ -170,9 +170,9 @@ func (s sheet) placeLegend(width vg.Length) (places []vg.Point, height vg.Length
 	return places, height
 }
 
-func (s sheet) draw(c draw.Canvas) {
+func (s plotGrid) draw(c draw.Canvas) {
 	c.FillPolygon(color.White, box(c.Min, c.Max))
-	label := lettering(10)
+	label := textStyle(10)
 	label.YAlign = draw.YCenter
 	places, legend := s.placeLegend(c.Max.X)
 	for i, entry := range s.legend {
