@@ -218,7 +218,7 @@ func builtinProblems(reward automaton.Reward) (names []string, problems []func()
 }
 
 func TestBuiltinWorldsAreAuditedExactly(t *testing.T) {
-	for _, reward := range automaton.Rewards[:1] {
+	for _, reward := range automaton.Rewards {
 		names, problems := builtinProblems(reward)
 		for i, problem := range problems {
 			if _, err := rscheck.Count(t.Context(), problem()); err != nil {
@@ -229,7 +229,7 @@ func TestBuiltinWorldsAreAuditedExactly(t *testing.T) {
 }
 
 func BenchmarkAudit(b *testing.B) {
-	for _, reward := range automaton.Rewards[:2] {
+	for _, reward := range automaton.Rewards {
 		names, problems := builtinProblems(reward)
 		for i, problem := range problems {
 			b.Run(names[i]+"-"+string(reward), func(b *testing.B) {

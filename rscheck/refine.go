@@ -169,6 +169,7 @@ func (r *refinement) refuteSome(upper, lower *Maps) (some bool, err error) {
 			continue
 		}
 		tried++
+		image = r.simplify(image, upper, lower)
 		refuted, err := r.refute(image, upper.classesOf(image))
 		if err != nil {
 			return false, err
@@ -178,6 +179,21 @@ func (r *refinement) refuteSome(upper, lower *Maps) (some bool, err error) {
 		}
 	}
 	return some, nil
+}
+
+// simplify undoes each misreading that a map can lose and still lie between the bounds.
+// A trace that refutes what is left rests on few symbols, and so refutes many other maps too.
+func (r *refinement) simplify(image []int, upper, lower *Maps) []int {
+	for _, s := range r.rng.Perm(len(image)) {
+		simpler := slices.Clone(image)
+		if upper.model.injective {
+			simpler[slices.Index(image, s)] = image[s]
+		}
+		if simpler[s] = s; image[s] != s && !lower.holds(simpler) && upper.holds(simpler) {
+			image = simpler
+		}
+	}
+	return image
 }
 
 // thinnestGap says when maps are drawn from the upper bound as it is: if one in this many lies outside the lower.
