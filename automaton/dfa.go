@@ -1,16 +1,13 @@
 // Package automaton holds deterministic finite automata, the reward machines
 // made from them, and the probabilistic machine that runs on uncertain symbols.
 //
-// All of them read exactly one symbol per step and start in state 0.
+// All of them read exactly one symbol per step and start in state 0. A symbol is a set of atoms.
 package automaton
 
 import "errors"
 
 // ErrLimit is wrapped by every error that refuses an input for its size.
 var ErrLimit = errors.New("limit reached")
-
-// Empty is the symbol that stands for "nothing here".
-const Empty = "empty"
 
 // Table is a complete transition table. State 0 starts.
 type Table struct {

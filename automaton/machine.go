@@ -25,7 +25,7 @@ var Rewards = []Reward{Distance, Sparse, Accept}
 // FullReward is the potential of an accepting state.
 const FullReward = 100
 
-// Outcome says what entering a state does to an episode.
+// Outcome says what entering a state does to an episode under EndAccept. For any End, ask [Machine.Terminal].
 type Outcome int8
 
 const (
@@ -44,7 +44,7 @@ func (o Outcome) String() string {
 
 // Machine is a reward machine: a transition table with a reward on each transition.
 //
-// An episode terminates on entering a state whose Outcome is not Running. The
+// An episode terminates on entering a state that is [Machine.Terminal]. The
 // table is complete even there, so that whole traces can be compared.
 type Machine struct {
 	Table
@@ -55,6 +55,10 @@ type Machine struct {
 	// Potentials holds Φ of each state. It is nil in a hand-written machine,
 	// whose terminal states loop on every symbol and pay 0.
 	Potentials []float64 `json:"potentials,omitempty"`
+	// End is set by [Machine.WithEnd]. It is empty for EndAccept.
+	End End `json:"end,omitempty"`
+	// Laps marks the transitions that count a lap, laid out as Next is. It is nil but under EndRepeat.
+	Laps []bool `json:"laps,omitempty"`
 }
 
 // NewMachine returns the reward machine of a DFA. It shares the DFA's table.
@@ -97,32 +101,9 @@ func Blank(symbols []string) *Machine {
 // Reward returns what reading symbol s in state q pays.
 func (m *Machine) Reward(q, s int) float64 { return m.Rewards[q*len(m.Symbols)+s] }
 
-// Terminal reports whether an episode terminates on entering state q.
-func (m *Machine) Terminal(q int) bool { return m.Outcomes[q] != Running }
-
 // HandWritten reports whether the machine's rewards were given one by one, and
 // so come from no potential. Termination is then a signal of its own.
 func (m *Machine) HandWritten() bool { return m.Potentials == nil }
-
-// StepsToSuccess returns the fewest steps from each state to success, or Unreachable.
-func (m *Machine) StepsToSuccess() []int {
-	goal := make([]bool, len(m.Outcomes))
-	for q, outcome := range m.Outcomes {
-		goal[q] = outcome == Success
-	}
-	return m.Distances(goal)
-}
-
-// SucceedsOnRepeating reports whether an episode that reads nothing but symbol s ends in success.
-func (m *Machine) SucceedsOnRepeating(s int) bool {
-	q := 0
-	for range m.States() {
-		if q = m.Step(q, s); m.Terminal(q) {
-			return m.Outcomes[q] == Success
-		}
-	}
-	return false
-}
 
 // Check returns an error if the machine's parts do not fit together, as in one read from a damaged file.
 func (m *Machine) Check() error {
@@ -136,5 +117,8 @@ func (m *Machine) Check() error {
 	if slices.Min(m.Outcomes) < Running || slices.Max(m.Outcomes) > Failure {
 		return errors.New("a machine has a state with no known outcome")
 	}
-	return nil
+	if m.End == EndRepeat && len(m.Laps) != len(m.Next) || m.End != EndRepeat && m.Laps != nil {
+		return errors.New("a machine's laps do not fit its end")
+	}
+	return m.End.Check()
 }

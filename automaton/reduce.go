@@ -12,17 +12,29 @@ const Idle = -1
 // Rename returns a hand-written machine over other symbols, on which symbols[i]
 // does what m's symbol columns[i] does. A column may be Idle.
 func (m *Machine) Rename(symbols []string, columns []int) *Machine {
-	r := &Machine{Table: Table{Symbols: symbols}, Outcomes: m.Outcomes}
+	r := &Machine{Table: Table{Symbols: symbols}, Outcomes: m.Outcomes, End: m.End}
 	for q := range m.States() {
 		for _, s := range columns {
-			to, reward := q, 0.0
-			if s != Idle && !m.Terminal(q) {
-				to, reward = m.Step(q, s), m.Reward(q, s)
-			}
-			r.Next, r.Rewards = append(r.Next, int32(to)), append(r.Rewards, reward)
+			r.add(m.episodeStep(q, s))
 		}
 	}
 	return r
+}
+
+// episodeStep returns a transition as an episode has it: a terminal state stays as it is, as any does on Idle.
+func (m *Machine) episodeStep(q, s int) (to int, reward float64, lap bool) {
+	if s == Idle || m.Terminal(q) {
+		return q, 0, false
+	}
+	return m.Step(q, s), m.Reward(q, s), m.Lap(q, s)
+}
+
+// add appends a transition to the tables.
+func (m *Machine) add(to int, reward float64, lap bool) {
+	m.Next, m.Rewards = append(m.Next, int32(to)), append(m.Rewards, reward)
+	if m.End == EndRepeat {
+		m.Laps = append(m.Laps, lap)
+	}
 }
 
 // Minimize returns the smallest hand-written machine that runs the same episodes,
@@ -35,27 +47,24 @@ func (m *Machine) Minimize() *Machine {
 			key = append(key, byte(m.Outcomes[q]))
 			for s, to := range m.Row(q) {
 				if !m.Terminal(q) {
-					key = appendStep(key, blocks[to], m.Reward(q, s))
+					key = appendStep(key, blocks[to], m.Reward(q, s), m.Lap(q, s))
 				}
 			}
 			return key
 		})
 	}
-	r := &Machine{Table: Table{Symbols: m.Symbols}}
+	r := &Machine{Table: Table{Symbols: m.Symbols}, End: m.End}
 	order, places := []int{0}, map[int]int{blocks[0]: 0}
 	for i := 0; i < len(order); i++ {
 		q := order[i]
 		r.Outcomes = append(r.Outcomes, m.Outcomes[q])
 		for s := range m.Symbols {
-			to, reward := q, 0.0
-			if !m.Terminal(q) {
-				to, reward = m.Step(q, s), m.Reward(q, s)
-			}
+			to, reward, lap := m.episodeStep(q, s)
 			place, known := places[blocks[to]]
 			if !known {
 				place, places[blocks[to]], order = len(order), len(order), append(order, to)
 			}
-			r.Next, r.Rewards = append(r.Next, int32(place)), append(r.Rewards, reward)
+			r.add(place, reward, lap)
 		}
 	}
 	return r
@@ -71,7 +80,7 @@ func Alike(machines ...*Machine) (classes []int, count int) {
 	return classify(len(machines[0].Symbols), func(key []byte, s int) []byte {
 		for _, m := range machines {
 			for q := range m.States() {
-				key = appendStep(key, m.Step(q, s), m.Reward(q, s))
+				key = appendStep(key, m.Step(q, s), m.Reward(q, s), m.Lap(q, s))
 			}
 		}
 		return key
@@ -92,7 +101,10 @@ func classify(n int, appendKey func(key []byte, i int) []byte) (classes []int, c
 	return classes, len(numbers)
 }
 
-func appendStep(key []byte, to int, reward float64) []byte {
+func appendStep(key []byte, to int, reward float64, lap bool) []byte {
+	if to *= 2; lap {
+		to++
+	}
 	// Adding 0 turns −0 into 0.
 	return binary.LittleEndian.AppendUint64(binary.AppendUvarint(key, uint64(to)), math.Float64bits(reward+0))
 }

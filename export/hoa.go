@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,13 +13,11 @@ import (
 // HOA writes the Hanoi Omega-Automata format, with accepting states as a Büchi
 // set, which is how Spot stores automata on finite words. HOA has no rewards.
 //
-// With one symbol per step, each symbol but "empty" is a proposition, and only
-// the letters in which at most one holds have edges.
+// Over a list of symbols, each of their atoms is a proposition, and only the letters that are symbols have edges.
 func HOA(w io.Writer, g *automaton.Graph) error {
 	atoms, properties := g.Symbols, "deterministic complete"
 	if !g.Props {
-		atoms = slices.DeleteFunc(slices.Clone(atoms), func(s string) bool { return s == automaton.Empty })
-		properties = "deterministic"
+		atoms, properties = automaton.AtomsOf(g.Symbols), "deterministic"
 	}
 	b := bufio.NewWriter(w)
 	fmt.Fprintf(b, "HOA: v1\ntool: \"nrm\"\nStates: %d\nStart: 0\nAP: %d", len(g.States), len(atoms))
@@ -32,7 +29,7 @@ func HOA(w io.Writer, g *automaton.Graph) error {
 		for s, symbol := range g.Symbols {
 			cube := make(automaton.Cube, len(atoms))
 			for i, atom := range atoms {
-				cube[i] = automaton.Literal{Atom: i, Holds: atom == symbol}
+				cube[i] = automaton.Literal{Atom: i, Holds: automaton.Holds(symbol, atom)}
 			}
 			fmt.Fprintf(b, "Alias: @s%d %s\n", s, hoaCube(cube))
 		}

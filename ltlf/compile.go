@@ -19,40 +19,63 @@ const (
 )
 
 // Compile returns the minimal DFA of a formula when exactly one of the symbols
-// holds at each step. The symbols must include the formula's atoms; any other
-// makes every atom false. States are numbered in breadth-first order.
+// is read at each step. A symbol is a set of atoms, and each of the
+// formula's must hold in some symbol. States are numbered in breadth-first order.
 func Compile(f *Formula, symbols []string) (*automaton.DFA, error) {
 	atoms := f.Atoms()
 	if err := CheckSymbols(symbols, atoms); err != nil {
 		return nil, err
 	}
 	c := newCompiler(f, atoms)
-	c.letters = oneHotLetters(min(len(atoms)+1, len(symbols)))
+	var letterOf []int32
+	c.letters, letterOf = listLetters(atoms, symbols)
 	a, err := c.compile()
 	if err != nil {
 		return nil, err
 	}
-	return c.tabulate(a, symbols)
+	return c.tabulate(a, symbols, letterOf)
 }
 
-// CheckSymbols returns an error unless the symbols are named, distinct, and include the atoms.
+// CheckSymbols returns an error unless the symbols are named and distinct, and each atom holds in one of them.
 func CheckSymbols(symbols, atoms []string) error {
 	if len(symbols) == 0 {
 		return errors.New("the alphabet has no symbols")
 	}
-	listed := make(map[string]bool, len(symbols))
+	listed, holds := make(map[string]bool, len(symbols)), make(map[string]bool, len(symbols))
 	for _, symbol := range symbols {
 		if symbol == "" {
 			return errors.New("a symbol of the alphabet has no name")
 		}
-		if listed[symbol] {
+		if symbol = automaton.Canonical(symbol); listed[symbol] {
 			return fmt.Errorf("the alphabet lists %q twice", symbol)
 		}
 		listed[symbol] = true
+		for _, name := range namesOf(symbol) {
+			holds[name] = true
+		}
 	}
 	for _, atom := range atoms {
-		if !listed[atom] {
+		switch {
+		case holds[automaton.Canonical(atom)]:
+		case automaton.HasSets(symbols):
+			return spell.Unknown("atom", atom, automaton.AtomsOf(symbols))
+		default:
 			return spell.Unknown("symbol", atom, symbols)
+		}
+	}
+	return nil
+}
+
+// CheckAtoms is CheckSymbols for a list of atoms, of which any set may hold: it must name each of a task's own.
+func CheckAtoms(listed, own []string) error {
+	if err := CheckSymbols(listed, own); err != nil {
+		return err
+	}
+	if automaton.HasSets(listed) {
+		for _, atom := range own {
+			if !slices.Contains(listed, atom) {
+				return spell.Unknown("atom", atom, listed)
+			}
 		}
 	}
 	return nil
@@ -77,15 +100,7 @@ func (c *compiler) compile() (a *mtdfa.Automaton, err error) {
 }
 
 // tabulate spells out the transitions.
-func (c *compiler) tabulate(a *mtdfa.Automaton, symbols []string) (*automaton.DFA, error) {
-	letterOf := make([]int32, len(symbols))
-	for s, symbol := range symbols {
-		letter, named := c.atoms[symbol]
-		if !named {
-			letter = c.letters.count - 1
-		}
-		letterOf[s] = letter
-	}
+func (c *compiler) tabulate(a *mtdfa.Automaton, symbols []string, letterOf []int32) (*automaton.DFA, error) {
 	d := &automaton.DFA{Table: automaton.Table{Symbols: slices.Clone(symbols)}}
 	d.Next = make([]int32, 0, min((len(a.Roots)+2)*len(symbols), MaxTable))
 	states := a.NewNumbering()

@@ -8,7 +8,7 @@ import "slices"
 func Separate(f, g *Formula, symbols []string, props bool) ([][]string, error) {
 	differ := apply(Not, apply(Iff, f, g))
 	if !props {
-		return shortestOneHot(differ, symbols)
+		return shortestListed(differ, symbols)
 	}
 	s, err := CompileProps(differ, symbols)
 	if err != nil {
@@ -25,7 +25,7 @@ func Separate(f, g *Formula, symbols []string, props bool) ([][]string, error) {
 	return trace, nil
 }
 
-func shortestOneHot(f *Formula, symbols []string) (trace [][]string, err error) {
+func shortestListed(f *Formula, symbols []string) (trace [][]string, err error) {
 	d, err := Compile(f, symbols)
 	if err != nil {
 		return nil, err

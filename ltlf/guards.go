@@ -127,7 +127,7 @@ func Cubes(f *Formula, atoms []string) (cubes []automaton.Cube, err error) {
 	atomAt := make([]int, len(own))
 	for level, name := range own {
 		if atomAt[level] = slices.Index(atoms, name); atomAt[level] < 0 {
-			return nil, CheckSymbols(atoms, own)
+			return nil, CheckAtoms(atoms, own)
 		}
 	}
 	defer refuseGuards(&err)

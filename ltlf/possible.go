@@ -27,7 +27,7 @@ func (p *progression) restrict(v *variables) {
 	ended := bdd.Within(func() {
 		s := stepper{terms: p.terms, m: m, nows: map[term]bdd.Ref{}, nexts: map[term]bdd.Ref{}}
 		s.holding = func(atom int32) bdd.Ref { return p.letters.holding(m, atom) }
-		if p.letters.oneHot() {
+		if p.letters.listed() {
 			for range p.letters.bits {
 				variable(bdd.Hidden, bdd.Hidden)
 			}
@@ -35,7 +35,7 @@ func (p *progression) restrict(v *variables) {
 		s.goesOn = variable(bdd.Hidden, bdd.Hidden)
 		holds := map[term]bdd.Ref{}
 		for _, t := range v.all {
-			if p.node(t).op == Atom && !p.letters.oneHot() {
+			if p.node(t).op == Atom && !p.letters.listed() {
 				s.nows[t] = variable(bdd.Hidden, bdd.Hidden)
 			}
 			if v.demanded[t] {

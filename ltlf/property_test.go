@@ -164,8 +164,8 @@ func TestRestrictingBuildsOnlyMinimalStates(t *testing.T) {
 		f := drawSmallFormula(t)
 		c := newCompiler(f, testAtoms)
 		c.letters = letters{bits: int32(len(c.line)), levels: c.place}
-		if rapid.Bool().Draw(t, "one-hot") {
-			c.letters = oneHotLetters(5)
+		if rapid.Bool().Draw(t, "listed") {
+			c.letters, _ = listLetters(testAtoms, []string{"a", "b", "c", "d", "a+d", "empty"})
 		}
 		v := c.variables(c.root)
 		p := c.newProgression(v, maxFunctionNodes)
@@ -240,6 +240,41 @@ func TestSequencesAgreeWithTheEvaluator(t *testing.T) {
 			}
 			if got := s.Outcome(q) == automaton.Success; got != f.Holds(names(testAtoms, trace)) {
 				t.Fatalf("%v on %v: accepted is %v", f, trace, got)
+			}
+		}
+	})
+}
+
+func TestSetsOfAtomsAgreeWithTheEvaluator(t *testing.T) {
+	atoms := append(slices.Clone(testAtoms), "other")
+	rapid.Check(t, func(t *rapid.T) {
+		f := drawSmallFormula(t)
+		var sets [][]string
+		var symbols []string
+		// The set of all comes first, so that every atom holds somewhere.
+		for _, bits := range append([]int{31}, rapid.SliceOfNDistinct(rapid.IntRange(0, 30), 0, 20, rapid.ID).Draw(t, "sets")...) {
+			set := names(atoms, [][]int{subset(bits)})[0]
+			sets, symbols = append(sets, set), append(symbols, automaton.SymbolOf(set))
+		}
+		d := must(Compile(f, symbols))
+		checkMinimal(t, d)
+		for range 20 {
+			trace := rapid.SliceOfN(rapid.IntRange(0, len(symbols)-1), 1, 6).Draw(t, "trace")
+			var steps [][]string
+			for _, s := range trace {
+				steps = append(steps, sets[s])
+			}
+			if d.Accepts(trace) != f.Holds(steps) {
+				t.Fatalf("%s on %v", f, steps)
+			}
+		}
+		g := must(automaton.NewMachine(d, automaton.Distance)).Graph()
+		for _, e := range g.States[0].Edges {
+			guard := must(Parse(Guard(g, e), Default))
+			for s := range symbols {
+				if guard.Holds(sets[s:s+1]) != slices.Contains(e.Symbols, s) {
+					t.Fatalf("the guard %s of %v is wrong on %s", guard, e.Symbols, symbols[s])
+				}
 			}
 		}
 	})

@@ -25,7 +25,7 @@ type Symbolic struct {
 func CompileProps(f *Formula, atoms []string) (*Symbolic, error) {
 	if len(atoms) == 0 {
 		atoms = f.Atoms()
-	} else if err := CheckSymbols(atoms, f.Atoms()); err != nil {
+	} else if err := CheckAtoms(atoms, f.Atoms()); err != nil {
 		return nil, err
 	}
 	c := newCompiler(f, atoms)

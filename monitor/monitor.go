@@ -5,7 +5,6 @@ package monitor
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/looplab/fsm"
 
@@ -67,9 +66,9 @@ func New(m *automaton.Machine, on Callbacks) *Monitor {
 	return &Monitor{machine: m, remaining: m.StepsToSuccess(), progress: on.Progress, status: fsm.NewFSM(string(Running), events, callbacks)}
 }
 
-// Feed takes one step. A symbol outside the machine's alphabet is an error, and changes nothing.
+// Feed takes one step, such as "a", "a+b" or "empty". A symbol outside the machine's alphabet is an error, and changes nothing.
 func (m *Monitor) Feed(symbol string) error {
-	s := slices.Index(m.machine.Symbols, symbol)
+	s := automaton.IndexOf(m.machine.Symbols, symbol)
 	if s < 0 {
 		return spell.Unknown("symbol", symbol, m.machine.Symbols)
 	}

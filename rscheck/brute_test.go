@@ -185,7 +185,11 @@ func drawSupport(t *rapid.T, k int) *Support {
 func drawProblem(t *rapid.T, k int) Problem {
 	p := Problem{Support: drawSupport(t, k), All: rapid.Bool().Draw(t, "all"), Injective: rapid.IntRange(0, 3).Draw(t, "injective") == 3}
 	for range rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "tasks") {
-		p.Machines = append(p.Machines, drawMachine(t, k))
+		m, err := drawMachine(t, k).WithEnd(rapid.SampledFrom(automaton.Ends).Draw(t, "end"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.Machines = append(p.Machines, m)
 	}
 	if rapid.IntRange(0, 3).Draw(t, "pinned") == 3 {
 		p.Pins = rapid.SliceOfN(rapid.IntRange(0, k-1), 1, 2).Draw(t, "pins")

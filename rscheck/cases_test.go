@@ -112,9 +112,9 @@ func (c auditCase) check(t *testing.T) {
 	})
 }
 
-// The counts in audit-cases.jsonl come from an independent program, and those in audit-scale.jsonl from closed forms.
+// The counts in audit-cases.jsonl and audit-letters.jsonl come from an independent program, and those in audit-scale.jsonl from closed forms.
 func TestRecordedCounts(t *testing.T) {
-	for _, c := range slices.Concat(readCases(t, "audit-cases.jsonl"), readCases(t, "audit-scale.jsonl")) {
+	for _, c := range slices.Concat(readCases(t, "audit-cases.jsonl"), readCases(t, "audit-letters.jsonl"), readCases(t, "audit-scale.jsonl")) {
 		c.check(t)
 	}
 }

@@ -32,7 +32,9 @@ func replay(m *automaton.Machine, trace []int, image []int) (run Run) {
 		run.Rewards = append(run.Rewards, m.Reward(q, image[s]))
 		q = m.Step(q, image[s])
 	}
-	run.Outcome = m.Outcomes[q]
+	if m.Terminal(q) {
+		run.Outcome = m.Outcomes[q]
+	}
 	return run
 }
 
@@ -76,14 +78,14 @@ func Check(ctx context.Context, p Problem, image []int) (*Refusal, error) {
 	return nil, nil
 }
 
-// Possible reports whether some supported trace ends in success for the task-th machine.
+// Possible reports whether some supported trace reaches acceptance, or a lap, for the task-th machine.
 // It is true as well where a world has too many layouts to rule that out.
 func (p Problem) Possible(ctx context.Context, task int) (bool, error) {
 	if err := validate(p); err != nil {
 		return false, err
 	}
 	m := p.Machines[task]
-	succeeds := func(q, _, s int) bool { return m.Outcomes[m.Step(q, s)] == automaton.Success }
+	succeeds := func(q, _, s int) bool { return m.Achieves(q, s) }
 	trace, err := p.shortest(ctx, goal{m, identity[int](len(m.Symbols)), succeeds})
 	if errors.Is(err, errUndecided) {
 		return true, nil

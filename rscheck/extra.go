@@ -25,7 +25,7 @@ const longestErrand = 4
 // few symbols in order, can be done within the support, and is checked by a fresh search.
 // A nil support stands for the problem's World, if it has one.
 func (m *Maps) ExtraTasks(ctx context.Context, reward automaton.Reward, support *Support) (Extra, error) {
-	e := errands{ctx, reward, Problem{Support: support, All: m.model.problems[0].All}}
+	e := errands{ctx, reward, m.model.problems[0].Machines[0].End, Problem{Support: support, All: m.model.problems[0].All}}
 	if support == nil {
 		e.setting.World = m.model.problems[0].standsFor
 	}
@@ -68,6 +68,7 @@ func (m *Maps) nameable(symbols []int) []int {
 type errands struct {
 	ctx     context.Context
 	reward  automaton.Reward
+	end     automaton.End
 	setting Problem
 }
 
@@ -78,7 +79,7 @@ func (e errands) best(m *Maps, candidates [][]int) (formula string, left *Maps, 
 		if left.onlyIdentity() {
 			break
 		}
-		text := errand(m.names(symbols))
+		text := errand(m.model.symbols, symbols)
 		p, err := e.problem(text, m.model.symbols)
 		if err != nil {
 			return "", nil, err
@@ -101,13 +102,16 @@ func (e errands) best(m *Maps, candidates [][]int) (formula string, left *Maps, 
 	return formula, left, nil
 }
 
-func errand(names []string) string {
-	last := len(names) - 1
-	var text strings.Builder
-	for _, name := range names[:last] {
-		text.WriteString("F(" + ltlf.QuoteAtom(name) + " & ")
+// errand returns the formula that visits some symbols of an alphabet in order.
+func errand(alphabet []string, symbols []int) string {
+	guard := ltlf.Guard(&automaton.Graph{Symbols: alphabet}, automaton.Edge{Symbols: symbols[:1]})
+	switch {
+	case len(symbols) > 1:
+		return "F(" + guard + " & " + errand(alphabet, symbols[1:]) + ")"
+	case strings.Contains(guard, " & "):
+		return "F(" + guard + ")"
 	}
-	return text.String() + "F " + ltlf.QuoteAtom(names[last]) + strings.Repeat(")", last)
+	return "F " + guard
 }
 
 func (e errands) problem(text string, symbols []string) (Problem, error) {
@@ -120,6 +124,9 @@ func (e errands) problem(text string, symbols []string) (Problem, error) {
 		return Problem{}, err
 	}
 	machine, err := automaton.NewMachine(dfa, e.reward)
+	if err == nil {
+		machine, err = machine.WithEnd(e.end)
+	}
 	p := e.setting
 	p.Machines = []*automaton.Machine{machine}
 	return p, err

@@ -51,14 +51,18 @@ func (r *reduced) mergeStates(ctx context.Context) error {
 		p.blockOf[q] = intern(numbers, b)
 	}
 	var cells []cell
+	terminal := r.terminal[:0]
 	for q, b := range p.blockOf {
 		if int(b)*r.width == len(cells) {
+			if terminal != nil {
+				terminal = append(terminal, r.terminal[q])
+			}
 			for _, c := range r.row(q) {
 				cells = append(cells, cell{p.blockOf[c.next], c.label})
 			}
 		}
 	}
-	r.cells = cells
+	r.cells, r.terminal = cells, terminal
 	return nil
 }
 
@@ -78,7 +82,9 @@ func (r *reduced) byLabels() *partition {
 	numbers := map[string]int32{}
 	var key []byte
 	for q := range n {
-		key = key[:0]
+		if key = key[:0]; r.terminal != nil && r.terminal[q] {
+			key = append(key, 0)
+		}
 		for _, c := range r.row(q) {
 			key = binary.AppendUvarint(key, uint64(c.label))
 		}

@@ -113,7 +113,8 @@ func (m *model) newTask(ctx context.Context, machine *automaton.Machine, p Probl
 	}
 	t := &task{reduced: r, rigid: p.Support == nil && (p.All || r.endsShow) && !m.noLookahead}
 	// Where termination shows, both runs end together and stopping there only saves work.
-	stop := !p.All && (!r.endsShow || !m.noTerminal)
+	// Under EndHorizon the sink then stands for lasting acceptance too, where a trace goes on.
+	stop := !p.All && (!r.endsShow || !m.noTerminal && machine.End != automaton.EndHorizon)
 	if p.Support == nil {
 		t.truth = freeTruth(r, r.column, stop)
 		return t, nil

@@ -47,6 +47,14 @@ type Problem struct {
 // Symbols returns the alphabet.
 func (p Problem) Symbols() []string { return p.Machines[0].Symbols }
 
+// CheckAlphabet returns an error if there are too many symbols to audit.
+func CheckAlphabet(symbols []string) error {
+	if len(symbols) > MaxSymbols {
+		return fmt.Errorf("an audit takes %d symbols at most, not %d: %w", MaxSymbols, len(symbols), automaton.ErrLimit)
+	}
+	return nil
+}
+
 // validate checks problems that are to be solved together.
 func validate(problems ...Problem) error {
 	for _, p := range problems {
@@ -54,8 +62,8 @@ func validate(problems ...Problem) error {
 			return errors.New("no task to audit")
 		}
 		symbols := problems[0].Symbols()
-		if len(symbols) > MaxSymbols {
-			return fmt.Errorf("an audit takes %d symbols at most, not %d: %w", MaxSymbols, len(symbols), automaton.ErrLimit)
+		if err := CheckAlphabet(symbols); err != nil {
+			return err
 		}
 		for _, m := range p.Machines {
 			if !slices.Equal(m.Symbols, symbols) {

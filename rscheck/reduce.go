@@ -44,6 +44,8 @@ type reduced struct {
 	sink int32
 	// endsShow says that the signals alone tell where an episode terminates.
 	endsShow bool
+	// terminal marks the states where an episode stops, if no signal does. They are merged with no others.
+	terminal []bool
 	// wait holds the fewest steps from each state to a positive reward.
 	wait []int32
 	// An automorphism sends each state and each column to one of the same colour.
@@ -66,7 +68,7 @@ func reduce(ctx context.Context, m *automaton.Machine, episodic bool) (*reduced,
 	}
 	r.mergeColumns()
 	for q := range r.states() {
-		if !slices.ContainsFunc(r.row(q), func(c cell) bool { return c != cell{int32(q), after} }) {
+		if (r.terminal == nil || r.terminal[q]) && !slices.ContainsFunc(r.row(q), func(c cell) bool { return c != cell{int32(q), after} }) {
 			r.sink = int32(q)
 		}
 	}
@@ -102,6 +104,9 @@ func (r *reduced) readReachable(m *automaton.Machine, episodic bool) (after int3
 	last, label := signal{}, int32(silent)
 	for order, i := []int{0}, 0; i < len(order); i++ {
 		q := order[i]
+		if episodic && !r.endsShow {
+			r.terminal = append(r.terminal, m.Terminal(q))
+		}
 		for s, next := range m.Row(q) {
 			if episodic && m.Terminal(q) {
 				r.cells = append(r.cells, cell{int32(i), after})

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/words"
 )
 
@@ -25,6 +26,8 @@ type Summary struct {
 	Misreadings []Misreading `json:"misreadings"`
 	// Ignored lists the symbols that never change a state or earn a reward.
 	Ignored []string `json:"ignored"`
+	// Atoms says what can be said of atoms. It is nil unless some symbol holds several.
+	Atoms *AtomSummary `json:"atoms,omitempty"`
 
 	symbols int
 }
@@ -40,6 +43,9 @@ func (m *Maps) Summary(ctx context.Context) (Summary, error) {
 	sum := Summary{
 		Maps: m.Count(), AtLeast: m.AtLeast(), Safe: []string{}, Swaps: [][]string{}, Collapses: [][]string{}, Misreadings: []Misreading{},
 		Ignored: m.names(m.ignored()), symbols: len(m.pinned),
+	}
+	if automaton.HasSets(m.model.symbols) {
+		sum.Atoms = m.atomSummary()
 	}
 	for _, group := range m.groups() {
 		if len(group.images) == 1 {
@@ -156,6 +162,7 @@ func (s Summary) Lines() []string {
 		lines[0] = fmt.Sprintf("Between %s and %s: the world has too many layouts to count exactly. These are not ruled out:",
 			words.Number(s.AtLeast), words.Count(s.Maps, "map"))
 	}
+	lines = append(lines, s.Atoms.lines()...)
 	for _, group := range s.Swaps {
 		verb := " can be swapped."
 		if len(group) > 2 {

@@ -32,7 +32,7 @@ type walks struct {
 func newWalks(p Problem) (*walks, error) {
 	w := &walks{all: p.All}
 	for _, symbol := range p.World.Symbols() {
-		s := slices.Index(p.Symbols(), symbol)
+		s := automaton.IndexOf(p.Symbols(), symbol)
 		if s == none {
 			return nil, fmt.Errorf("the world shows the symbol %q, which is not in the alphabet %s", symbol, strings.Join(p.Symbols(), ", "))
 		}

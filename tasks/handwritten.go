@@ -74,13 +74,17 @@ func (h *handWritten) graph(symbols []string, props bool) (*automaton.Graph, err
 	if len(h.states)*len(symbols) > ltlf.MaxTable {
 		return nil, fmt.Errorf("the table of states × symbols has over %d entries: %w", ltlf.MaxTable, automaton.ErrLimit)
 	}
-	edgesOf := h.oneHotEdges
-	if props {
-		edgesOf = h.propEdges
+	edgesOf := func(q int) ([]automaton.Edge, error) { return h.propEdges(q, symbols) }
+	if !props {
+		steps := make([][]string, len(symbols))
+		for s, symbol := range symbols {
+			steps[s] = slices.DeleteFunc(slices.Clone(h.atoms), func(atom string) bool { return !automaton.Holds(symbol, atom) })
+		}
+		edgesOf = func(q int) ([]automaton.Edge, error) { return h.listedEdges(q, symbols, steps) }
 	}
 	all := make([][]automaton.Edge, len(h.states))
 	for q := range h.states {
-		edges, err := edgesOf(q, symbols)
+		edges, err := edgesOf(q)
 		if err != nil {
 			return nil, err
 		}
@@ -115,17 +119,17 @@ func (h *handWritten) bareEdges(q int) []automaton.Edge {
 	return append(edges, automaton.Edge{To: h.unmatched})
 }
 
-func (h *handWritten) oneHotEdges(q int, symbols []string) ([]automaton.Edge, error) {
+// listedEdges takes, for each symbol, the atoms that hold in it.
+func (h *handWritten) listedEdges(q int, symbols []string, steps [][]string) ([]automaton.Edge, error) {
 	rules, edges := h.states[q].rules, h.bareEdges(q)
 	for s := range symbols {
-		step := [][]string{symbols[s : s+1]}
 		taken := len(rules)
 		for i, r := range rules {
-			if !r.guard.Holds(step) {
+			if !r.guard.Holds(steps[s : s+1]) {
 				continue
 			}
 			if taken < i {
-				return nil, h.overlap(q, taken, i, step[0])
+				return nil, h.overlap(q, taken, i, symbols[s:s+1])
 			}
 			taken = i
 		}

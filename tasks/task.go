@@ -24,6 +24,8 @@ type Task struct {
 	Symbols []string
 	// About describes a built-in task in a few words.
 	About string
+	// End says what acceptance does to an episode of Machine. The zero value ends it.
+	End automaton.End
 
 	written *handWritten
 }
@@ -36,7 +38,14 @@ func (t *Task) String() string {
 	return t.Formula.String()
 }
 
-// Atoms returns the symbols that the task names, in order of first use.
+// WithEnd returns a copy of the task with another End.
+func (t *Task) WithEnd(end automaton.End) *Task {
+	ended := *t
+	ended.End = end
+	return &ended
+}
+
+// Atoms returns the atoms that the task names, in order of first use.
 func (t *Task) Atoms() []string {
 	if t.written != nil {
 		return slices.Clone(t.written.atoms)
@@ -52,13 +61,17 @@ func (t *Task) Machine(symbols []string, reward automaton.Reward) (*automaton.Ma
 		if err != nil {
 			return nil, err
 		}
-		return g.Machine(), nil
+		return g.Machine().WithEnd(t.End)
 	}
 	d, err := ltlf.Compile(t.Formula, symbols)
 	if err != nil {
 		return nil, err
 	}
-	return automaton.NewMachine(d, cmp.Or(reward, automaton.Distance))
+	m, err := automaton.NewMachine(d, cmp.Or(reward, automaton.Distance))
+	if err != nil {
+		return nil, err
+	}
+	return m.WithEnd(t.End)
 }
 
 // Graph returns the task's automaton with named states and guarded edges. Without
@@ -127,7 +140,7 @@ func (t *Task) Count(symbols []string, props bool, reward automaton.Reward) (sta
 
 func (t *Task) symbolic(atoms []string, reward automaton.Reward) (*ltlf.Symbolic, error) {
 	if reward != "" {
-		return nil, errors.New("--reward needs one symbol per step, so it does not go with --props")
+		return nil, errors.New("--reward needs a list of symbols, as in --symbols a,b,a+b,empty, so it does not go with --props")
 	}
 	return ltlf.CompileProps(t.Formula, atoms)
 }
@@ -136,8 +149,10 @@ func (t *Task) writtenGraph(symbols []string, props bool, reward automaton.Rewar
 	if reward != "" {
 		return nil, fmt.Errorf("--reward does not apply to %s, which has rewards of its own", t)
 	}
-	if !props || len(symbols)+len(t.written.atoms) > 0 {
+	if !props {
 		err = ltlf.CheckSymbols(symbols, t.written.atoms)
+	} else if len(symbols)+len(t.written.atoms) > 0 {
+		err = ltlf.CheckAtoms(symbols, t.written.atoms)
 	}
 	if err == nil {
 		g, err = t.written.graph(slices.Clone(symbols), props)
@@ -163,69 +178,18 @@ func (t *Task) Notes(m *automaton.Machine) []string {
 	for q, outcome := range m.Outcomes {
 		d.Accepting[q] = outcome == automaton.Success
 	}
-	if !slices.Contains(d.Accepting, true) {
+	switch {
+	case slices.Contains(d.Accepting, true):
+	case automaton.HasSets(m.Symbols):
+		notes = append(notes, "No trace of these symbols satisfies this task.")
+	default:
 		notes = append(notes, "No trace satisfies this task with one symbol per step.")
 	}
-	if d.CanLoseAcceptance() {
+	if m.End == "" && d.CanLoseAcceptance() {
 		notes = append(notes, "Acceptance could be lost again, but episodes stop at the first acceptance.")
 	}
 	if s := slices.Index(m.Symbols, automaton.Empty); s >= 0 && m.SucceedsOnRepeating(s) {
 		notes = append(notes, "Empty steps alone satisfy this task, so any agent would look solved: add a goal, such as & F goal.")
 	}
 	return notes
-}
-
-// Alphabet returns the symbols that tasks are read over: the given ones exactly,
-// else a world's, else all that the tasks bring or name, and then "empty".
-// It is an error for a task to name a symbol outside them.
-func Alphabet(given, world []string, all ...*Task) ([]string, error) {
-	symbols, source := given, "the given symbols"
-	if len(given) == 0 {
-		symbols, source = world, "the world"
-	}
-	if len(symbols) == 0 {
-		return union(all), nil
-	}
-	if err := ltlf.CheckSymbols(symbols, nil); err != nil {
-		return nil, err
-	}
-	for _, t := range all {
-		if err := ltlf.CheckSymbols(symbols, t.Atoms()); err != nil {
-			return nil, fmt.Errorf("the task names a symbol that is not in %s: %w", source, err)
-		}
-	}
-	return slices.Clone(symbols), nil
-}
-
-func union(all []*Task) []string {
-	var symbols []string
-	for _, t := range all {
-		symbols = append(append(symbols, t.Symbols...), t.Atoms()...)
-	}
-	return append(slices.DeleteFunc(distinct(symbols), isEmpty), automaton.Empty)
-}
-
-func isEmpty(symbol string) bool { return symbol == automaton.Empty }
-
-// Props returns the atoms that tasks are read over when any set of them may
-// hold at a step: the given ones exactly, else all that the tasks bring or name.
-func Props(given []string, all ...*Task) ([]string, error) {
-	if len(given) > 0 {
-		return Alphabet(given, nil, all...)
-	}
-	var atoms []string
-	for _, t := range all {
-		brought := slices.DeleteFunc(slices.Clone(t.Symbols), isEmpty)
-		atoms = append(append(atoms, brought...), t.Atoms()...)
-	}
-	return distinct(atoms), nil
-}
-
-func distinct(names []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(names, func(name string) bool {
-		repeated := seen[name]
-		seen[name] = true
-		return repeated
-	})
 }

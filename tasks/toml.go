@@ -61,6 +61,9 @@ func parseTOML(name, text string) (*Task, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	for s, symbol := range file.Symbols {
+		file.Symbols[s] = automaton.Canonical(symbol)
+	}
 	return &Task{Name: name, Symbols: file.Symbols, written: h}, nil
 }
 

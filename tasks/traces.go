@@ -181,8 +181,16 @@ func (l *Letters) Parse(step string) ([]int, error) {
 	if ok {
 		return letter, nil
 	}
-	if !l.props && strings.Contains(step, "+") {
-		return nil, fmt.Errorf("%s has several symbols, and without --props exactly one holds at a step", step)
+	if !l.props {
+		s := automaton.IndexOf(l.symbols, step)
+		switch {
+		case s >= 0:
+			l.known[step] = []int{s}
+			return l.known[step], nil
+		case len(automaton.Atoms(step)) > 1:
+			return nil, fmt.Errorf("%s is a set of atoms that the alphabet does not list: add it to --symbols, or give --props", step)
+		}
+		return nil, spell.Unknown("symbol", step, l.symbols)
 	}
 	for name := range strings.SplitSeq(step, "+") {
 		s := slices.Index(l.symbols, strings.TrimSpace(name))

@@ -3,9 +3,9 @@ package audit
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/replays"
@@ -29,7 +29,7 @@ func readEpisodes(path string, symbols []string) (episodes [][]int, err error) {
 				return nil, fmt.Errorf("%s does not hold the true symbols, since its environment never told them", path)
 			}
 			name := replay.Symbols()[step.Symbol]
-			s := slices.Index(symbols, name)
+			s := automaton.IndexOf(symbols, name)
 			if s < 0 {
 				return nil, fmt.Errorf("%s: %w", path, spell.Unknown("symbol", name, symbols))
 			}

@@ -3,6 +3,7 @@ package audit
 import (
 	"slices"
 
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/rscheck"
 )
 
@@ -38,7 +39,7 @@ func (j *job) gateOn(readings []rscheck.Reading) *Gate {
 	g := &Gate{FailOn: j.FailOn, Misreadings: []Change{}}
 	for _, r := range readings {
 		switch {
-		case j.FailOn == failOnTask && !slices.Contains(named, j.symbols[r.Symbol]):
+		case j.FailOn == failOnTask && !slices.ContainsFunc(named, func(atom string) bool { return automaton.Holds(j.symbols[r.Symbol], atom) }):
 		case j.allowed[r]:
 			g.Allowed++
 		default:

@@ -13,14 +13,15 @@ import (
 
 // Report is the result of one audit. A part that was not asked for is nil.
 type Report struct {
-	Name      string   `json:"name,omitempty"`
-	Tasks     []Task   `json:"tasks"`
-	Symbols   []string `json:"symbols"`
-	Reward    string   `json:"reward"`
-	Support   string   `json:"support"`
-	Pinned    []string `json:"pinned"`
-	Injective bool     `json:"injective"`
-	Notes     []string `json:"notes"`
+	Name      string        `json:"name,omitempty"`
+	Tasks     []Task        `json:"tasks"`
+	Symbols   []string      `json:"symbols"`
+	Reward    string        `json:"reward"`
+	End       automaton.End `json:"end"`
+	Support   string        `json:"support"`
+	Pinned    []string      `json:"pinned"`
+	Injective bool          `json:"injective"`
+	Notes     []string      `json:"notes"`
 	Tally
 	*rscheck.Summary
 	Explanation []string  `json:"explanation,omitempty"`

@@ -25,7 +25,7 @@ var errOpen = fmt.Errorf("the world has too many layouts to audit exactly, and o
 
 func (j *job) run(ctx context.Context) (*Report, error) {
 	r := &Report{
-		Name: j.Name, Tasks: describe(j.Tasks), Symbols: j.symbols, Reward: j.rewardName(), Support: j.support,
+		Name: j.Name, Tasks: describe(j.Tasks), Symbols: j.symbols, Reward: j.rewardName(), End: cmp.Or(j.End, automaton.EndAccept), Support: j.support,
 		Pinned: j.names(j.train.Pins), Injective: j.train.Injective, Notes: append([]string{}, j.notes...),
 	}
 	err := j.fill(ctx, r)

@@ -27,6 +27,8 @@ const (
 // Settings are the choices that flags and suite files share. A zero field is not set.
 type Settings struct {
 	Symbols   []string         `toml:"symbols"`
+	Props     *bool            `toml:"props"`
+	End       automaton.End    `toml:"end"`
 	Dialect   string           `toml:"dialect"`
 	Reward    automaton.Reward `toml:"reward"`
 	Support   string           `toml:"support"`
@@ -39,7 +41,8 @@ type Settings struct {
 	Allow     []string         `toml:"allow"`
 }
 
-// or fills the fields that are not set from other settings. The three ways to give a support count as one field.
+// or fills the fields that are not set from other settings.
+// A world, traces and the support all each replace the others. The support episodes goes with a world or traces, and keeps them.
 func (s Settings) or(other Settings) Settings {
 	list := func(own, other []string) []string {
 		if own != nil {
@@ -47,9 +50,10 @@ func (s Settings) or(other Settings) Settings {
 		}
 		return other
 	}
-	if s.Support+s.World+s.Traces == "" {
-		s.Support, s.World, s.Traces = other.Support, other.World, other.Traces
+	if s.Support != All && s.World+s.Traces == "" {
+		s.Support, s.World, s.Traces = cmp.Or(s.Support, other.Support), other.World, other.Traces
 	}
+	s.Props, s.End = cmp.Or(s.Props, other.Props), cmp.Or(s.End, other.End)
 	s.Symbols, s.Pin = list(s.Symbols, other.Symbols), list(s.Pin, other.Pin)
 	s.Transfer, s.Allow = list(s.Transfer, other.Transfer), list(s.Allow, other.Allow)
 	s.Dialect, s.Reward = cmp.Or(s.Dialect, other.Dialect), cmp.Or(s.Reward, other.Reward)
@@ -70,7 +74,7 @@ func (s Settings) check() error {
 	case s.FailOn == failOnTransfer && len(s.Transfer) == 0:
 		return errors.New("--fail-on transfer needs a task to transfer to: add --transfer TASK")
 	}
-	return nil
+	return s.End.Check()
 }
 
 func (s Settings) parse(args []string) (parsed []*tasks.Task, err error) {
@@ -158,7 +162,14 @@ func (j *job) readSupport() (err error) {
 	for i := range given {
 		given[i] = strings.TrimSpace(given[i])
 	}
-	if j.symbols, err = tasks.Alphabet(given, legend, slices.Concat(j.Tasks, j.targets)...); err != nil {
+	alphabet := tasks.Alphabet
+	if j.Props != nil && *j.Props {
+		alphabet = tasks.Subsets
+	}
+	if j.symbols, err = alphabet(given, legend, slices.Concat(j.Tasks, j.targets)...); err != nil {
+		return err
+	}
+	if err := rscheck.CheckAlphabet(j.symbols); err != nil {
 		return err
 	}
 	j.transfer.All = j.train.All
@@ -183,12 +194,15 @@ func (j *job) readSupport() (err error) {
 		j.support = "all (every trace, even past the end of an episode)"
 	default:
 		j.support = "episodes (every trace, up to the step that ends the task)"
+		if j.End == automaton.EndHorizon || j.End == automaton.EndRepeat {
+			j.support = "episodes (every trace, up to a step that fails the task)"
+		}
 	}
 	return nil
 }
 
 func (j *job) symbol(name string) (int, error) {
-	s := slices.Index(j.symbols, strings.TrimSpace(name))
+	s := automaton.IndexOf(j.symbols, strings.TrimSpace(name))
 	if s < 0 {
 		return 0, spell.Unknown("symbol", name, j.symbols)
 	}
@@ -261,7 +275,7 @@ func (j *job) compile(ctx context.Context, all []*tasks.Task) ([]*automaton.Mach
 	go func() {
 		var err error
 		for i := 0; i < len(all) && err == nil && ctx.Err() == nil; i++ {
-			machines[i], err = all[i].Machine(j.symbols, j.Reward)
+			machines[i], err = all[i].WithEnd(j.End).Machine(j.symbols, j.Reward)
 		}
 		done <- cmp.Or(err, ctx.Err())
 	}()

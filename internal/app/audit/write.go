@@ -20,6 +20,9 @@ func (r *Report) Write(w io.Writer) error {
 	}
 	field(w, "symbols", strings.Join(r.Symbols, ", "))
 	field(w, "reward", r.Reward)
+	if r.End != automaton.EndAccept {
+		field(w, "end", string(r.End))
+	}
 	field(w, "support", r.Support)
 	if len(r.Pinned) > 0 {
 		field(w, "pinned", strings.Join(r.Pinned, ", "))

@@ -26,6 +26,7 @@ type auditCommand struct {
 	world     worldFlag
 	spec      audit.Spec
 	injective bool
+	props     bool
 	suite     string
 	static    audit.StaticSpec
 	timeout   time.Duration
@@ -63,6 +64,8 @@ Ctrl-C it is 3, and the figure printed is a lower bound.`,
 	}
 	c.bind(cmd)
 	bindTaskReward(cmd, &c.spec.Reward)
+	bindProps(cmd, &c.props)
+	bindEnd(cmd, &c.spec.End)
 	c.world.bind(cmd, "support only the episodes that can be walked in a `WORLD`")
 	flags := cmd.Flags()
 	flags.StringVar(&c.spec.Support, "support", "", "the `TRACES` that count: episodes (the default) or all")
@@ -137,6 +140,9 @@ func (c *auditCommand) run(cmd *cobra.Command, args []string) error {
 	c.spec.Symbols, c.spec.World = c.symbols, c.world.arg
 	if cmd.Flags().Changed("dialect") {
 		c.spec.Dialect = c.dialect
+	}
+	if cmd.Flags().Changed("props") {
+		c.spec.Props = &c.props
 	}
 	if cmd.Flags().Changed("injective") {
 		c.spec.Injective = &c.injective

@@ -26,7 +26,7 @@ func (f *taskFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "read a task from a `FILE` that holds a formula or a machine")
 	flags.StringVar(&f.dialect, "dialect", ltlf.Default.String(), "the `SYNTAX` of formulas: "+strings.Join(ltlf.DialectNames(), ", "))
-	flags.StringSliceVar(&f.symbols, "symbols", nil, "the whole alphabet, as `a,b,c` (empty is not added)")
+	flags.StringSliceVar(&f.symbols, "symbols", nil, "the whole alphabet, as `a,b,a+b` (empty is not added)")
 	completeFrom(cmd, "dialect", ltlf.DialectNames())
 	completeFrom(cmd, "symbols", nil)
 	if cmd.ValidArgsFunction == nil {
@@ -46,7 +46,18 @@ type alphabetFlags struct {
 
 func (f *alphabetFlags) bind(cmd *cobra.Command) {
 	f.taskFlags.bind(cmd)
-	cmd.Flags().BoolVar(&f.props, "props", false, "let any set of atoms hold at a step, and not exactly one symbol")
+	bindProps(cmd, &f.props)
+}
+
+// bindProps adds --props. Where a table of symbols is needed, tasks.Subsets gives it.
+func bindProps(cmd *cobra.Command, props *bool) {
+	cmd.Flags().BoolVar(props, "props", false, "let every set of the atoms be a symbol")
+}
+
+// bindEnd adds --end, for tasks.Task.WithEnd.
+func bindEnd(cmd *cobra.Command, end *automaton.End) {
+	cmd.Flags().StringVar((*string)(end), "end", "", "the `END` of an episode: accept (the default), horizon (go on through acceptance) or repeat (count laps)")
+	completeFrom(cmd, "end", []string{string(automaton.EndAccept), string(automaton.EndHorizon), string(automaton.EndRepeat)})
 }
 
 // readExactly returns a number of tasks, and the symbols or atoms that they are read over.
