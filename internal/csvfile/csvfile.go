@@ -88,7 +88,8 @@ func (t *Table) readRows(reader *csv.Reader, above int) error {
 			continue
 		}
 		for i := 0; i < len(cells) && t.decimalMark == ""; i++ {
-			if match := fraction.FindStringSubmatch(cells[i]); match != nil && !ambiguous.MatchString(cells[i]) {
+			cell := typography.Replace(cells[i])
+			if match := fraction.FindStringSubmatch(cell); match != nil && !ambiguous.MatchString(cell) {
 				t.decimalMark = match[1]
 			}
 		}
@@ -107,6 +108,9 @@ var (
 	}
 )
 
+// typography undoes what some locales show in a number: a minus sign, and no-break spaces between thousands.
+var typography = strings.NewReplacer("\u2212", "-", "\u00a0", "", "\u202f", "")
+
 // Column returns the number of the column with a name, in any case, or −1.
 func (t *Table) Column(name string) int {
 	return slices.IndexFunc(t.Header, func(title string) bool { return strings.EqualFold(title, name) })
@@ -119,7 +123,7 @@ func (t *Table) Number(row Row, column int) (float64, error) {
 	if cell == "" {
 		return math.NaN(), nil
 	}
-	text, percent := strings.CutSuffix(cell, "%")
+	text, percent := strings.CutSuffix(typography.Replace(cell), "%")
 	text, problem := strings.TrimSpace(text), "is not a number"
 	switch {
 	case t.decimalMark == "" && ambiguous.MatchString(text) && (t.separator != ',' || strings.Contains(text, ",")):

@@ -35,6 +35,7 @@ var cases = map[string]string{
 	"steps,a\n1,0,5\n":                           "f:2: the row has 3 cells, and the header 2",
 	"x\nsteps,a\n1,2\n3,#DIV/0!\n":               `f:4: a is "#DIV/0!", which is not a number`,
 	"steps,a\n7,1.250\n":                         "[7 1.25]",
+	"steps;a\n4\u00a0000;\u22120,5\n":            "[4000 -0.5]",
 	"steps,a,A\n":                                "f:1: two columns are named A",
 	"a,b\n1,2\n":                                 "f has no header with the column steps",
 }
