@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // This file holds what only Spot's syntax has.
@@ -28,6 +29,9 @@ func (l *lexer) spotWord(start int) token {
 	for n += wordLength(rest); n < len(rest) && rest[n] == '.'; n += wordLength(rest[n:]) {
 		n++
 	}
+	if i := strings.IndexAny(rest[:n], overlines); i > 0 {
+		n = i
+	}
 	word := rest[:n]
 	if op, ok := constant(word); ok && op != Last {
 		return token{op: op, end: start + n}
@@ -50,9 +54,14 @@ func (l *lexer) afterOperand(start int) bool {
 	return l.token.end > 0 && (l.token.op <= Atom || l.token.op == closeBracket) && !strings.Contains(l.text[l.token.end:start], "\n")
 }
 
-// spotValue reads the =0 or =1 that may follow an atom.
+// spotValue reads the =0, =1 or overline that may follow an atom.
 func (l *lexer) spotValue(atom token) token {
-	rest, ok := strings.CutPrefix(strings.TrimLeft(l.text[atom.end:], " \t"), "=")
+	rest := strings.TrimLeft(l.text[atom.end:], " \t")
+	if r, size := utf8.DecodeRuneInString(rest); strings.ContainsRune(overlines, r) {
+		atom.negated, atom.end = true, len(l.text)-len(rest)+size
+		return atom
+	}
+	rest, ok := strings.CutPrefix(rest, "=")
 	if rest = strings.TrimLeft(rest, " \t"); ok && rest != "" && (rest[0] == '0' || rest[0] == '1') {
 		atom.negated, atom.end = rest[0] == '0', len(l.text)-len(rest)+1
 	}

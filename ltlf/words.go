@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // constant returns the constant that a word spells, in any case.
@@ -60,15 +61,26 @@ func isPlainAtom(word string) bool {
 	_, isConstant := constant(word)
 	op, prefixed := prefixOperator(word, Next, StrongRelease)
 	isOperator := prefixed && (op.unary() || len(word) == 1)
-	return !isConstant && !isOperator && !isDigit(word[0]) && gluedBinary(word) == 0
+	return !isConstant && !isOperator && !isDigit(word[0]) && gluedBinary(word) == 0 && !looksNegated(word)
+}
+
+// overlines are the combining overline and macron, which Spot reads after an atom as its negation.
+const overlines = "\u0305\u0304"
+
+// looksNegated reports whether a word has an overline, or is one letter with a macron. In a longer word a macron is an accent.
+func looksNegated(word string) bool {
+	_, first := utf8.DecodeRuneInString(word)
+	return strings.Contains(word, "\u0305") || word[first:] == "\u0304"
 }
 
 // word reads the token that begins a word, which may be less than all of it.
 func (l *lexer) word(start int, word string) token {
-	switch l.dialect {
-	case Spot:
+	switch {
+	case l.dialect == Spot:
 		return l.spotWord(start)
-	case LTLf2DFA, Lydia:
+	case looksNegated(word):
+		l.fail(start, `write ! for negation, give --dialect spot, or put the atom in quotes`, "an overline is negation to Spot, and part of a name to other tools")
+	case l.dialect == LTLf2DFA || l.dialect == Lydia:
 		return l.lowerCaseWord(start, word)
 	}
 	if isPlainAtom(word) {

@@ -189,11 +189,16 @@ func (s Summary) Lines() []string {
 	if !ignoredSaid && slices.ContainsFunc(s.Ignored, func(name string) bool { return !slices.Contains(s.Safe, name) }) {
 		lines = append(lines, "The task ignores "+words.List(s.Ignored, "and")+".")
 	}
+	// A symbol of one atom has that atom's name.
+	one, many := "", ""
+	if s.Atoms != nil {
+		one, many = "The symbol ", "The symbols "
+	}
 	switch len(s.Safe) {
 	case 0:
 		return append(lines, "No symbol is safe.")
 	case 1:
-		return append(lines, s.Safe[0]+" is safe: it is never misread.")
+		return append(lines, one+s.Safe[0]+" is safe: it is never misread.")
 	}
-	return append(lines, words.List(s.Safe, "and")+" are safe: they are never misread.")
+	return append(lines, many+words.List(s.Safe, "and")+" are safe: they are never misread.")
 }

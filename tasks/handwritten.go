@@ -16,6 +16,8 @@ type handWritten struct {
 	// unmatched is the state that a step enters when no guard holds, or stay.
 	unmatched int
 	atoms     []string
+	// ordered says that of several guards that hold the first is taken. Otherwise they are an error.
+	ordered bool
 }
 
 const stay = -1
@@ -125,7 +127,7 @@ func (h *handWritten) listedEdges(q int, symbols []string, steps [][]string) ([]
 	for s := range symbols {
 		taken := len(rules)
 		for i, r := range rules {
-			if !r.guard.Holds(steps[s : s+1]) {
+			if taken < i && h.ordered || !r.guard.Holds(steps[s:s+1]) {
 				continue
 			}
 			if taken < i {
@@ -142,12 +144,16 @@ func (h *handWritten) propEdges(q int, atoms []string) (edges []automaton.Edge, 
 	rules, edges := h.states[q].rules, h.bareEdges(q)
 	never := &ltlf.Formula{Op: ltlf.False}
 	matched := &ltlf.Formula{Op: ltlf.Or, Args: []*ltlf.Formula{never, never}}
+	unmatched := &ltlf.Formula{Op: ltlf.Not, Args: []*ltlf.Formula{matched}}
 	for i, r := range rules {
 		both, err := ltlf.Cubes(&ltlf.Formula{Op: ltlf.And, Args: []*ltlf.Formula{matched, r.guard}}, atoms)
 		if err != nil {
 			return nil, err
 		}
-		if len(both) > 0 {
+		guard := r.guard
+		if len(both) > 0 && h.ordered {
+			guard = &ltlf.Formula{Op: ltlf.And, Args: []*ltlf.Formula{guard, unmatched}}
+		} else if len(both) > 0 {
 			var step []string
 			for _, l := range both[0] {
 				if l.Holds {
@@ -156,12 +162,12 @@ func (h *handWritten) propEdges(q int, atoms []string) (edges []automaton.Edge, 
 			}
 			return nil, h.overlap(q, slices.IndexFunc(rules, func(r rule) bool { return r.guard.Holds([][]string{step}) }), i, step)
 		}
-		if edges[i].Cubes, err = ltlf.Cubes(r.guard, atoms); err != nil {
+		if edges[i].Cubes, err = ltlf.Cubes(guard, atoms); err != nil {
 			return nil, err
 		}
 		matched.Args = append(matched.Args, r.guard)
 	}
-	edges[len(rules)].Cubes, err = ltlf.Cubes(&ltlf.Formula{Op: ltlf.Not, Args: []*ltlf.Formula{matched}}, atoms)
+	edges[len(rules)].Cubes, err = ltlf.Cubes(unmatched, atoms)
 	return edges, err
 }
 

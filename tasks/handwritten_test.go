@@ -69,11 +69,17 @@ func TestOverlapDependsOnTheAlphabet(t *testing.T) {
 	must(task.Machine(alphabetOf(task, false), ""))
 	_, err := task.Graph(alphabetOf(task, true), true, "")
 	wantError(t, "props", err, "guards overlap in state u: a (transition 1) and b (transition 2) both hold on a+b")
+	_, err = task.Machine([]string{"a", "b", "c", "a+b"}, "")
+	wantError(t, "sets", err, "both hold on a+b")
+}
 
-	task = readText("0\n[1]\n(0,1,'!a',ConstantRewardFunction(1))\n(0,0,'!b',ConstantRewardFunction(0))")
-	must(task.Machine([]string{"a", "b"}, ""))
-	_, err = task.Machine([]string{"a", "b", "empty"}, "")
-	wantError(t, "one-hot", err, "!a (line 3) and !b (line 4) both hold on empty")
+func TestImportedMachinesTakeTheFirstGuardThatHolds(t *testing.T) {
+	task := readText("0\n[1]\n(0,1,'a',ConstantRewardFunction(1))\n(0,0,'b',ConstantRewardFunction(2))")
+	for props, symbols := range map[bool][]string{false: {"b", "a+b"}, true: {"a", "b"}} {
+		if run := must(must(task.Runner(symbols, props, "")).Run([]string{"b", "a+b"})); run[0].Reward != 2 || run[1].Reward != 1 {
+			t.Errorf("props %v: %+v", props, run)
+		}
+	}
 }
 
 func TestMachinesTakeNoReward(t *testing.T) {

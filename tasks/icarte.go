@@ -56,6 +56,7 @@ func parseIcarte(name, text string) (*Task, error) {
 		case line == "":
 		case r.h == nil:
 			r.h = newHandWritten(stateNumber(line))
+			r.h.ordered = true
 			r.success = r.h.terminal("success", automaton.Success)
 			r.h.unmatched = r.h.terminal("failure", automaton.Failure)
 		case r.terminals == nil:

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,6 +30,23 @@ func Parse(arg string, dialect ltlf.Dialect) (*Task, error) {
 		return nil, err
 	}
 	return &Task{Name: arg, Formula: f}, nil
+}
+
+// ErrBareAtom is wrapped by the refusal of ParseListed.
+var ErrBareAtom = errors.New("a bare atom")
+
+// ParseListed is Parse for a task in a file of settings, where nobody sees how it was read. It refuses
+// a bare atom, which is what a mistyped name or path comes to.
+func ParseListed(arg string, dialect ltlf.Dialect) (*Task, error) {
+	t, err := Parse(arg, dialect)
+	if err != nil || t.Formula == nil || t.Formula.Op != ltlf.Atom {
+		return t, err
+	}
+	hint := ""
+	if nearest, ok := spell.Nearest(t.Formula.Name, Names()); ok {
+		hint = fmt.Sprintf(" (did you mean %q?)", nearest)
+	}
+	return nil, fmt.Errorf("the task %q is %w, and no built-in task or file%s; to ask for that atom at the first step, write %s & true", arg, ErrBareAtom, hint, t.Formula)
 }
 
 func isPath(arg string) bool {

@@ -136,3 +136,12 @@ func TestBinaryFilesAreRefusedBriefly(t *testing.T) {
 		}
 	}
 }
+
+func TestEverySetOfTwelveAtoms(t *testing.T) {
+	task := must(Parse("F(a & b & F(c & d & F(e | f))) & G(g -> F(h & i)) & G !(j & k & l)", ltlf.Default))
+	symbols := must(Subsets(nil, nil, task))
+	states, _, _ := task.Count(task.Atoms(), true, "")
+	if m := must(task.Machine(symbols, "")); len(symbols) != 1<<12 || m.States() != states || symbols[12] != "a+b" || symbols[1<<12-1] != automaton.Empty {
+		t.Errorf("%d symbols and %d states, want 4096 and %d", len(symbols), m.States(), states)
+	}
+}

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -24,7 +26,8 @@ type Trace struct {
 
 // ReadTraces reads a file with one trace to a line. Steps are set apart by
 // spaces, tabs, commas or semicolons, and may be in double quotes; or the line
-// is a JSON array of steps, each a name or an array of names. # starts a comment.
+// is a JSON array of steps, each a name or an array of names. # starts a comment, unless
+// it begins a word in a line of cells, or a spreadsheet's error such as #N/A: those are steps.
 func ReadTraces(path string) ([]Trace, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
@@ -100,7 +103,8 @@ func JoinSteps(steps []string) string {
 // cells cuts a line at its spaces, and at its commas, semicolons and tabs, between two of which lies a blank cell.
 func cells(line string) (cells []string, err error) {
 	delimits := func(c rune) bool { return c == ',' || c == ';' || c == '\t' }
-	for filled := false; line != "" && line[0] != '#'; {
+	hasCells := strings.ContainsFunc(line, delimits)
+	for filled := false; line != "" && !isComment(line, hasCells); {
 		c, end := utf8.DecodeRuneInString(line)
 		switch {
 		case delimits(c):
@@ -125,6 +129,17 @@ func cells(line string) (cells []string, err error) {
 		line = line[end:]
 	}
 	return cells, nil
+}
+
+// spreadsheetError matches what Excel, LibreOffice and Google Sheets write for a cell that has no value.
+var spreadsheetError = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^#(N/[A-Z]\b|[\p{Lu}¡¿][\p{Lu}/0_]*[!?])`) })
+
+func isComment(rest string, hasCells bool) bool {
+	if rest[0] != '#' {
+		return false
+	}
+	after, _ := utf8.DecodeRuneInString(strings.TrimLeft(rest, "#") + " ")
+	return unicode.IsSpace(after) && after != '\t' || !hasCells && !spreadsheetError().MatchString(rest)
 }
 
 func jsonSteps(line string) ([]string, error) {
@@ -187,6 +202,8 @@ func (l *Letters) Parse(step string) ([]int, error) {
 		case s >= 0:
 			l.known[step] = []int{s}
 			return l.known[step], nil
+		case strings.HasPrefix(step, "#"):
+			return nil, fmt.Errorf("%s is no symbol, and a comment here needs a space after its #", step)
 		case len(automaton.Atoms(step)) > 1:
 			return nil, fmt.Errorf("%s is a set of atoms that the alphabet does not list: add it to --symbols, or give --props", step)
 		}

@@ -9,12 +9,13 @@ import (
 )
 
 var traceFiles = map[string]string{
-	"spaces":       "a b c\n\n# a comment\nb  empty # another\n",
-	"a sheet":      "\ufeffa,b,c\r\nb,empty,\r\n,,\r\n",
-	"semicolons":   "a; b; c\rb;empty;",
-	"tabs":         "a\tb\tc\nb\tempty\t\n",
-	"quoted cells": "\"a\",\"b\",\"c\"\n\"b\",\"empty\",\"\"\n",
-	"JSON":         `["a", "b", "c"]` + "\n" + `[["b"], []]`,
+	"spaces":        "a b c\n\n# a comment\nb  empty # another\n",
+	"bare comments": "#first\na b c #second\n## a, b\nb,empty,# third\n#\n",
+	"a sheet":       "\ufeffa,b,c\r\nb,empty,\r\n,,\r\n",
+	"semicolons":    "a; b; c\rb;empty;",
+	"tabs":          "a\tb\tc\nb\tempty\t\n",
+	"quoted cells":  "\"a\",\"b\",\"c\"\n\"b\",\"empty\",\"\"\n",
+	"JSON":          `["a", "b", "c"]` + "\n" + `[["b"], []]`,
 }
 
 func TestReadEpisodes(t *testing.T) {
@@ -27,6 +28,7 @@ func TestReadEpisodes(t *testing.T) {
 	for text, want := range map[string]string{
 		"a\na,,b": ":2: step 2 is blank", ",a": "step 1 is blank", "a\t\tb": "step 2 is blank", `"a","","b"`: "step 2 is blank",
 		"a d": `:1: step 2: unknown symbol "d"`, "a+b": "--props",
+		"a,b,#N/A,c": "step 3: #N/A is no symbol", "#N/A": "step 1: #N/A", "a #DIV/0! b": "step 2: #DIV/0!", "#7;a": "step 1: #7", "a\t#\tb": "step 2: #",
 		`a "b`: "not closed", "[1]": "JSON array", "[]": "at least one step", "# none": "holds no trace",
 	} {
 		_, err := ReadEpisodes(writeFile(t, "traces", text), symbols)

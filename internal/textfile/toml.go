@@ -1,10 +1,13 @@
 package textfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -30,7 +33,61 @@ func DecodeTOML[T any](name, text string, into *T) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	var tree map[string]any
+	if err := toml.Unmarshal([]byte(text), &tree); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if first, second := twice(tree, reflect.TypeFor[T]()); first != "" {
+		return fmt.Errorf("%s:%d: the keys %s and %s differ only in case, and so set the same thing: keep one", name, lineOf(first, text), first, second)
+	}
 	return nil
+}
+
+// twice returns two keys of a decoded value that fill one field of a struct, as the decoder matches them in any case.
+// The keys of a map are told apart by case, as the marks of a legend are.
+func twice(value any, t reflect.Type) (first, second string) {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch value := value.(type) {
+	case []any:
+		for i := 0; i < len(value) && first == "" && t.Kind() == reflect.Slice; i++ {
+			first, second = twice(value[i], t.Elem())
+		}
+	case map[string]any:
+		keys := slices.Sorted(maps.Keys(value))
+		for i := 0; i < len(keys) && first == ""; i++ {
+			sameKey := func(key string) bool { return strings.EqualFold(key, keys[i]) }
+			switch t.Kind() {
+			case reflect.Map:
+				first, second = twice(value[keys[i]], t.Elem())
+			case reflect.Struct:
+				if j := slices.IndexFunc(keys, sameKey); j < i {
+					return keys[j], keys[i]
+				}
+				for _, field := range reflect.VisibleFields(t) {
+					if first == "" && sameKey(cmp.Or(keyOf(field), field.Name)) {
+						first, second = twice(value[keys[i]], field.Type)
+					}
+				}
+			}
+		}
+	}
+	return first, second
+}
+
+// lineOf returns the first line in which a key is set or opens a table.
+func lineOf(key, text string) int {
+	at := regexp.MustCompile(`(?m)(?:^|[ \t{,.\["'])` + regexp.QuoteMeta(key) + `["']?[ \t]*[=.\]]`).FindStringIndex(text)
+	if at == nil {
+		return 1
+	}
+	return 1 + strings.Count(text[:at[0]], "\n")
+}
+
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+	return key
 }
 
 // describe words a fault. The decoder names only the first byte of a character beyond ASCII,
@@ -74,7 +131,7 @@ func keysOf(t reflect.Type) (keys []string) {
 		return keysOf(t.Elem())
 	case reflect.Struct:
 		for field := range t.Fields() {
-			key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+			key := keyOf(field)
 			if key == "-" || !field.IsExported() && !field.Anonymous {
 				continue
 			}

@@ -150,7 +150,9 @@ func (s source) concepts() (concepts []Concept, values [][]any, err error) {
 			switch value := value.(type) {
 			case int64:
 				own[i] = int(value)
-			case float64, string, bool:
+			case string:
+				own[i] = unquoted(value)
+			case float64, bool:
 			default:
 				return nil, nil, fmt.Errorf("concept %s: the value %v is no number, string or boolean", name, value)
 			}

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
@@ -99,11 +101,11 @@ func (r *labelReading) Visit(node *ast.Node) {
 		case "==", "!=":
 			r.checkValue(n.Left, n.Right)
 			r.checkValue(n.Right, n.Left)
-			same := call(equalCall, n.Left, n.Right)
+			test := call(equalCall, n.Left, n.Right)
 			if n.Operator == "!=" {
-				same = &ast.UnaryNode{Operator: "!", Node: same}
+				test = &ast.UnaryNode{Operator: "!", Node: test}
 			}
-			ast.Patch(node, same)
+			ast.Patch(node, test)
 		case "in":
 			if list, ok := n.Right.(*ast.ArrayNode); ok {
 				for _, item := range list.Nodes {
@@ -123,7 +125,7 @@ func (r *labelReading) Visit(node *ast.Node) {
 func (r *labelReading) checkValue(concept, value ast.Node) {
 	name, named := concept.(*ast.IdentifierNode)
 	text, quoted := value.(*ast.StringNode)
-	if !named || !quoted || r.values[name.Value] == nil || slices.Contains(r.values[name.Value], any(text.Value)) {
+	if !named || !quoted || r.values[name.Value] == nil || slices.ContainsFunc(r.values[name.Value], func(value any) bool { return same(value, text.Value) }) {
 		return
 	}
 	var known []string
@@ -159,13 +161,39 @@ func truth(args ...any) (any, error) {
 	return nil, fmt.Errorf("%v is neither true nor false, 1 nor 0", args[0])
 }
 
-func equal(args ...any) (any, error) { return runtime.Equal(plain(args[0]), plain(args[1])), nil }
+func equal(args ...any) (any, error) { return same(args[0], args[1]), nil }
+
+// same compares two values, of which either may be a number in quotes.
+func same(a, b any) bool {
+	number := func(value any) any {
+		if text, ok := value.(string); ok {
+			return plain(unquoted(text))
+		}
+		return plain(value)
+	}
+	return runtime.Equal(number(a), number(b))
+}
+
+// decimal matches a number as people write it. With a leading 0, as in 01, digits are a code and no number.
+var decimal = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*[-+]?(0|[1-9]\d*|(0|[1-9]\d*)?\.\d+)\s*$`) })
+
+// unquoted returns the number that a text spells, or else the text. Otherwise "1" + "2" would be "12", and "10" less than "9".
+func unquoted(text string) any {
+	if text == "" || text[0] > '9' || !decimal().MatchString(text) {
+		return text
+	}
+	if n, err := strconv.Atoi(strings.TrimSpace(text)); err == nil {
+		return n
+	}
+	x, _ := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	return x
+}
 
 // member is Expr's "in", by the rules of equal.
 func member(args ...any) (any, error) {
 	value := plain(args[0])
 	if list, ok := args[1].([]any); ok {
-		return slices.ContainsFunc(list, func(item any) bool { return runtime.Equal(value, plain(item)) }), nil
+		return slices.ContainsFunc(list, func(item any) bool { return same(value, item) }), nil
 	}
 	return runtime.In(value, args[1]), nil
 }

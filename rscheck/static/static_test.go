@@ -213,7 +213,9 @@ func TestLabelsMeanWhatTheySay(t *testing.T) {
 		twoBits + "label = 'a * 0.3 + b * (0.1 + 0.2)'":  {0, 1, 1, 2},
 		twoBits + "label = 'a * 0.3 == b * (0.1 + 0.2)'": {0, 1, 1, 0},
 		twoBits + "label = 'count([a, b], # == 1)'":      {0, 1, 1, 2},
-		threeBits + "label = 'a != b != c'":              {0, 1, 1, 0, 1, 0, 0, 1},
+		"concepts = ['a', 'b']\nvalues = ['9', '10']\nlabel = ['a + b', 'a == \"9\" and b in [\"9\"]']": {0, 1, 1, 2},
+		"concepts = ['a', 'b']\nvalues = ['9', '10']\nlabel = 'a < b'":                                  {0, 1, 0, 0},
+		threeBits + "label = 'a != b != c'":                                                             {0, 1, 1, 0, 1, 0, 0, 1},
 	} {
 		if got := read(t, write(t, "task.toml", text)).labels; !slices.Equal(got, want) {
 			t.Errorf("%s: labels %v, want %v", text, got, want)
@@ -229,7 +231,7 @@ func TestBadFiles(t *testing.T) {
 		{"t.toml", twoBits + "label = 'now()'", "now"},
 		{"t.toml", twoBits + "label = 'a ^ b'", "write a != b or a ** b"},
 		{"t.toml", twoBits + "label = 'a + b and a'", "the label of (1, 1): 2 is neither true nor false"},
-		{"t.toml", twoBits + `label = 'a == "1"'`, "leave out the quotes"},
+		{"t.toml", "concepts = ['a']\nvalues = [false, true]\n" + `label = 'a == "true"'`, "leave out the quotes"},
 		{"t.toml", twoBits + "label = 1", "no expression"},
 		{"t.toml", "concepts = ['a']\nvalues = ['red', 'green']\n" + `label = 'a != "rde"'`, `did you mean "red"`},
 		{"t.toml", twoBits + "lable = 'a'", `did you mean "label"`},

@@ -39,7 +39,7 @@ func (j *job) gateOn(readings []rscheck.Reading) *Gate {
 	g := &Gate{FailOn: j.FailOn, Misreadings: []Change{}}
 	for _, r := range readings {
 		switch {
-		case j.FailOn == failOnTask && !slices.ContainsFunc(named, func(atom string) bool { return automaton.Holds(j.symbols[r.Symbol], atom) }):
+		case j.FailOn == failOnTask && !concerns(named, j.symbols[r.Symbol], j.symbols[r.As]):
 		case j.allowed[r]:
 			g.Allowed++
 		default:
@@ -48,4 +48,10 @@ func (j *job) gateOn(readings []rscheck.Reading) *Gate {
 	}
 	g.Passed = len(g.Misreadings) == 0
 	return g
+}
+
+// concerns reports whether a symbol holds one of some atoms, and reading it as another gets one of them wrong.
+func concerns(atoms []string, symbol, as string) bool {
+	return slices.ContainsFunc(atoms, func(atom string) bool { return automaton.Holds(symbol, atom) }) &&
+		slices.ContainsFunc(atoms, func(atom string) bool { return automaton.Holds(symbol, atom) != automaton.Holds(as, atom) })
 }

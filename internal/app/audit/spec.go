@@ -77,13 +77,18 @@ func (s Settings) check() error {
 	return s.End.Check()
 }
 
-func (s Settings) parse(args []string) (parsed []*tasks.Task, err error) {
+// parse reads tasks of the audit, more strictly if it is one of a suite.
+func (s Spec) parse(args []string) (parsed []*tasks.Task, err error) {
 	dialect, err := ltlf.ParseDialect(cmp.Or(s.Dialect, ltlf.Default.String()))
 	if err != nil {
 		return nil, err
 	}
+	read := tasks.Parse
+	if s.Name != "" {
+		read = tasks.ParseListed
+	}
 	for _, arg := range args {
-		task, err := tasks.Parse(arg, dialect)
+		task, err := read(arg, dialect)
 		if err != nil {
 			return nil, err
 		}

@@ -187,7 +187,7 @@ func (k Keys) Request() (Request, error) {
 		return Request{}, err
 	}
 	for _, arg := range o.Task {
-		task, err := tasks.Parse(arg, dialect)
+		task, err := tasks.ParseListed(arg, dialect)
 		if err != nil {
 			return Request{}, err
 		}

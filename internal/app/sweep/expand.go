@@ -18,6 +18,7 @@ import (
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/textfile"
+	"github.com/nrm/nrm/tasks"
 )
 
 // MaxRuns bounds a sweep. It is weeks of work for a small cluster, and stops a slip from filling memory.
@@ -203,10 +204,11 @@ func (g grid) runs(given run.Keys, dir string) (runs []Run, err error) {
 		return nil, errors.New("task has an empty list among its choices")
 	}
 	located, paths := locate(keys, dir)
-	if keys.Text("world") == "" {
-		if request, err := located.Request(); err == nil {
-			keys["world"] = encode(request.World)
-		}
+	switch request, err := located.Request(); {
+	case errors.Is(err, tasks.ErrBareAtom):
+		return nil, err
+	case err == nil && keys.Text("world") == "":
+		keys["world"] = encode(request.World)
 	}
 	essence, inputs := keys.Essence(), contents(paths)
 	stem := run.Slug(filepath.Base(keys.Words("task")[0])) + "-" + run.Slug(keys.Text("agent"))

@@ -88,7 +88,7 @@ func TestExpandRefuses(t *testing.T) {
 		"case = [{task = 'a'}]":              "grid.toml:1: keys go at the top",
 		"task.name = 'a'":                    "task must be text",
 		"task = 'a'\ngamma = nan":            "grid.toml:2: gamma must be finite",
-		"task = 'a'\ngamma = [0.5, 2]":       "gamma must be from 0 to 1, not 2",
+		"task = 'F a'\ngamma = [0.5, 2]":     "gamma must be from 0 to 1, not 2",
 		"task = 'a'\nagent = 'orcale'":       `did you mean "oracle"?`,
 		"task = 'a'\nobs = 'pixel'":          `did you mean "pixels"?`,
 		"task = 'a'\nseeds = [1, 2]":         "write seed = [1, 2, 3]",
@@ -150,9 +150,9 @@ func TestARunIsWhatItIsAndNotWhereItIs(t *testing.T) {
 
 func TestFilesAreFoundBesideTheSweepFile(t *testing.T) {
 	dir := t.TempDir()
-	path := write(t, filepath.Join(dir, "grid.toml"), "task = [['goal.ltlf', 'gem']]\nworld = 'paper'")
+	path := write(t, filepath.Join(dir, "grid.toml"), "task = [['goal.ltlf', 'paper1']]\nworld = 'paper'")
 	write(t, filepath.Join(dir, "paper"), "not the world")
-	write(t, filepath.Join(dir, "gem"), "not the task")
+	write(t, filepath.Join(dir, "paper1"), "not the task")
 	var runs []Run
 	for _, formula := range []string{"F gem\n", "F gem\r\n", "F door\n"} {
 		write(t, filepath.Join(dir, "goal.ltlf"), formula)
@@ -166,7 +166,7 @@ func TestFilesAreFoundBesideTheSweepFile(t *testing.T) {
 		t.Errorf("a run must change with its task's text alone: %s, %s, %s", runs[0].Name, runs[1].Name, runs[2].Name)
 	}
 	keys, _ := locate(runs[0].Keys, dir)
-	if !slices.Equal(keys.Words("task"), []string{filepath.Join(dir, "goal.ltlf"), "gem"}) || keys.Text("world") != "paper" {
+	if !slices.Equal(keys.Words("task"), []string{filepath.Join(dir, "goal.ltlf"), "paper1"}) || keys.Text("world") != "paper" {
 		t.Errorf("located %s", keys.Essence())
 	}
 }
