@@ -87,6 +87,9 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 	if len(machines) == 0 {
 		return nil, errors.New("an agent needs at least one task")
 	}
+	if spec.Size() != spec.Height*spec.Width*spec.Channels || spec.ControlSize() > 0 {
+		return nil, fmt.Errorf("agents take only bytes and one discrete action, and this environment shows %s, with %s actions", spec.DescribeObservations(), spec.DescribeActions())
+	}
 	if min(spec.Height, spec.Width, spec.Channels, spec.Patch, spec.Actions) < 1 || spec.Height%spec.Patch != 0 || spec.Width%spec.Patch != 0 {
 		return nil, fmt.Errorf("an environment's sizes must be positive, and its patch must divide its height and width: %+v", spec)
 	}

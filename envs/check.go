@@ -1,15 +1,16 @@
 package envs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs/internal/limit"
 )
 
 // Report is what [Check] saw of an environment.
@@ -17,6 +18,10 @@ type Report struct {
 	Spec Spec `json:"spec"`
 	// Violation is the first breach of the contract, or "" if there was none.
 	Violation string `json:"violation,omitempty"`
+	// Deterministic says that each episode came out the same when played again.
+	Deterministic bool `json:"deterministic"`
+	// Notes name what training copes with, at some cost.
+	Notes []string `json:"notes,omitempty"`
 	// Warnings name what keeps to the contract, but would hinder learning.
 	Warnings  []string `json:"warnings,omitempty"`
 	Episodes  int      `json:"episodes"`
@@ -35,27 +40,11 @@ const (
 	maxCheckSteps = 5_000_000
 )
 
-// moment is all that can be seen of an episode after a reset or a step.
-type moment struct {
-	frame                 uint64 // the observation's hash
-	reward                float64
-	terminated, truncated bool
-	truth                 Truth
-}
-
-// trial is one episode of random play.
-type trial struct {
-	task    int
-	seed    uint64
-	moments []moment
-}
-
 // Check tests an environment against the contract, with about that many steps of
 // random play. Then it plays the same episodes in a second batch, in other slots
-// and in the opposite order, and demands the same results. With no machines,
-// rewards are not held to a task. The error is for a check that could not be made.
+// and in the opposite order, to see if they come out the same. The error is for a check that could not be made.
 func Check(ctx context.Context, env Environment, machines []*automaton.Machine, steps int) (Report, error) {
-	if err := checkCount("the number of steps", steps, maxCheckSteps); err != nil {
+	if err := limit.Count("the number of steps", steps, maxCheckSteps); err != nil {
 		return Report{}, err
 	}
 	hasTask := len(machines) > 0
@@ -70,38 +59,10 @@ func Check(ctx context.Context, env Environment, machines []*automaton.Machine, 
 	if err != nil {
 		return Report{}, err
 	}
-	if paying, ok := source.(*customSource); ok {
-		paying.anyRewards = !hasTask
-	}
 	report := Report{Spec: source.Spec(), Rewards: []float64{}}
-	player := randomPlayer{source: source, hashSeed: maphash.MakeSeed()}
-
-	var first, second []*trial
-	err = player.play(ctx, func() *trial {
-		if player.steps >= steps {
-			return nil
-		}
-		first = append(first, &trial{task: len(first) % len(machines), seed: uint64(len(first))})
-		return first[len(first)-1]
-	})
-	if err == nil {
-		report.StepsPerSecond = float64(player.steps) / player.stepping.Seconds()
-		report.summarize(first, env.Symbols(), machines[0].Symbols, hasTask)
-		err = player.play(ctx, func() *trial {
-			if len(second) == len(first) {
-				return nil
-			}
-			original := first[len(first)-1-len(second)]
-			second = append(second, &trial{task: original.task, seed: original.seed})
-			return second[len(second)-1]
-		})
-	}
-	if err == nil {
-		slices.Reverse(second)
-		err = firstDifference(first, second)
-	}
-	if ctx.Err() != nil {
-		return report, ctx.Err()
+	err = report.play(ctx, source, machines, steps, env.Symbols(), hasTask)
+	if ctx.Err() != nil || errors.Is(err, context.Canceled) {
+		return report, cmp.Or(ctx.Err(), err)
 	}
 	if err != nil {
 		report.Violation = err.Error()
@@ -109,86 +70,58 @@ func Check(ctx context.Context, env Environment, machines []*automaton.Machine, 
 	return report, nil
 }
 
-// randomPlayer takes actions that follow from an episode's seed.
-type randomPlayer struct {
-	source   Source
-	hashSeed maphash.Seed
-	steps    int
-	stepping time.Duration
-}
-
-// play runs trials in a new batch until next has no more.
-func (p *randomPlayer) play(ctx context.Context, next func() *trial) (err error) {
-	batch, inspector, err := p.source.Open(checkSlots)
+func (r *Report) play(ctx context.Context, source Source, machines []*automaton.Machine, steps int, shown []string, hasTask bool) error {
+	begun, timed := 0, &timedSource{Source: source}
+	trials, err := playTrials(ctx, timed, checkSlots, func(played int) *trial {
+		if played >= steps {
+			return nil
+		}
+		begun++
+		return &trial{task: (begun - 1) % len(machines), seed: uint64(begun - 1)}
+	})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, batch.Close()) }()
-	spec := p.source.Spec()
-	frames := slices.Collect(slices.Chunk(make([]byte, checkSlots*spec.Size()), spec.Size()))
-	var running [checkSlots]*trial
-	for ctx.Err() == nil {
-		var starts []Start
-		var moves []Move
-		for slot, t := range running {
-			if t == nil {
-				if t = next(); t == nil {
-					continue
-				}
-				running[slot], starts = t, append(starts, Start{Slot: slot, Task: t.task, Seed: t.seed, Obs: frames[slot]})
-			}
-			chance := newStream(t.seed, forProbe, len(t.moments))
-			moves = append(moves, Move{Slot: slot, Action: chance.below(spec.Actions), Obs: frames[slot]})
-		}
-		if moves == nil {
-			break
-		}
-		if err := batch.Reset(starts); err != nil {
-			return err
-		}
-		for _, start := range starts {
-			running[start.Slot].moments = []moment{{frame: maphash.Bytes(p.hashSeed, start.Obs), truth: inspector.Truth(start.Slot)}}
-		}
-		began := time.Now()
-		if err := batch.Step(moves); err != nil {
-			return err
-		}
-		p.steps, p.stepping = p.steps+len(moves), p.stepping+max(time.Since(began), 1)
-		for _, move := range moves {
-			t := running[move.Slot]
-			t.moments = append(t.moments, moment{maphash.Bytes(p.hashSeed, move.Obs), move.Reward, move.Terminated, move.Truncated, inspector.Truth(move.Slot)})
-			if move.Terminated || move.Truncated {
-				running[move.Slot] = nil
+	r.summarize(trials, shown, machines[0].Symbols, hasTask)
+	if err := firstInexactReward(trials, machines); err != nil && hasTask && shown == nil && r.Successes == 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("its rewards are not exactly the task's, so a success counts only if the environment tells it: %v", err))
+	}
+	r.StepsPerSecond = float64(r.Steps) / max(timed.stepping, 1).Seconds()
+	difference, err := replay(ctx, source, checkSlots, trials)
+	if r.Deterministic = err == nil && difference == ""; difference != "" {
+		r.Notes = append(r.Notes, "it is not deterministic: "+difference+". Training then keeps frames in memory, and does not repeat or resume exactly; "+
+			"to avoid that, draw all randomness from the seed of the reset, and keep nothing between episodes or across slots")
+	}
+	return err
+}
+
+func firstInexactReward(trials []*trial, machines []*automaton.Machine) error {
+	for _, t := range trials {
+		states := candidates{0}
+		for _, m := range t.moments[1:] {
+			if _, _, err := states.pay(machines[t.task], m.reward, m.terminated && !m.failed); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-func firstDifference(first, second []*trial) error {
-	for i, original := range first {
-		// An episode that ends sooner differs at its last step, so neither list runs out.
-		for step, a := range original.moments[:min(len(original.moments), len(second[i].moments))] {
-			b, what := second[i].moments[step], "ending"
-			switch {
-			case a == b:
-				continue
-			case a.frame != b.frame:
-				what = "observation"
-			case a.truth.Symbol != b.truth.Symbol:
-				what = "symbol"
-			case a.reward != b.reward:
-				what = "reward"
-			}
-			when := fmt.Sprintf("step %d", step)
-			if step == 0 {
-				when = "reset"
-			}
-			return fmt.Errorf("not deterministic: the same seed and actions gave another %s at %s; "+
-				"draw all randomness from the seed of the reset, and keep nothing between episodes or across slots", what, when)
-		}
-	}
-	return nil
+// timedSource adds up the time that one batch's steps take, which leaves out the start of a program.
+type timedSource struct {
+	Source
+	Batch
+	stepping time.Duration
+}
+
+func (t *timedSource) Open(slots int) (_ Batch, inspector Inspector, err error) {
+	t.Batch, inspector, err = t.Source.Open(slots)
+	return t, inspector, err
+}
+
+func (t *timedSource) Step(moves []Move) error {
+	defer func(began time.Time) { t.stepping += time.Since(began) }(time.Now())
+	return t.Batch.Step(moves)
 }
 
 func (r *Report) summarize(trials []*trial, shown, alphabet []string, hasTask bool) {

@@ -1,17 +1,13 @@
 package envs
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-
-	"github.com/nrm/nrm/automaton"
 )
 
-// Env is a user's own environment, one episode at a time. The seed and the
-// actions must decide everything in an episode. It is closed if it is an [io.Closer].
+// Env is a user's own environment with Spec.Actions, one episode at a time. It is closed if it is an [io.Closer].
+// If the seed and the actions decide everything in an episode, training takes less memory and resumes exactly.
 type Env interface {
 	// Reset begins an episode and fills obs with its first observation.
 	// Only an environment that pays rewards needs to know the task's number.
@@ -20,162 +16,79 @@ type Env interface {
 	Step(action int, obs []byte) (Result, error)
 }
 
-// Result is what a user's environment says of a step.
-type Result struct {
-	// Symbol is what holds after the step, in an environment that tells symbols. "" is empty.
-	Symbol string
-	// Reward is what the task pays, in an environment that does not.
-	Reward float64
-	// Terminated and Truncated end the episode for the environment's own
-	// reasons. The task's end and the horizon end it in any case.
-	Terminated, Truncated bool
+// ControlEnv is an [Env] with Spec.Choices or Spec.Controls.
+type ControlEnv interface {
+	Reset(task int, seed uint64, obs []byte) error
+	// Step takes a Move's Control, which it must neither change nor keep.
+	Step(control []float32, obs []byte) (Result, error)
 }
-
-// Custom is a user's environment: an [Env] by way of [NewCustom], or a [Program].
-//
-// One that has symbols tells the true one at each step, and the reward machine
-// pays out of the learner's sight. One that has none pays the task's rewards itself.
-type Custom struct {
-	vocabulary
-	spec Spec
-	open func(slots int) (driver, error)
-}
-
-// driver runs the episodes of one batch of a Custom, and knows no reward machine.
-// It fills the Obs of every start and move, none of which is nil.
-type driver interface {
-	reset(starts []Start) error
-	step(moves []Move, results []Result) error
-	close() error
-}
-
-// maxActions is far above the few hundred of the largest discrete benchmarks; a policy has an output for each.
-const maxActions = 1 << 16
 
 // NewCustom returns the environment of the Envs that newEnv makes, one for each slot
 // of each batch. Give nil symbols for one that pays rewards. A Patch of 0 is chosen to fit.
 func NewCustom(name string, spec Spec, symbols []string, newEnv func() (Env, error)) (*Custom, error) {
-	return newCustom(name, spec, symbols, func(slots int) (driver, error) {
-		var all envList
+	if spec.ControlSize() > 0 {
+		return nil, fmt.Errorf("environment %q has choices or controls, so it needs NewControlled", name)
+	}
+	return defineEach(name, spec, symbols, newEnv, func(env Env, move *Move, obs []byte) (Result, error) { return env.Step(move.Action, obs) })
+}
+
+// NewControlled is [NewCustom] for a [ControlEnv].
+func NewControlled(name string, spec Spec, symbols []string, newEnv func() (ControlEnv, error)) (*Custom, error) {
+	if spec.ControlSize() == 0 {
+		return nil, fmt.Errorf("environment %q has no choices or controls, so it needs NewCustom", name)
+	}
+	return defineEach(name, spec, symbols, newEnv, func(env ControlEnv, move *Move, obs []byte) (Result, error) { return env.Step(move.Control, obs) })
+}
+
+type resetter interface {
+	Reset(task int, seed uint64, obs []byte) error
+}
+
+func defineEach[E resetter](name string, spec Spec, symbols []string, newEnv func() (E, error), step func(E, *Move, []byte) (Result, error)) (*Custom, error) {
+	return Define(Definition{Name: name, Spec: spec, Symbols: symbols, Open: func(slots int) (Simulator, error) {
+		all := &envList[E]{step: step}
 		for range slots {
 			env, err := newEnv()
 			if err != nil {
-				return nil, errors.Join(err, all.close())
+				return nil, errors.Join(err, all.Close())
 			}
-			all = append(all, env)
+			all.envs, all.frames = append(all.envs, env), append(all.frames, make([]byte, spec.Size()))
 		}
 		return all, nil
-	})
+	}})
 }
 
-func newCustom(name string, spec Spec, symbols []string, open func(int) (driver, error)) (*Custom, error) {
-	c := &Custom{vocabulary: vocabulary{name, slices.Clone(symbols)}, spec: spec, open: open}
-	if err := cmp.Or(c.readSpec(), c.readSymbols()); err != nil {
-		return nil, c.blame(err)
-	}
-	return c, nil
+// envList is the Simulator of one environment for each slot.
+type envList[E resetter] struct {
+	envs   []E
+	frames [][]byte // each slot's latest observation: an environment draws it, wanted or not
+	step   func(E, *Move, []byte) (Result, error)
 }
 
-func (c *Custom) readSpec() error {
-	s := &c.spec
-	err := cmp.Or(
-		checkCount("the observation's height", s.Height, maxObservation),
-		checkCount("the observation's width", s.Width, maxObservation),
-		checkCount("the observation's number of channels", s.Channels, maxObservation),
-		checkCount("the observation's number of pixels", s.Height*s.Width, maxObservation),
-		checkCount("the observation's size in bytes", s.Size(), maxObservation),
-		checkCount("the number of actions", s.Actions, maxActions),
-		checkCount("the horizon", s.Horizon, maxHorizon),
-	)
-	if err != nil {
-		return err
-	}
-	fits := func(side int) bool { return side > 0 && s.Height%side == 0 && s.Width%side == 0 }
-	if s.Patch == 0 {
-		nearEight := []int{8, 7, 6, 10, 9, 5, 12, 4, 11, 14, 16, 13, 15, 3, 2, 1}
-		s.Patch = nearEight[slices.IndexFunc(nearEight, fits)]
-	}
-	if !fits(s.Patch) {
-		return fmt.Errorf("patch %d does not divide the observation's height %d and width %d", s.Patch, s.Height, s.Width)
-	}
-	return nil
-}
-
-func (c *Custom) readSymbols() error {
-	if len(c.symbols) == 0 {
-		c.symbols = nil
-		return nil
-	}
-	if err := checkCount("the number of symbols", len(c.symbols), maxSymbols); err != nil {
-		return err
-	}
-	for i, symbol := range c.symbols {
-		if !canNameSymbol(symbol) {
-			return fmt.Errorf("%q cannot name a symbol", symbol)
-		}
-		if slices.Contains(c.symbols[:i], symbol) {
-			return fmt.Errorf("the symbol %q is listed twice", symbol)
-		}
-	}
-	if !slices.Contains(c.symbols, automaton.Empty) {
-		c.symbols = append(c.symbols, automaton.Empty)
-	}
-	return nil
-}
-
-// blame names the environment in an error of its making.
-func (v *vocabulary) blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("environment %q: %w", v.name, err)
-}
-
-// Source joins the environment to the machines of some tasks. If the environment
-// tells symbols, the Source is a [Prober] too. Its observations are its own, so obs must be Pixels.
-func (c *Custom) Source(machines []*automaton.Machine, obs Observation) (Source, error) {
-	if obs != Pixels {
-		return nil, c.blame(fmt.Errorf("its observations are its own: %q is for grid worlds", obs))
-	}
-	symbolOf, err := c.join(machines)
-	if err != nil {
-		return nil, err
-	}
-	source := &customSource{env: c, machines: machines, numberOf: map[string]int{}}
-	if c.symbols == nil {
-		return source, nil
-	}
-	for k, symbol := range c.symbols {
-		source.numberOf[symbol] = int(symbolOf[k])
-	}
-	source.numberOf[""] = source.numberOf[automaton.Empty]
-	return newSampler(source), nil
-}
-
-// envList drives one Env for each slot.
-type envList []Env
-
-func (all envList) reset(starts []Start) error {
+func (all *envList[E]) Reset(starts []Start) error {
 	for _, start := range starts {
-		if err := all[start.Slot].Reset(start.Task, start.Seed, start.Obs); err != nil {
+		if err := all.envs[start.Slot].Reset(start.Task, start.Seed, all.frames[start.Slot]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (all envList) step(moves []Move, results []Result) (err error) {
-	for i, move := range moves {
-		if results[i], err = all[move.Slot].Step(move.Action, move.Obs); err != nil {
+func (all *envList[E]) Step(moves []Move, results []Result) (err error) {
+	for i := range moves {
+		slot := moves[i].Slot
+		if results[i], err = all.step(all.envs[slot], &moves[i], all.frames[slot]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (all envList) close() (err error) {
-	for _, env := range all {
-		if closer, ok := env.(io.Closer); ok {
+func (all *envList[E]) Observe(slot int, obs []byte) { copy(obs, all.frames[slot]) }
+
+func (all *envList[E]) Close() (err error) {
+	for _, env := range all.envs {
+		if closer, ok := resetter(env).(io.Closer); ok {
 			err = errors.Join(err, closer.Close())
 		}
 	}

@@ -1,14 +1,17 @@
-package envs
+package envs_test
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
+
+	. "github.com/nrm/nrm/envs"
+	. "github.com/nrm/nrm/envs/internal/envtest"
 
 	"github.com/nrm/nrm/automaton"
 )
@@ -38,58 +41,25 @@ func oneByte(horizon int) Spec {
 }
 
 func scriptedEnv(symbols []string, results ...Result) *Custom {
-	return must(NewCustom("script", oneByte(3), symbols, func() (Env, error) { return &script{results: results}, nil }))
+	return Must(NewCustom("script", oneByte(3), symbols, func() (Env, error) { return &script{results: results}, nil }))
 }
 
 func scripted(task string, symbols []string, results ...Result) Source {
-	return must(scriptedEnv(symbols, results...).Source(machinesOf(task, []string{"empty", "c", "b", "a"}), Pixels))
+	return Must(scriptedEnv(symbols, results...).Source(Machines(task, []string{"empty", "c", "b", "a"}), Pixels))
 }
 
-// story plays an episode to its end, and tells its rewards and its ending or its error.
-func story(source Source) string {
-	batch, inspector, err := source.Open(1)
-	if err != nil {
-		return err.Error()
-	}
-	defer func() { _ = batch.Close() }()
-	var rewards []float64
-	moves := []Move{{Obs: make([]byte, source.Spec().Size())}}
-	for err = batch.Reset([]Start{{}}); err == nil && !moves[0].Terminated && !moves[0].Truncated; {
-		err = batch.Step(moves)
-		rewards = append(rewards, moves[0].Reward)
-	}
-	last, frame := moves[0], slices.Clone(moves[0].Obs)
-	switch {
-	case err != nil:
-		return err.Error()
-	case batch.Step(moves) != nil || moves[0].Reward != 0 || moves[0].Terminated != last.Terminated || !slices.Equal(moves[0].Obs, frame):
-		return "the episode did not stay ended"
-	case last.Terminated == last.Truncated:
-		return "both terminated and truncated"
-	case inspector.Truth(0).Success:
-		return fmt.Sprint(rewards, " success")
-	case last.Terminated && last.Stopped:
-		return fmt.Sprint(rewards, " stopped")
-	case last.Terminated:
-		return fmt.Sprint(rewards, " terminated")
-	}
-	return fmt.Sprint(rewards, " truncated")
-}
-
-// programStory tells the story of a program on the task F a, less the program's own name.
-func programStory(p Program) (told string) {
-	if env, err := p.Connect(); err != nil {
-		told = err.Error()
-	} else {
-		told = story(must(env.Source(machinesOf("F a", []string{"a", "empty"}), Pixels)))
-	}
-	return strings.Replace(told, strconv.Quote(ExecPrefix+p.Command), "", 1)
+// judged is scripted for an environment that pays rewards and tells symbols too.
+func judged(task string, results ...Result) Source {
+	spec := oneByte(3)
+	spec.OwnRewards = true
+	env := Must(NewCustom("script", spec, []string{"a", "b", "c"}, func() (Env, error) { return &script{results: results}, nil }))
+	return Must(env.Source(Machines(task, env.Symbols()), Pixels))
 }
 
 func TestCustomEpisodes(t *testing.T) {
 	const task, third = "F(a & F b) & G !c", 100.0 / 3
 	abc := []string{"a", "b", "c"}
-	exact := machinesOf("F(a & F(b & F c))", []string{"empty", "c", "b", "a"})[0]
+	exact := Machines("F(a & F(b & F c))", []string{"empty", "c", "b", "a"})[0]
 	thirds := fmt.Sprint([]float64{exact.Reward(0, 3), exact.Reward(1, 2), exact.Reward(2, 1)}, " success")
 	for _, c := range []struct {
 		source Source
@@ -99,6 +69,9 @@ func TestCustomEpisodes(t *testing.T) {
 		{scripted(task, abc, Result{Symbol: "a"}, Result{Symbol: "c", Truncated: true}), "[50 -150] terminated"},
 		{scripted(task, abc, Result{}, Result{Symbol: "empty"}, Result{}), "[0 0 0] truncated"},
 		{scripted(task, abc, Result{Symbol: "a", Terminated: true}), "[50] stopped"},
+		{scripted(task, abc, Result{Symbol: "a", Failed: true}), "[50] failed"},
+		{scripted(task, abc, Result{Symbol: "a"}, Result{Symbol: "b", Failed: true}), "[50 50] success"},
+		{scripted(task, abc, Result{Terminated: true, Outcome: automaton.Success}), "[0] stopped"},
 		{scripted(task, abc, Result{Truncated: true}), "[0] truncated"},
 		{scripted(task, abc, Result{}, Result{Symbol: "gem"}), `environment "script": step 2 of an episode: unknown symbol "gem"`},
 		{scripted(task, abc), `environment "script": the script has run out`},
@@ -107,63 +80,46 @@ func TestCustomEpisodes(t *testing.T) {
 		{scripted(task, nil, Result{Reward: 50}, Result{Reward: -150, Terminated: true}), "[50 -150] terminated"},
 		{scripted(task, nil, Result{Reward: 1e-6, Terminated: true}), "[0] stopped"},
 		{scripted("F(a & F(b & F c))", nil, Result{Reward: float64(float32(third))}, Result{Reward: 33.33}, Result{Reward: 33.34}), thirds},
-		{scripted(task, nil, Result{Reward: -150}), "it paid -150, and after the rewards so far the task's machine can pay only -100, 0, 50"},
-		{scripted(task, nil, Result{Reward: -0.001}), "it paid -0.001"},
+		{scripted(task, nil, Result{Reward: 4.99}, Result{Reward: 50}, Result{Reward: 50}), "[4.99 50 50] truncated"},
+		{scripted(task, nil, Result{Reward: -0.01, Outcome: automaton.Success}, Result{Reward: 5, Terminated: true}), "[-0.01 5] stopped"},
+		{scripted(task, nil, Result{Reward: -0.01}, Result{Reward: 5, Terminated: true, Outcome: automaton.Success}), "[-0.01 5] success"},
+		{scripted(task, nil, Result{Reward: 50}, Result{Reward: 50, Outcome: automaton.Failure}), "[50 50] terminated"},
+		{judged(task, Result{Symbol: "a", Reward: 4.9}, Result{Symbol: "b", Reward: 5.1}), "[4.9 5.1] success"},
+		{judged(task, Result{Symbol: "c", Reward: 100}), "[100] terminated"},
 		{scripted(task, nil, Result{Reward: math.NaN()}), "the reward is NaN"},
 		{scripted(task, nil, Result{Reward: math.Inf(1)}), "the reward is +Inf"},
 	} {
-		if got := story(c.source); !strings.Contains(got, c.want) {
+		if got := Story(c.source); !strings.Contains(got, c.want) {
 			t.Errorf("got %s\nwant %s", got, c.want)
 		}
 	}
 }
 
-func TestRewardsMayLeaveTheStateOpen(t *testing.T) {
-	m, states := machinesOf("F a & F b", []string{"a", "b", "empty"})[0], candidates{0}
-	if _, _, err := states.pay(m, 50, false); err != nil || len(states) != 2 || states.only() != Unknown {
-		t.Errorf("after one of a and b: %v, %v", states, err)
-	}
-
-	// Symbol 0 stays, 1 succeeds and 2 fails, and nothing pays but for the reward given here.
-	silent := func(success float64) *automaton.Machine {
-		return &automaton.Machine{
-			Table:    automaton.Table{Symbols: []string{"empty", "a", "b"}, Next: []int32{0, 1, 2, 1, 1, 1, 2, 2, 2}},
-			Rewards:  []float64{0, success, 0, 0, 0, 0, 0, 0, 0},
-			Outcomes: []automaton.Outcome{automaton.Running, automaton.Success, automaton.Failure},
-		}
-	}
-	for terminated, want := range map[bool]automaton.Outcome{false: automaton.Running, true: automaton.Failure} {
-		states = candidates{0}
-		if _, got, err := states.pay(silent(1), 0, terminated); err != nil || got != want {
-			t.Errorf("terminated %v: outcome %v, %v", terminated, got, err)
-		}
-	}
-	states = candidates{0}
-	_, _, err := states.pay(silent(0), 0, true)
-	wantError(t, err, "fit both success and failure")
-}
-
 func TestCustomSpecs(t *testing.T) {
 	for side, want := range map[[2]int]int{{64, 64}: 8, {84, 84}: 7, {210, 160}: 10, {17, 19}: 1} {
-		if got := must(NewCustom("", Spec{Height: side[0], Width: side[1], Channels: 3, Actions: 2, Horizon: 1}, nil, nil)).spec.Patch; got != want {
+		if got := Must(NewCustom("", Spec{Height: side[0], Width: side[1], Channels: 3, Actions: 2, Horizon: 1}, nil, nil)).Spec().Patch; got != want {
 			t.Errorf("%v: patch %d, want %d", side, got, want)
 		}
 	}
 	for want, spec := range map[string]Spec{
-		"patch 3 does not divide": {8, 8, 1, 3, 2, 1},
-		"number of actions is 0":  {8, 8, 1, 0, 0, 1},
-		"horizon is 0":            {8, 8, 1, 0, 2, 0},
-		"limit reached":           {1 << 21, 1 << 21, 1 << 22, 0, 2, 1},
+		"patch 3 does not divide":  {Height: 8, Width: 8, Channels: 1, Patch: 3, Actions: 2, Horizon: 1},
+		"number of actions is 0":   {Height: 8, Width: 8, Channels: 1, Patch: 0, Actions: 0, Horizon: 1},
+		"more than one of actions": {Floats: 1, Actions: 2, Controls: 1, Horizon: 1},
+		"number of floats is -1":   {Floats: -1, Actions: 2, Horizon: 1},
+		"height is 0":              {Floats: 1, Channels: 3, Actions: 2, Horizon: 1},
+		"values of a choice is 0":  {Floats: 1, Choices: []int{2, 0}, Horizon: 1},
+		"horizon is 0":             {Height: 8, Width: 8, Channels: 1, Patch: 0, Actions: 2, Horizon: 0},
+		"limit reached":            {Height: 1 << 21, Width: 1 << 21, Channels: 1 << 22, Patch: 0, Actions: 2, Horizon: 1},
 	} {
-		_, err := NewCustom("", spec, nil, nil)
-		wantError(t, err, want)
+		_, err := Define(Definition{Spec: spec})
+		WantError(t, err, want)
 	}
 	_, err := NewCustom("", oneByte(1), []string{"a", "a"}, nil)
-	wantError(t, err, "listed twice")
-	_, err = scriptedEnv([]string{"a"}).Source(machinesOf("F b", []string{"a", "b", "empty"}), Pixels)
-	wantError(t, err, `has no symbol "b"`)
-	_, err = scriptedEnv(nil).Source(machinesOf("F a", []string{"a"}), Coords)
-	wantError(t, err, "is for grid worlds")
+	WantError(t, err, "listed twice")
+	_, err = scriptedEnv([]string{"a"}).Source(Machines("F b", []string{"a", "b", "empty"}), Pixels)
+	WantError(t, err, `has no symbol "b"`)
+	_, err = scriptedEnv(nil).Source(Machines("F a", []string{"a"}), Coords)
+	WantError(t, err, "is for grid worlds")
 }
 
 func TestProbesComeFromPlayThatNoTaskEnds(t *testing.T) {
@@ -174,7 +130,7 @@ func TestProbesComeFromPlayThatNoTaskEnds(t *testing.T) {
 			t.Errorf("symbol %d: %v, the frame of step %d", symbol, ok, obs[0])
 		}
 	}
-	wantError(t, ProbeError(scripted("F a", abc).(Prober)), "run out")
+	WantError(t, ProbeError(scripted("F a", abc).(Prober)), "run out")
 	if _, probes := scripted("F a", nil).(Prober); probes || ProbeError(prober) != nil {
 		t.Error("only an environment that tells symbols can probe")
 	}
@@ -195,26 +151,26 @@ func (l *leaky) Step(_ int, obs []byte) (Result, error) {
 
 func TestCheck(t *testing.T) {
 	check := func(env Environment, machines []*automaton.Machine) Report {
-		return must(Check(t.Context(), env, machines, 500))
+		return Must(Check(t.Context(), env, machines, 500))
 	}
 	for _, name := range WorldNames() {
-		if r := check(must(Load(name)), nil); r.Violation != "" || r.Steps < 500 {
+		if r := check(Must(Load(t.Context(), name)), nil); r.Violation != "" || !r.Deterministic || r.Steps < 500 {
 			t.Errorf("%s: %+v", name, r)
 		}
 	}
-	r := check(must(NewCustom("leaky", oneByte(3), nil, func() (Env, error) { return new(leaky), nil })), nil)
-	if !strings.Contains(r.Violation, "not deterministic: the same seed and actions gave another observation at step 1") {
+	r := check(Must(NewCustom("leaky", oneByte(3), nil, func() (Env, error) { return new(leaky), nil })), nil)
+	if r.Violation != "" || r.Deterministic || !strings.Contains(r.Notes[0], "not deterministic: the same seed and actions gave another observation at step 1") {
 		t.Errorf("leaky: %+v", r)
 	}
 	paying := scriptedEnv(nil, Result{Reward: 1}, Result{Reward: 2, Terminated: true})
 	if r := check(paying, nil); r.Violation != "" || !slices.Equal(r.Rewards, []float64{1, 2}) || r.Steps != 2*r.Episodes {
 		t.Errorf("any rewards: %+v", r)
 	}
-	if r := check(paying, machinesOf("F a", []string{"a", "empty"})); !strings.Contains(r.Violation, "it paid 1") {
+	if r := check(paying, Machines("F a", []string{"a", "empty"})); !strings.Contains(fmt.Sprint(r.Warnings), "not exactly the task's") {
 		t.Errorf("wrong rewards: %+v", r)
 	}
 	blind := testWorld("@ab#c", "view = 'centred'\nwindow = 1\nlooks = {a = ['gem'], b = ['gem']}")
-	warnings := strings.Join(check(blind, machinesOf("F c", blind.Symbols())).Warnings, "\n")
+	warnings := strings.Join(check(blind, Machines("F c", blind.Symbols())).Warnings, "\n")
 	for _, want := range []string{"both a and b", "never met c", "never earned a reward"} {
 		if !strings.Contains(warnings, want) {
 			t.Errorf("no %q in %s", want, warnings)
@@ -223,5 +179,122 @@ func TestCheck(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err := Check(ctx, blind, nil, 500)
-	wantError(t, err, "canceled")
+	WantError(t, err, "canceled")
+}
+
+// unsteady is an Env whose hundredth step, counted over all its episodes, shows something else.
+type unsteady struct{ steps *int }
+
+func (unsteady) Reset(_ int, _ uint64, obs []byte) error {
+	obs[0] = 0
+	return nil
+}
+
+func (u unsteady) Step(_ int, obs []byte) (Result, error) {
+	if *u.steps++; *u.steps == 100 {
+		obs[0] = 1
+	}
+	return Result{}, nil
+}
+
+func TestDeterministic(t *testing.T) {
+	for _, horizon := range []int{1, 1_000_000} {
+		for from, want := range map[int]bool{0: false, 100: true} {
+			steps := from
+			env := Must(NewCustom("unsteady", oneByte(horizon), nil, func() (Env, error) { return unsteady{&steps}, nil }))
+			if got := Must(Deterministic(t.Context(), Must(env.Source(Machines("F a", []string{"a", "empty"}), Pixels)))); got != want || steps-from > 800 {
+				t.Errorf("horizon %d: got %v after %d steps, want %v", horizon, got, steps-from, want)
+			}
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if !Must(Deterministic(ctx, gameOf(testWorld("@a", ""), "F a"))) {
+		t.Error("a grid must answer without playing")
+	}
+}
+
+// slider is a ControlEnv that shows the sum of its controls.
+type slider struct{ at float32 }
+
+func (s *slider) Reset(_ int, _ uint64, obs []byte) error {
+	s.at = 0
+	PutFloats(obs, 0)
+	return nil
+}
+
+func (s *slider) Step(control []float32, obs []byte) (Result, error) {
+	s.at += control[0]
+	PutFloats(obs, s.at/(s.at-0.25)*(s.at-0.25)) // NaN at a quarter
+	return Result{}, nil
+}
+
+func sliderSource(spec Spec) Source {
+	env := Must(NewControlled("slider", spec, nil, func() (ControlEnv, error) { return new(slider), nil }))
+	return Must(env.Source(Machines("F a", []string{"a", "empty"}), Pixels))
+}
+
+func TestControlsAreChecked(t *testing.T) {
+	continuous, choices := Spec{Floats: 1, Controls: 1, Horizon: 9}, Spec{Floats: 1, Choices: []int{3}, Horizon: 9}
+	for _, c := range []struct {
+		spec    Spec
+		control []float32
+		want    string
+	}{
+		{continuous, nil, "a control of 0 values"},
+		{continuous, []float32{1.5}, "must be from -1 to 1"},
+		{continuous, []float32{float32(math.NaN())}, "must be from -1 to 1"},
+		{continuous, []float32{0.25}, "an observation holds the value NaN"},
+		{choices, []float32{0.5}, "a whole number below 3"},
+		{choices, []float32{3}, "a whole number below 3"},
+	} {
+		batch, _, _ := sliderSource(c.spec).Open(1)
+		WantError(t, errors.Join(batch.Reset([]Start{{}}), batch.Step([]Move{{Control: c.control, Obs: make([]byte, 4)}})), c.want)
+	}
+}
+
+// Independent controls would have moved the slider about 8 in 100 steps.
+func TestRandomPlayHoldsContinuousActions(t *testing.T) {
+	const episodes = 200
+	source := sliderSource(Spec{Floats: 1, Controls: 1, Horizon: 100})
+	batch, _, _ := source.Open(1)
+	rng, begun, squares := rand.New(rand.NewPCG(1, 1)), 0, 0.0
+	err := RandomPlay(t.Context(), batch, source.Spec(), 1, func(int) (RandomEpisode, bool) {
+		begun++
+		return RandomEpisode{Actions: rng}, begun <= episodes
+	}, func(s *RandomStep) bool {
+		if s.Ended() {
+			squares += math.Pow(float64(Float(s.Move.Obs, 0)), 2)
+		}
+		return true
+	})
+	if distance := math.Sqrt(squares / episodes); err != nil || distance < 25 {
+		t.Errorf("it moved %.1f, %v", distance, err)
+	}
+}
+
+func TestRegisteredWorldLoadsByNameAndStopsWithItsContext(t *testing.T) {
+	if !slices.Contains(WorldNames(), "scripted") {
+		Register("scripted", func(context.Context, Options) (Environment, error) {
+			return scriptedEnv([]string{"a"}, Result{}, Result{}, Result{}), nil
+		})
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	env := Must(Load(ctx, "scripted"))
+	if env.Name() != "scripted" {
+		t.Errorf("it is called %s", env.Name())
+	}
+	cancel()
+	WantError(t, ProbeError(Must(env.Source(Machines("F a", env.Symbols()), Pixels)).(Prober)), "canceled")
+	_, err := LoadWorld("scripted")
+	WantError(t, err, "a grid world is needed")
+	_, err = Load(ctx, "scriptd")
+	WantError(t, err, `did you mean "scripted"?`)
+	for _, name := range []string{"scripted", "wilds", "my.toml", ""} {
+		func() {
+			defer func() { _ = recover() }()
+			Register(name, func(context.Context, Options) (Environment, error) { return nil, nil })
+			t.Errorf("%q was registered", name)
+		}()
+	}
 }

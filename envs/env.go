@@ -1,34 +1,18 @@
-// Package envs holds the worlds that agents act in, their frames, the games
-// made of a world and reward machines, and the exact planner.
+// Package envs lays down what an environment is to a learner, and joins worlds to reward machines.
+//
+// A world is a [Simulator] that steps and tells a symbol. Packages grid, plane and exec hold
+// three kinds; [NewCustom] and [Define] make others, and [Register] gives them a name.
 //
 // A learner is handed a [Batch], which gives observations and rewards alone.
 // Symbols and machine states come only through an [Inspector].
 package envs
-
-// Spec describes an environment to a learner.
-type Spec struct {
-	// An observation is Height × Width × Channels bytes, row by row.
-	// One that is no picture has Height and Width 1.
-	Height   int `json:"height"`
-	Width    int `json:"width"`
-	Channels int `json:"channels"`
-	// Patch is the side of the squares that networks cut a picture into: one
-	// cell of a grid world. It divides Height and Width.
-	Patch   int `json:"patch"`
-	Actions int `json:"actions"`
-	// Horizon is the step at which an episode is truncated.
-	Horizon int `json:"horizon"`
-}
-
-// Size returns the number of bytes in an observation.
-func (s Spec) Size() int { return s.Height * s.Width * s.Channels }
 
 // Start asks for a new episode in one slot of a Batch.
 type Start struct {
 	Slot int
 	// Task is the number of the reward machine that pays in this episode.
 	Task int
-	// Seed and the actions taken decide everything in the episode, noise included.
+	// Seed and the actions taken decide everything in the episode, noise included, if the Source is [Deterministic].
 	Seed uint64
 	// Obs, of Spec.Size bytes, is filled with the first observation. Nil skips it.
 	Obs []byte
@@ -36,17 +20,21 @@ type Start struct {
 
 // Move asks for one step in one slot of a Batch, and receives its result.
 type Move struct {
-	Slot   int
-	Action int
+	Slot int
+	// Action is for an environment with Spec.Actions, and Control for any other. A Batch does not keep Control.
+	Action  int
+	Control []float32
 	// Obs, of Spec.Size bytes, is filled with the observation after the step. Nil skips it.
 	Obs []byte
 
 	Reward float64
 	// Terminated says that the episode ended, so that nothing more could be earned.
 	Terminated bool
-	// Stopped comes with Terminated when a user's environment ended the episode
-	// for its own reasons, with the reward machine in no terminal state.
+	// Stopped comes with Terminated when the environment ended the episode for its own reasons, with the
+	// reward machine in no terminal state. Where only inexact rewards tell of the machine, it may be in one.
 	Stopped bool
+	// Failed comes with Stopped when that reason is a failure, such as a fall. It is no part of the Reward.
+	Failed bool
 	// Truncated says that time ran out on a task that had not ended.
 	Truncated bool
 }

@@ -2,10 +2,8 @@ package envs
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/spell"
@@ -21,43 +19,6 @@ type Environment interface {
 	CheckSymbols(symbols []string) error
 	// Source joins it to the machines of some tasks, which share one alphabet.
 	Source(machines []*automaton.Machine, obs Observation) (Source, error)
-}
-
-// ExecPrefix starts a --world argument that is a command to run.
-const ExecPrefix = "exec:"
-
-// TimeoutVariable names the environment variable that sets how long Load's programs may take to answer.
-const TimeoutVariable = "NRM_EXEC_TIMEOUT"
-
-// Load returns the environment that a --world argument names: a built-in world, a
-// world file or exec:COMMAND. It runs that command, so the argument must come
-// from the user and never from a stored file; [LoadWorld] runs nothing.
-func Load(arg string) (Environment, error) {
-	command, isProgram := strings.CutPrefix(arg, ExecPrefix)
-	if !isProgram {
-		return orNil[Environment](LoadWorld(arg))
-	}
-	program := Program{Command: command, Stderr: os.Stderr}
-	if text := os.Getenv(TimeoutVariable); text != "" {
-		var err error
-		if program.Timeout, err = time.ParseDuration(text); err != nil || program.Timeout <= 0 {
-			return nil, fmt.Errorf("%s is %q, and must be a time such as 90s or 5m", TimeoutVariable, text)
-		}
-	}
-	return orNil[Environment](program.Connect())
-}
-
-// orNil keeps the nil pointer of a failure from becoming an interface that is not nil.
-func orNil[I any](value I, err error) (none I, _ error) {
-	if err != nil {
-		return none, err
-	}
-	return value, nil
-}
-
-// Source is NewGame, for callers that take any Environment.
-func (w *World) Source(machines []*automaton.Machine, obs Observation) (Source, error) {
-	return orNil[Source](NewGame(w, machines, obs))
 }
 
 // vocabulary is an environment's name and the symbols that it shows.
@@ -86,6 +47,14 @@ func (v *vocabulary) CheckSymbols(symbols []string) error {
 		return fmt.Errorf("world %s has no symbol %q%s: its symbols are %s", v.name, symbol, hint, strings.Join(v.symbols, ", "))
 	}
 	return nil
+}
+
+// blame names the environment in an error of its making.
+func (v *vocabulary) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("environment %q: %w", v.name, err)
 }
 
 // numbersIn returns the number in an alphabet of each of the environment's symbols.

@@ -1,11 +1,12 @@
 package envs
 
 import (
+	"context"
 	"fmt"
-	"sync"
+	"slices"
 
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/internal/spell"
+	"github.com/nrm/nrm/envs/grid"
 )
 
 // Observation names what an agent in a grid world is shown.
@@ -22,117 +23,96 @@ const (
 // Observations lists the name of every Observation, the default first.
 func Observations() []string { return []string{string(Pixels), string(Coords)} }
 
-// maxObservation is the most bytes in an observation: a 1,024×1,024 picture and
-// more. A learner keeps thousands of them, so larger ones would not fit in memory.
-const maxObservation = 4 << 20
+// The actions of a [Game].
+const (
+	Down = iota
+	Right
+	Up
+	Left
+)
 
-// Game is a world whose symbols drive reward machines. It is a [Source], a [Planner] and a [Prober].
+// Game is a grid world whose symbols drive reward machines. It is a [Source], a [Planner] and a [Prober].
 type Game struct {
-	world    *World
-	machines []*automaton.Machine
-	symbolOf []int32 // the machines' number for each kind
-	spec     Spec
-	obs      Observation
-	painter  func() *painter // made on first use: planning needs none
-	searches sync.Pool
-	// firstPlans holds each task's plan for seed 0: its only one, in a world that is not random.
-	firstPlans []func() plan
+	*product
+	grid    *World
+	planner *grid.Planner
+	observe func(*grid.Walk, []byte)
 }
 
 // NewGame joins a world and the machines of its tasks, which share one alphabet.
 // The alphabet holds all the world's symbols, in any order.
 func NewGame(w *World, machines []*automaton.Machine, obs Observation) (*Game, error) {
-	symbolOf, err := w.join(machines)
+	spec, err := w.Spec(obs)
 	if err != nil {
 		return nil, err
 	}
-	g := &Game{world: w, machines: machines, symbolOf: symbolOf, obs: obs, painter: sync.OnceValue(w.newPainter)}
-	if g.spec, err = w.Spec(obs); err != nil {
+	g := &Game{grid: w, observe: (*grid.Walk).Frame}
+	if obs == Coords {
+		g.observe = (*grid.Walk).Coords
+	}
+	if g.product, err = newProduct(*w.vocabulary(), Definition{Spec: spec, Open: g.simulate, Deterministic: true}, machines); err != nil {
 		return nil, err
 	}
-	if err := checkSize(g.spec); err != nil {
-		return nil, fmt.Errorf("world %s: %w", w.Name(), err)
+	if spec.Size() > maxObservation {
+		return nil, fmt.Errorf("world %s: an observation would take %d bytes, over %d; %s: %w", w.Name(), spec.Size(), maxObservation, smallerFrames, automaton.ErrLimit)
 	}
-	g.searches.New = func() any { return &search{layout: w.newLayout()} }
-	for task := range machines {
-		g.firstPlans = append(g.firstPlans, sync.OnceValue(func() plan { return g.search(task, 0, maxSituations) }))
-	}
+	g.planner = grid.NewPlanner(w.World, machines, g.symbolOf)
 	return g, nil
 }
 
-func checkSize(spec Spec) error {
-	if spec.Size() > maxObservation {
-		return fmt.Errorf(`an observation would take %d bytes, over %d; use view = "centred", or a smaller window or cell: %w`,
-			spec.Size(), maxObservation, automaton.ErrLimit)
-	}
-	return nil
-}
-
-// Spec describes the world to a learner that is shown this kind of observation.
-func (w *World) Spec(obs Observation) (Spec, error) {
-	spec := Spec{Height: 1, Width: 1, Patch: 1, Actions: actions, Horizon: w.Horizon()}
-	switch obs {
-	case Pixels:
-		width, height, _ := w.View()
-		spec.Height, spec.Width, spec.Channels, spec.Patch = height*w.Cell(), width*w.Cell(), rgb, w.Cell()
-	case Coords:
-		spec.Channels = w.coordsSize()
-	default:
-		return Spec{}, spell.Unknown("observation", string(obs), Observations())
-	}
-	return spec, nil
-}
-
 // World returns the game's world.
-func (g *Game) World() *World { return g.world }
+func (g *Game) World() *World { return g.grid }
 
-// Spec describes the game to a learner.
-func (g *Game) Spec() Spec { return g.spec }
+// Fewest returns the fewest steps to success in the episode with this seed: see [grid.Planner.Fewest].
+func (g *Game) Fewest(task int, seed uint64) (steps int, ok bool) {
+	return g.planner.Fewest(task, seed)
+}
 
-// Open returns a batch of episodes, and the inspector of its slots.
-func (g *Game) Open(slots int) (Batch, Inspector, error) {
-	episodes := make([]Episode, slots)
-	for i := range episodes {
-		episodes[i] = Episode{game: g, layout: g.world.newLayout(), progress: unstarted()}
+// Survey plans a task on a sample of layouts, the same sample each time.
+func (g *Game) Survey(task, layouts int) grid.Survey {
+	s, _ := g.SurveyContext(context.Background(), task, layouts)
+	return s
+}
+
+// SurveyContext is Survey, but stops with the context's error.
+func (g *Game) SurveyContext(ctx context.Context, task, layouts int) (grid.Survey, error) {
+	return g.planner.Survey(ctx, task, layouts)
+}
+
+// Probe fills obs with a fresh observation of a step that reads the symbol. It returns false if no step can.
+func (g *Game) Probe(symbol int, seed uint64, obs []byte) bool {
+	k := slices.Index(g.symbolOf, int32(symbol))
+	return k >= 0 && g.grid.Probe(k, seed, func(walk *grid.Walk) { g.observe(walk, obs) })
+}
+
+// gridSimulator is the Simulator of a grid world.
+type gridSimulator struct {
+	walks   []grid.Walk
+	observe func(*grid.Walk, []byte)
+}
+
+func (g *Game) simulate(slots int) (Simulator, error) {
+	s := &gridSimulator{make([]grid.Walk, slots), g.observe}
+	for i := range s.walks {
+		s.walks[i] = *g.grid.NewWalk(0)
 	}
-	return gameBatch{g, episodes}, inspector(func(slot int) Truth { return episodes[slot].truth }), nil
+	return s, nil
 }
 
-type gameBatch struct {
-	game     *Game
-	episodes []Episode
-}
-
-func (b gameBatch) Reset(starts []Start) error {
+func (s *gridSimulator) Reset(starts []Start) error {
 	for _, start := range starts {
-		if err := start.check(b.game.spec, len(b.episodes), len(b.game.machines)); err != nil {
-			return err
-		}
-		e := &b.episodes[start.Slot]
-		e.reset(start.Task, start.Seed)
-		if start.Obs != nil {
-			e.Observe(start.Obs)
-		}
+		s.walks[start.Slot].Reset(start.Seed)
 	}
 	return nil
 }
 
-func (b gameBatch) Step(moves []Move) error {
+func (s *gridSimulator) Step(moves []Move, results []Result) error {
 	for i := range moves {
-		move := &moves[i]
-		if err := move.check(b.game.spec, len(b.episodes)); err != nil {
-			return err
-		}
-		e := &b.episodes[move.Slot]
-		if e.machine == nil {
-			return errNotStarted(move.Slot)
-		}
-		move.Reward, move.Terminated, move.Truncated = e.Step(move.Action)
-		if move.Obs != nil {
-			e.Observe(move.Obs)
-		}
+		results[i].number = 1 + int32(s.walks[moves[i].Slot].Step(moves[i].Action))
 	}
 	return nil
 }
 
-func (gameBatch) Close() error { return nil }
+func (s *gridSimulator) Observe(slot int, obs []byte) { s.observe(&s.walks[slot], obs) }
+
+func (*gridSimulator) Close() error { return nil }

@@ -1,11 +1,13 @@
 package envs
 
 import (
-	"errors"
+	"context"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/splitmix"
 )
 
 const (
@@ -15,18 +17,20 @@ const (
 	sampleBytes = 256 << 20
 	// sampleSteps bounds the random play: about a second of a light Python environment.
 	sampleSteps = 32_000
-	sampleSlots = 16
+	// sampleTraffic bounds the bytes of all the frames played, which take a few seconds to cross a pipe.
+	sampleTraffic = 4 << 30
+	sampleSlots   = 16
 )
 
-// sampler is the Source of a Custom that tells symbols. Such an environment cannot be
-// set to show a symbol, so its probes are drawn from random play of its own, done once.
+// sampler is the Source of a world that tells symbols, but cannot be set to
+// show one. Its probes are drawn from random play of its own, done once.
 type sampler struct {
-	*customSource
+	*product
 	frames func() ([][][]byte, error) // by symbol
 }
 
-func newSampler(source *customSource) *sampler {
-	return &sampler{source, sync.OnceValues(source.sample)}
+func newSampler(ctx context.Context, p *product) *sampler {
+	return &sampler{p, sync.OnceValues(func() ([][][]byte, error) { return p.sample(ctx) })}
 }
 
 // Probe fills obs with one of the frames in which random play met the symbol.
@@ -36,8 +40,8 @@ func (s *sampler) Probe(symbol int, seed uint64, obs []byte) bool {
 	if err != nil || symbol < 0 || symbol >= len(frames) || len(frames[symbol]) == 0 {
 		return false
 	}
-	chance := newStream(seed, forProbe, 0)
-	copy(obs, frames[symbol][chance.below(len(frames[symbol]))])
+	stream := splitmix.Stream(seed)
+	copy(obs, frames[symbol][stream.Below(len(frames[symbol]))])
 	return true
 }
 
@@ -52,47 +56,26 @@ func ProbeError(p Prober) error {
 }
 
 // sample plays at random with no task to end the episodes, and keeps an even sample of each symbol's frames.
-func (s *customSource) sample() (frames [][][]byte, err error) {
-	alphabet, spec := s.machines[0].Symbols, s.Spec()
-	idle := *s
+func (p *product) sample(ctx context.Context) ([][][]byte, error) {
+	alphabet, size := p.machines[0].Symbols, p.Spec().Size()
+	idle := *p
 	idle.machines = []*automaton.Machine{automaton.Blank(alphabet)}
-	batch, inspector, err := idle.Open(sampleSlots)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, batch.Close()) }()
 
-	keep := max(min(sampleFrames, sampleBytes/spec.Size()/len(alphabet)), 1)
+	keep, stepsLeft := max(min(sampleFrames, sampleBytes/size/len(alphabet)), 1), min(sampleSteps, sampleTraffic/size)
 	frames, seen := make([][][]byte, len(alphabet)), make([]int, len(alphabet))
-	chance := newStream(0, forProbe, 1)
-	moves := make([]Move, sampleSlots)
-	for slot := range moves {
-		moves[slot] = Move{Slot: slot, Obs: make([]byte, spec.Size()), Truncated: true}
-	}
-	for range sampleSteps / sampleSlots {
-		var starts []Start
-		for slot := range moves {
-			if moves[slot].Action = chance.below(spec.Actions); moves[slot].Terminated || moves[slot].Truncated {
-				starts = append(starts, Start{Slot: slot, Seed: chance.next()})
-			}
+	rng := rand.New(rand.NewPCG(0, 0))
+	begin := func(int) (RandomEpisode, bool) { return RandomEpisode{Seed: rng.Uint64(), Actions: rng}, true }
+	return frames, playOnce(ctx, &idle, sampleSlots, begin, func(s *RandomStep, truth Truth) bool {
+		if s.Step == 0 {
+			return true
 		}
-		if err := batch.Reset(starts); err != nil {
-			return nil, err
+		symbol := truth.Symbol
+		if seen[symbol]++; seen[symbol] <= keep {
+			frames[symbol] = append(frames[symbol], slices.Clone(s.Move.Obs))
+		} else if i := rng.IntN(seen[symbol]); i < keep {
+			copy(frames[symbol][i], s.Move.Obs)
 		}
-		if err := batch.Step(moves); err != nil {
-			return nil, err
-		}
-		for slot, move := range moves {
-			symbol := inspector.Truth(slot).Symbol
-			if seen[symbol]++; seen[symbol] <= keep {
-				frames[symbol] = append(frames[symbol], slices.Clone(move.Obs))
-			} else if i := chance.below(seen[symbol]); i < keep {
-				copy(frames[symbol][i], move.Obs)
-			}
-		}
-		if !slices.ContainsFunc(s.env.symbols, func(name string) bool { return seen[s.numberOf[name]] < keep }) {
-			break
-		}
-	}
-	return frames, nil
+		stepsLeft--
+		return stepsLeft > 0 && slices.ContainsFunc(p.symbolOf, func(symbol int32) bool { return seen[symbol] < keep })
+	})
 }

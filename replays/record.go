@@ -9,6 +9,7 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/grid"
 	"github.com/nrm/nrm/tasks"
 )
 
@@ -39,7 +40,7 @@ func NewSetting(agent string, all []Task, source envs.Source) *Setting {
 	}
 	w := game.World()
 	s.World = filepath.Base(w.Name())
-	s.Actions = envs.ActionNames()
+	s.Actions = grid.ActionNames()
 	s.Map = &Map{Tile: w.Cell(), Wrap: w.Wraps(), Icons: map[string][]byte{}}
 	s.Map.Columns, s.Map.Rows = w.Size()
 	for _, symbol := range w.Symbols() {

@@ -27,7 +27,7 @@ type checkEnvOptions struct {
 type checkEnvResult struct {
 	OK    bool   `json:"ok"`
 	World string `json:"world"`
-	// Gives is "symbols" or "rewards".
+	// Gives is "symbols", "rewards" or "rewards and symbols".
 	Gives string `json:"gives"`
 	envs.Report
 	symbols []string
@@ -41,8 +41,8 @@ func newCheckEnv() *cobra.Command {
 		GroupID: groupTasks,
 		Short:   "Test your own environment before training in it",
 		Long: `Check-env plays an environment at random, twice, and tests that it keeps to the
-protocol, that a seed and the actions decide an episode, and that the rewards it
-pays are ones that the tasks can pay. It warns of what would hinder learning.
+protocol. It finds out whether a seed and the actions decide an episode, and
+warns of what would hinder learning.
 
 WORLD is exec:COMMAND or any other world, and may be given as --world instead.
 The exit code is 1 if the environment breaks the contract.`,
@@ -83,7 +83,7 @@ func (o *checkEnvOptions) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	env, err := envs.Load(o.world.arg)
+	env, err := envs.Load(cmd.Context(), o.world.arg)
 	if err != nil {
 		return err
 	}
@@ -104,6 +104,8 @@ func (o *checkEnvOptions) run(cmd *cobra.Command, args []string) error {
 	result := checkEnvResult{OK: report.Violation == "", World: env.Name(), Gives: "symbols", Report: report, symbols: env.Symbols(), hasTask: len(all) > 0}
 	if result.symbols == nil {
 		result.Gives = "rewards"
+	} else if report.Spec.OwnRewards {
+		result.Gives = "rewards and symbols"
 	}
 	if err := emit(cmd, result, result.print); err != nil || result.OK {
 		return err
@@ -113,12 +115,8 @@ func (o *checkEnvOptions) run(cmd *cobra.Command, args []string) error {
 
 func (r checkEnvResult) print(w io.Writer) {
 	const rewardsListed = 12
-	if s := r.Spec; s.Height*s.Width == 1 {
-		fmt.Fprintf(w, "Observations  a vector of length %d\n", s.Channels)
-	} else {
-		fmt.Fprintf(w, "Observations  %d×%d×%d, in patches of %d\n", s.Height, s.Width, s.Channels, s.Patch)
-	}
-	fmt.Fprintf(w, "Actions       %d\nHorizon       %d\nGives         %s\n", r.Spec.Actions, r.Spec.Horizon, r.Gives)
+	fmt.Fprintf(w, "Observations  %s\nActions       %s\n", r.Spec.DescribeObservations(), r.Spec.DescribeActions())
+	fmt.Fprintf(w, "Horizon       %d\nGives         %s\n", r.Spec.Horizon, r.Gives)
 	if r.Steps > 0 {
 		fmt.Fprintf(w, "Random play   %d steps in %d episodes", r.Steps, r.Episodes)
 		if r.hasTask {
@@ -134,16 +132,22 @@ func (r checkEnvResult) print(w io.Writer) {
 		}
 		if n := len(r.Rewards); n > rewardsListed {
 			fmt.Fprintf(w, "Rewards       %d different ones, from %.6g to %.6g\n", n, r.Rewards[0], r.Rewards[n-1])
-		} else if r.hasTask || r.symbols == nil {
+		} else if r.hasTask || r.Spec.OwnRewards {
 			fmt.Fprintf(w, "Rewards       %s\n", strings.Trim(fmt.Sprintf("%.6g", r.Rewards), "[]"))
 		}
 	}
 	for _, warning := range r.Warnings {
 		fmt.Fprintf(w, "Warning: %s.\n", warning)
 	}
-	if r.OK {
+	for _, note := range r.Notes {
+		fmt.Fprintf(w, "Note: %s.\n", note)
+	}
+	switch {
+	case r.OK && r.Deterministic:
 		fmt.Fprintln(w, "Passed: it keeps to the contract, and each episode came out the same when played again.")
-	} else {
+	case r.OK:
+		fmt.Fprintln(w, "Passed: it keeps to the contract.")
+	default:
 		fmt.Fprintln(w, "Failed:", r.Violation)
 	}
 }

@@ -71,7 +71,7 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 			return err
 		}
 	}
-	t, err := f.open(dir)
+	t, err := f.open(cmd.Context(), dir)
 	if err == nil && f.mixture {
 		err = t.agent.Mix()
 	}
@@ -108,7 +108,7 @@ func (f *diagnoseFlags) compare(cmd *cobra.Command, dirs []string) error {
 			return fmt.Errorf("--%s is for the diagnosis of one run", name)
 		}
 	}
-	first, err := f.open(dirs[0])
+	first, err := f.open(cmd.Context(), dirs[0])
 	if err != nil {
 		return err
 	}

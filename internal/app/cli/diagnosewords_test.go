@@ -22,7 +22,7 @@ func TestRetrainAdviceGivesTheSameTask(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r, err := run.Prepare(request)
+		r, err := run.Prepare(t.Context(), request)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -26,7 +26,7 @@ symbols, and layouts from seeds that training never uses.`,
   nrm eval runs/first --episodes 10000 --seed 7 --json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			t, err := f.open(args[0])
+			t, err := f.open(cmd.Context(), args[0])
 			if err == nil && mixture {
 				err = t.agent.Mix()
 			}

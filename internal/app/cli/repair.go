@@ -60,7 +60,7 @@ type repairOutput struct {
 }
 
 func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
-	t, err := f.open(args[0])
+	t, err := f.open(cmd.Context(), args[0])
 	if err != nil {
 		return err
 	}

@@ -113,6 +113,7 @@ func outOfSpace(err error) bool {
 func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
+	cmd.SetContext(ctx)
 	return ctx, stop
 }
 

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/nrm/nrm/agents"
@@ -31,14 +33,14 @@ type trained struct {
 	source envs.Source
 }
 
-func (f *runFlags) open(dir string) (t trained, err error) {
+func (f *runFlags) open(ctx context.Context, dir string) (t trained, err error) {
 	if t.Run, err = run.Open(dir); err != nil {
 		return t, err
 	}
 	if t.agent, err = t.Agent(); err != nil {
 		return t, err
 	}
-	if err = t.UseWorld(f.world.arg); err != nil {
+	if err = t.UseWorld(ctx, f.world.arg); err != nil {
 		return t, err
 	}
 	t.source, err = t.Source()

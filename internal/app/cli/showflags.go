@@ -54,7 +54,7 @@ func (f *showFlags) openRun(ctx context.Context, dir string, follow bool) (show,
 	if err != nil {
 		return show{}, err
 	}
-	rollouts, err := r.Rollouts(f.world.arg, f.seed)
+	rollouts, err := r.Rollouts(ctx, f.world.arg, f.seed)
 	if err != nil {
 		return show{}, err
 	}

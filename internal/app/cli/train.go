@@ -157,7 +157,7 @@ func (f *trainFlags) applyConfig(cmd *cobra.Command, args []string) ([]string, e
 	return args, nil
 }
 
-func (f *trainFlags) create(_ *cobra.Command, args []string, settings agents.Settings) (*run.Run, error) {
+func (f *trainFlags) create(cmd *cobra.Command, args []string, settings agents.Settings) (*run.Run, error) {
 	all, err := f.tasks.read(args)
 	if err != nil {
 		return nil, err
@@ -166,7 +166,7 @@ func (f *trainFlags) create(_ *cobra.Command, args []string, settings agents.Set
 	if err != nil {
 		return nil, err
 	}
-	r, err := run.Prepare(run.Request{
+	r, err := run.Prepare(cmd.Context(), run.Request{
 		Tasks: all, Symbols: f.tasks.symbols, World: world, Grounder: f.grounder, LabelDir: f.labelDir,
 		Obs: envs.Observation(f.obs), Reward: f.reward, Settings: settings,
 	})
@@ -195,7 +195,7 @@ func (f *trainFlags) reopen(cmd *cobra.Command, args []string, settings agents.S
 	if r.World != nil && f.world.arg != "" {
 		return nil, errors.New("a resumed run keeps its world: leave out --world")
 	}
-	if err := r.UseWorld(f.world.arg); err != nil {
+	if err := r.UseWorld(cmd.Context(), f.world.arg); err != nil {
 		return nil, err
 	}
 	if _, err := r.Source(); err != nil {
@@ -205,7 +205,7 @@ func (f *trainFlags) reopen(cmd *cobra.Command, args []string, settings agents.S
 		return nil, err
 	}
 	if settings.Steps != 0 || settings.Until != 0 {
-		if err := r.SetStop(settings.Steps, settings.Until); err != nil {
+		if err := r.SetStop(cmd.Context(), settings.Steps, settings.Until); err != nil {
 			return nil, errors.Join(err, r.Unlock())
 		}
 	}

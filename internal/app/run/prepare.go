@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,11 +47,11 @@ func (r Request) Check() error {
 const surveyLayouts = 1000
 
 // Prepare turns a request into a run that has no folder yet, or says why it could not be trained.
-func Prepare(request Request) (*Run, error) {
+func Prepare(ctx context.Context, request Request) (*Run, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
-	env, err := envs.Load(request.World)
+	env, err := envs.Load(ctx, request.World)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func Prepare(request Request) (*Run, error) {
 	if err := r.readGiven(request); err != nil {
 		return nil, err
 	}
-	return r, r.checkSolvable()
+	return r, r.checkSolvable(ctx)
 }
 
 func trainable(m *automaton.Machine) error {
@@ -98,7 +99,7 @@ func trainable(m *automaton.Machine) error {
 }
 
 // checkSolvable plans a sample of layouts, and refuses a goal that they rule out.
-func (r *Run) checkSolvable() error {
+func (r *Run) checkSolvable(ctx context.Context) error {
 	source, err := r.Source()
 	if err != nil {
 		return err
@@ -115,8 +116,10 @@ func (r *Run) checkSolvable() error {
 		return nil
 	}
 	for i := range r.Tasks {
-		task, s := &r.Tasks[i], game.Survey(i, surveyLayouts)
-		switch {
+		task := &r.Tasks[i]
+		switch s, err := game.SurveyContext(ctx, i, surveyLayouts); {
+		case err != nil:
+			return err
 		case s.Solvable() == 0:
 			return fmt.Errorf("%s is impossible in %s: %s", task.Name, r.WorldName, s.Problem())
 		case r.Settings.HasGoal() && s.Solvable() < r.Settings.Goal():

@@ -4,7 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"os/exec"
+	osexec "os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,7 +14,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/exec"
 	"github.com/nrm/nrm/neural"
 )
 
@@ -25,7 +25,7 @@ var script = regexp.MustCompile(`^([\w./\\-]+\.(?:py|sh|js|jl|rb|lua|jar|R))(?::
 
 // commandWords splits a world's command at spaces and quotes. Any other world has no words.
 func commandWords(world string) []string {
-	command, isProgram := strings.CutPrefix(world, envs.ExecPrefix)
+	command, isProgram := strings.CutPrefix(world, exec.Prefix)
 	if !isProgram {
 		return nil
 	}
@@ -35,7 +35,7 @@ func commandWords(world string) []string {
 // PublicName returns a name for a world that is safe to share. That of a command holds
 // a short digest, to tell it from others, and the names of its scripts without their folders.
 func PublicName(world string) string {
-	if !strings.HasPrefix(world, envs.ExecPrefix) {
+	if !strings.HasPrefix(world, exec.Prefix) {
 		return world
 	}
 	var scripts []string
@@ -70,7 +70,7 @@ func Redact(message, world string) string {
 	pairs := []string{strconv.Quote(world), strconv.Quote(name), world, name}
 	for _, word := range words {
 		_, noFile := os.Stat(word)
-		_, noProgram := exec.LookPath(word)
+		_, noProgram := osexec.LookPath(word)
 		if len(word) >= shortestSecret && noFile != nil && noProgram != nil && !strings.HasPrefix(word, "--") && !strings.Contains(name, filepath.Base(word)) {
 			pairs = append(pairs, word, "***")
 		}
@@ -99,7 +99,7 @@ func scriptDigests(world string) (digests map[string]string) {
 // It has a placeholder for a command that this process does not know.
 func (r *Run) WorldArg() string {
 	if r.env == nil {
-		return envs.ExecPrefix + "COMMAND"
+		return exec.Prefix + "COMMAND"
 	}
 	return r.env.Name()
 }

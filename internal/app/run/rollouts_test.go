@@ -30,12 +30,12 @@ func runToShow(t *testing.T, agent string) (*Run, func(steps int)) {
 		request.Tasks = append(request.Tasks, task)
 	}
 	request.Settings.Steps = 1
-	r, err := Prepare(request)
+	r, err := Prepare(t.Context(), request)
 	must(err)
 	must(r.Create(t.TempDir()))
 	t.Cleanup(func() { _ = r.Unlock() })
 	return r, func(steps int) {
-		must(r.SetStop(steps, 0))
+		must(r.SetStop(t.Context(), steps, 0))
 		_, err := r.Train(t.Context(), time.Hour, func(Sample) {})
 		must(err)
 	}
@@ -45,7 +45,7 @@ func TestReplayShowsWhatTheAgentDidOnceTheRunIsGone(t *testing.T) {
 	for _, kind := range []string{"nrm", "reactive"} {
 		r, train := runToShow(t, kind)
 		train(1)
-		x, err := r.Rollouts("", 7)
+		x, err := r.Rollouts(t.Context(), "", 7)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -88,11 +88,11 @@ func TestReplayShowsWhatTheAgentDidOnceTheRunIsGone(t *testing.T) {
 
 func TestRolloutsFollowTraining(t *testing.T) {
 	r, train := runToShow(t, "nrm")
-	if _, err := r.Rollouts("", 0); !errors.Is(err, ErrNoCheckpoint) {
+	if _, err := r.Rollouts(t.Context(), "", 0); !errors.Is(err, ErrNoCheckpoint) {
 		t.Fatalf("before training: %v", err)
 	}
 	train(1)
-	x, err := r.Rollouts("", 0)
+	x, err := r.Rollouts(t.Context(), "", 0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,6 +3,7 @@ package run
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -151,19 +152,26 @@ func (r *Run) Path(file string) string { return filepath.Join(r.Dir, file) }
 // Symbols returns the run's alphabet.
 func (r *Run) Symbols() []string { return r.Machines[0].Symbols }
 
-// UseWorld puts the world that a --world argument names in place of the stored one; "" changes nothing.
-func (r *Run) UseWorld(arg string) (err error) {
+// UseWorld puts the world that a --world argument names in place of the stored one; "" keeps the run's own.
+// The context is as for envs.Load.
+func (r *Run) UseWorld(ctx context.Context, arg string) (err error) {
+	if arg == "" && r.env == nil && slices.Contains(envs.WorldNames(), r.WorldName) {
+		arg = r.WorldName
+	}
 	if arg != "" {
 		r.source = nil
-		r.env, err = envs.Load(arg)
+		r.env, err = envs.Load(ctx, arg)
 	}
 	return err
 }
 
 // Source returns the run's environment, paying by its machines.
 func (r *Run) Source() (source envs.Source, err error) {
+	if err := r.UseWorld(context.Background(), ""); err != nil {
+		return nil, err
+	}
 	if r.env == nil {
-		return nil, fmt.Errorf("%s was trained in an outside environment, whose command is not stored: give --world again (it was %s)", r.Dir, r.WorldName)
+		return nil, fmt.Errorf("%s was trained in an outside environment, which is neither stored nor registered: give --world again (it was %s)", r.Dir, r.WorldName)
 	}
 	if r.source == nil {
 		r.source, err = r.env.Source(r.Machines, r.Obs)

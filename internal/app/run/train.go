@@ -166,7 +166,7 @@ func (r *Run) save(trainer *agents.Trainer, log *metricsLog) error {
 }
 
 // SetStop changes when a locked run stops. The next Train stores the change, and trains on even if the run had finished.
-func (r *Run) SetStop(steps int, until float64) error {
+func (r *Run) SetStop(ctx context.Context, steps int, until float64) error {
 	if steps == r.Settings.Steps && until == r.Settings.Until {
 		return nil
 	}
@@ -175,5 +175,5 @@ func (r *Run) SetStop(steps int, until float64) error {
 		return err
 	}
 	r.newStop = true
-	return r.checkSolvable()
+	return r.checkSolvable(ctx)
 }

@@ -43,7 +43,7 @@ func prepared(changes string) *Run {
 			panic(err)
 		}
 	}
-	return must(Prepare(must(keys.Request())))
+	return must(Prepare(context.Background(), must(keys.Request())))
 }
 
 func created(t testing.TB, changes string) *Run {
@@ -166,7 +166,7 @@ func TestFinishedRun(t *testing.T) {
 	}
 
 	check(t, r.Lock())
-	check(t, r.SetStop(4000, 0))
+	check(t, r.SetStop(t.Context(), 4000, 0))
 	ctx, stop := context.WithCancel(t.Context())
 	if _, err := r.Train(ctx, time.Hour, func(Sample) { stop() }); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)

@@ -85,7 +85,7 @@ func (j job) train(ctx context.Context, report func(run.Sample)) (result run.Res
 	if err != nil {
 		return result, err
 	}
-	r, err := run.Prepare(request)
+	r, err := run.Prepare(ctx, request)
 	if err != nil {
 		return result, err
 	}

@@ -1,8 +1,0 @@
-//go:build unix && !linux
-
-package envs
-
-import "syscall"
-
-// dieWithParent can do nothing here: an orphan learns of it by the end of its input.
-func dieWithParent(*syscall.SysProcAttr) {}

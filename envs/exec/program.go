@@ -1,0 +1,80 @@
+// Package exec runs an environment in another process, which answers requests on its standard
+// input and output as docs/environments.md lays down. Importing it lets envs.Load take exec:COMMAND.
+package exec
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/nrm/nrm/envs"
+)
+
+// Prefix starts the name of a world that is a command to run.
+const Prefix = "exec:"
+
+// TimeoutVariable names the environment variable that sets how long envs.Load's programs may take to answer.
+const TimeoutVariable = "NRM_EXEC_TIMEOUT"
+
+// DefaultTimeout leaves a Python program time to import a large simulator from a slow disk.
+const DefaultTimeout = time.Minute
+
+func init() { envs.Register(Prefix, load) }
+
+func load(ctx context.Context, options envs.Options) (envs.Environment, error) {
+	program := Program{Command: options.Argument, Stderr: os.Stderr}
+	if text := os.Getenv(TimeoutVariable); text != "" {
+		var err error
+		if program.Timeout, err = time.ParseDuration(text); err != nil || program.Timeout <= 0 {
+			return nil, fmt.Errorf("%s is %q, and must be a time such as 90s or 5m", TimeoutVariable, text)
+		}
+	}
+	return program.Connect(ctx)
+}
+
+// Program is an environment in another process. Each opened batch has a process of its own.
+type Program struct {
+	// Command is run by the shell.
+	Command string
+	// Timeout is how long the program may take over its greeting or any one reply. Zero means DefaultTimeout.
+	Timeout time.Duration
+	// Stderr receives what the processes write there, from several goroutines. Nil drops it.
+	Stderr io.Writer
+}
+
+// Connect runs the program once to read its greeting, and returns the environment that it describes.
+//
+// Once the context is cancelled no process starts, and those that run are killed after 1.5 s. Their
+// errors are then the context's. One that dies of SIGTERM or SIGINT gives [context.Canceled] in any case.
+func (p Program) Connect(ctx context.Context) (*envs.Custom, error) {
+	if strings.TrimSpace(p.Command) == "" {
+		return nil, fmt.Errorf("%s needs a command, as in '%spython3 nrm_gym.py my_env.py:MyEnv'", Prefix, Prefix)
+	}
+	p.Timeout = cmp.Or(p.Timeout, DefaultTimeout)
+	name := Prefix + p.Command
+	hello, err := p.greet(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("environment %q: %w", name, err)
+	}
+	return envs.Define(envs.Definition{Name: name, Spec: hello.spec(), Symbols: hello.Symbols, Open: func(slots int) (envs.Simulator, error) {
+		c, err := p.start(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return newConnection(c, hello, slots), nil
+	}})
+}
+
+func (p Program) greet(ctx context.Context) (greeting, error) {
+	c, err := p.start(ctx)
+	if err != nil {
+		return greeting{}, err
+	}
+	hello, err := readGreeting(c)
+	c.stop(err == nil)
+	return hello, err
+}

@@ -1,0 +1,177 @@
+package exec
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+)
+
+// ProtocolVersion is the latest version of the protocol. A Program may speak any from 1.
+const ProtocolVersion = 2
+
+const protocolName = "nrm-env"
+
+// greeting is a program's first line.
+type greeting struct {
+	Protocol string   `json:"protocol"`
+	Version  int      `json:"version"`
+	Shape    []int    `json:"shape"`
+	Patch    int      `json:"patch"`
+	Actions  int      `json:"actions"`
+	Horizon  int      `json:"horizon"`
+	Symbols  []string `json:"symbols"`
+	greeting2
+}
+
+// greeting2 holds the fields that version 2 added.
+type greeting2 struct {
+	Dtype    string `json:"dtype"`
+	Floats   int    `json:"floats"`
+	Choices  []int  `json:"choices"`
+	Controls int    `json:"controls"`
+	Rewards  bool   `json:"rewards"`
+}
+
+func readGreeting(c *child) (hello greeting, err error) {
+	defer c.watch()()
+	err = readMessage(c, "greeting", &hello)
+	if hello.Version == 1 {
+		hello.greeting2 = greeting2{}
+	}
+	switch {
+	case err != nil:
+		return hello, err
+	case hello.Protocol != protocolName:
+		return hello, fmt.Errorf(`its first line lacks "protocol": %q`, protocolName)
+	case hello.Version < 1 || hello.Version > ProtocolVersion:
+		return hello, fmt.Errorf("it speaks version %d of the protocol, and this nrm speaks versions 1 to %d", hello.Version, ProtocolVersion)
+	case len(hello.Shape) != 1 && len(hello.Shape) != 3 && (len(hello.Shape) != 0 || hello.Floats == 0):
+		return hello, fmt.Errorf("its shape is %v, and must be [height, width, channels] or [length]", hello.Shape)
+	case hello.Dtype != "" && hello.Dtype != "uint8" && hello.Dtype != "float32":
+		return hello, fmt.Errorf(`its dtype is %q, and must be "uint8" or "float32"`, hello.Dtype)
+	}
+	return hello, nil
+}
+
+func (g *greeting) spec() envs.Spec {
+	spec := envs.Spec{
+		Patch: g.Patch, Actions: g.Actions, Horizon: g.Horizon, FloatArray: g.Dtype == "float32", Floats: g.Floats,
+		Choices: g.Choices, Controls: g.Controls, OwnRewards: g.Rewards || len(g.Symbols) == 0,
+	}
+	switch len(g.Shape) {
+	case 1:
+		spec.Height, spec.Width, spec.Channels = 1, 1, g.Shape[0]
+	case 3:
+		spec.Height, spec.Width, spec.Channels = g.Shape[0], g.Shape[1], g.Shape[2]
+	}
+	return spec
+}
+
+// request is a line to a program. Its lists have an entry for each slot.
+type request struct {
+	Op       string      `json:"op"`
+	Slots    []int       `json:"slots"`
+	Tasks    []int       `json:"tasks,omitempty"`
+	Seeds    []uint32    `json:"seeds,omitempty"`
+	Actions  []int       `json:"actions,omitempty"`
+	Controls [][]float32 `json:"controls,omitempty"`
+}
+
+// reply is the line that answers a request. The observations follow it, as Bytes raw bytes.
+type reply struct {
+	Bytes      int        `json:"bytes"`
+	Symbols    []told     `json:"symbols"`
+	Rewards    []*float64 `json:"rewards"` // some languages write NaN as null
+	Terminated []bool     `json:"terminated"`
+	Truncated  []bool     `json:"truncated"`
+	Failed     []bool     `json:"failed"`
+	Success    []*bool    `json:"success"`
+}
+
+// told is what holds at a step: null, a symbol, or a list of atoms.
+type told struct {
+	symbol string
+	isList bool
+}
+
+func (t *told) UnmarshalJSON(data []byte) error {
+	if t.isList = data[0] == '['; !t.isList {
+		return json.Unmarshal(data, &t.symbol)
+	}
+	var atoms []string
+	err := json.Unmarshal(data, &atoms)
+	t.symbol = strings.Join(atoms, "+")
+	return err
+}
+
+func (r *reply) unpack(results []envs.Result, tellsSymbols, pays bool) error {
+	check := func(field string, entries int, needed bool) error {
+		if entries == len(results) || entries == 0 && !needed {
+			return nil
+		}
+		return fmt.Errorf("its reply to a step has %d entries in %q for %d slots", entries, field, len(results))
+	}
+	err := cmp.Or(check("symbols", len(r.Symbols), tellsSymbols), check("rewards", len(r.Rewards), pays),
+		check("terminated", len(r.Terminated), false), check("truncated", len(r.Truncated), false),
+		check("failed", len(r.Failed), false), check("success", len(r.Success), false))
+	if err != nil {
+		return err
+	}
+	for i := range results {
+		result := envs.Result{
+			Symbol: entry(r.Symbols, i).symbol, Terminated: entry(r.Terminated, i), Truncated: entry(r.Truncated, i), Failed: entry(r.Failed, i),
+		}
+		if pays {
+			if r.Rewards[i] == nil {
+				return errors.New("it sent a reward of null, as some languages write NaN")
+			}
+			result.Reward = *r.Rewards[i]
+		}
+		if success := entry(r.Success, i); success != nil && *success {
+			result.Outcome = automaton.Success
+		} else if success != nil {
+			result.Outcome = automaton.Failure
+		}
+		results[i] = result
+	}
+	return nil
+}
+
+// entry returns an element of a list that may have been left out.
+func entry[T any](list []T, i int) (value T) {
+	if len(list) > 0 {
+		value = list[i]
+	}
+	return value
+}
+
+// readMessage decodes the child's next line, or returns the error that the line reports.
+func readMessage[T greeting | reply](c *child, what string, into *T) error {
+	line, err := c.readLine()
+	if err != nil {
+		return fmt.Errorf("awaiting its %s: %w", what, err)
+	}
+	var failure struct {
+		Error string `json:"error"`
+	}
+	if bytes.Contains(line, []byte(`"error"`)) && json.Unmarshal(line, &failure) == nil && failure.Error != "" {
+		return errors.New(failure.Error)
+	}
+	err = json.Unmarshal(line, into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return fmt.Errorf("its %s has a JSON %s in %q, where a %s belongs", what, wrong.Value, wrong.Field, wrong.Type)
+	}
+	switch line = bytes.TrimSpace(line); {
+	case err == nil:
+		return nil
+	case bytes.HasPrefix(line, []byte("{")) && (bytes.Contains(line, []byte("NaN")) || bytes.Contains(line, []byte("Infinity"))):
+		return fmt.Errorf("its %s holds a NaN or an infinity: %.200q", what, line)
+	}
+	return fmt.Errorf("its %s is not a line of JSON: %.80q; print to standard error only, and send no more bytes than announced", what, line)
+}

@@ -1,0 +1,41 @@
+package grid
+
+import (
+	"image"
+	"slices"
+)
+
+// Icon draws one cell with the symbol on it, in its first look. It is nil for a symbol that the world lacks.
+func (w *World) Icon(symbol string) *image.RGBA {
+	k := slices.Index(w.symbols, symbol)
+	if k < 0 {
+		return nil
+	}
+	return pictureOf(w.def.Sprites[k][0].over(w.floor()), w.Cell())
+}
+
+// Picture draws the whole map as it is now, with no noise, at [World.Cell] pixels to a cell.
+func (w *Walk) Picture() *image.RGBA {
+	l := &w.layout
+	return pictureOf(w.paint(image.Rect(0, 0, l.width, l.height)), l.width*l.Cell())
+}
+
+// Tile returns one cell of the Picture: red, green and blue for each pixel, row by row.
+// A step changes no tile but those of the cells that the agent leaves and enters.
+func (w *Walk) Tile(x, y int) []byte { return w.paint(image.Rect(x, y, x+1, y+1)) }
+
+func (w *Walk) paint(cells image.Rectangle) []byte {
+	l := &w.layout
+	pixels := make([]byte, cells.Dx()*cells.Dy()*l.Cell()*l.Cell()*rgb)
+	l.painter().paint(pixels, l, cells)
+	return pixels
+}
+
+func pictureOf(pixels []byte, width int) *image.RGBA {
+	picture := image.NewRGBA(image.Rect(0, 0, width, len(pixels)/rgb/width))
+	for i := range len(pixels) / rgb {
+		copy(picture.Pix[i*rgba:], pixels[i*rgb:][:rgb])
+		picture.Pix[i*rgba+rgb] = 255
+	}
+	return picture
+}

@@ -1,0 +1,171 @@
+package grid
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"image/png"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/image/draw"
+
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs/grid/internal/art"
+	"github.com/nrm/nrm/envs/internal/limit"
+	"github.com/nrm/nrm/internal/spell"
+)
+
+// sprite is one look at a world's cell size: red, green, blue and opacity for each pixel, row by row.
+type sprite []byte
+
+const (
+	// rgba is the number of bytes in a sprite's pixel.
+	rgba = 4
+	// minCell is the shortest side of a cell in pixels.
+	minCell = 3
+	// maxLooks lets a cell's look fit in a byte.
+	maxLooks = 256
+	// maxAgentLooks is lower, as every tile is drawn ahead beneath each of them.
+	maxAgentLooks = 8
+	// maxSpritePixels is a 4,096×4,096 file, which would shrink to a cell of at most 64×64.
+	maxSpritePixels = 1 << 24
+)
+
+// spriteKeys returns the key in a looks table of each entry of Sprites.
+func (w *World) spriteKeys() []string { return append(w.Symbols(), wallKey, agentKey) }
+
+func (w *World) hasManyLooks() bool {
+	return slices.ContainsFunc(w.def.Sprites, func(looks []sprite) bool { return len(looks) > 1 })
+}
+
+// chooseSprites gives each symbol the looks that the file lists, or else the art of its name, or else a made-up one.
+func (w *World) chooseSprites(looks map[string][]string, folder string) error {
+	keys := w.spriteKeys()
+	for _, key := range slices.Sorted(maps.Keys(looks)) {
+		if _, err := lookUp("looks", key, keys); err != nil {
+			return err
+		}
+	}
+	var inventor art.Inventor
+	w.def.Sprites = make([][]sprite, len(keys))
+	for k, key := range keys {
+		names, listed := looks[key]
+		if !listed {
+			picture, ok := art.Named(artName(key), w.Cell())
+			if !ok {
+				picture = inventor.Invent(key)
+			}
+			w.def.Sprites[k] = []sprite{newSprite(picture, w.Cell())}
+		}
+		if len(names) > maxLooks {
+			return fmt.Errorf("looks: %s has over %d: %w", key, maxLooks, automaton.ErrLimit)
+		}
+		for _, name := range names {
+			picture, err := loadLook(name, folder, w.Cell())
+			if err != nil {
+				return fmt.Errorf("looks: %s: %w", key, err)
+			}
+			w.def.Sprites[k] = append(w.def.Sprites[k], newSprite(picture, w.Cell()))
+		}
+	}
+	return w.checkSprites()
+}
+
+func artName(key string) string {
+	switch key {
+	case wallKey:
+		return "wall"
+	case agentKey:
+		return "agent"
+	case "wall", "agent":
+		return "" // A symbol of either name must not pass for the real thing.
+	}
+	return key
+}
+
+// loadLook returns the PNG file or the built-in art of that name.
+func loadLook(name, folder string, side int) (image.Image, error) {
+	if !strings.EqualFold(filepath.Ext(name), ".png") {
+		if picture, ok := art.Named(name, side); ok {
+			return picture, nil
+		}
+		return nil, fmt.Errorf("not a .png file, and %w", spell.Unknown("built-in look", name, art.Names()))
+	}
+	if name = filepath.FromSlash(strings.ReplaceAll(name, `\`, "/")); !filepath.IsAbs(name) {
+		name = filepath.Join(folder, name)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	picture, err := decodePNG(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return picture, nil
+}
+
+func decodePNG(file io.ReadSeeker) (image.Image, error) {
+	config, err := png.DecodeConfig(file)
+	if err != nil {
+		return nil, err
+	}
+	if config.Width*config.Height > maxSpritePixels {
+		return nil, fmt.Errorf("%d×%d pixels is too large for a sprite: %w", config.Width, config.Height, automaton.ErrLimit)
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	return png.Decode(file)
+}
+
+// newSprite scales a picture to a cell: by repeating pixels where that is even, so that pixel art stays sharp.
+func newSprite(picture image.Image, side int) sprite {
+	var scaler draw.Scaler = draw.BiLinear
+	if size := picture.Bounds().Size(); side%size.X == 0 && side%size.Y == 0 {
+		scaler = draw.NearestNeighbor
+	}
+	scaled := image.NewNRGBA(image.Rect(0, 0, side, side))
+	scaler.Scale(scaled, scaled.Rect, picture, picture.Bounds(), draw.Src, nil)
+	return scaled.Pix
+}
+
+func (w *World) checkSprites() error {
+	keys := w.spriteKeys()
+	if len(w.def.Sprites) != len(keys) {
+		return fmt.Errorf("it has %d lists of sprites, and needs %d", len(w.def.Sprites), len(keys))
+	}
+	for k, looks := range w.def.Sprites {
+		most := maxLooks
+		if keys[k] == agentKey {
+			most = maxAgentLooks
+		}
+		if err := limit.Count("looks: the number for "+keys[k], len(looks), most); err != nil {
+			return err
+		}
+		for _, look := range looks {
+			if len(look) != w.Cell()*w.Cell()*rgba {
+				return fmt.Errorf("a sprite of %s does not have the size of a cell", keys[k])
+			}
+			if keys[k] == agentKey && look.opaque() {
+				return errors.New("looks: the agent's sprite would hide the item under it: make part of it transparent")
+			}
+		}
+	}
+	return nil
+}
+
+func (s sprite) opaque() bool {
+	for i := rgba - 1; i < len(s); i += rgba {
+		if s[i] < 255 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,125 @@
+package envs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs/internal/limit"
+)
+
+// Simulator runs one episode of a world in each of its slots, and knows no reward machine.
+// Every kind of world is one. It is asked only for valid actions, in slots whose episodes are running.
+type Simulator interface {
+	// Reset begins episodes. It leaves each Start's Obs alone.
+	Reset(starts []Start) error
+	// Step takes each move's action, and writes what came of it in results. It leaves the moves alone.
+	Step(moves []Move, results []Result) error
+	// Observe fills obs with a slot's latest observation.
+	Observe(slot int, obs []byte)
+	Close() error
+}
+
+// Result is what a world says of a step.
+type Result struct {
+	// Symbol is what holds after the step, in an environment that tells symbols. "" is empty.
+	Symbol string
+	// Reward is what the task pays, in an environment that has its own rewards.
+	Reward float64
+	// Terminated and Truncated end the episode for the environment's own
+	// reasons. The task's end and the horizon end it in any case.
+	Terminated, Truncated bool
+	// Failed terminates the episode as a failure, unless the same step does the task.
+	Failed bool
+	// Outcome lets an environment that has its own rewards say whether the task is done: Success or Failure.
+	// It counts on an episode's last step, and ends nothing. Running leaves that to the machine.
+	Outcome automaton.Outcome
+
+	// number is 1 more than the place of Symbol among the world's symbols, or 0 if it must be looked up.
+	number int32
+}
+
+// Definition describes a world to [Define].
+type Definition struct {
+	Name string
+	// Spec may leave Patch at 0, to have one chosen.
+	Spec Spec
+	// Symbols lists those that it tells. With none it has its own rewards; with some, Spec.OwnRewards says whether it has.
+	Symbols []string
+	// Open is called once for each batch, perhaps from several goroutines.
+	Open func(slots int) (Simulator, error)
+	// Probe is as a [Prober]'s. If it is nil, probes are drawn from random play.
+	Probe func(symbol string, seed uint64, obs []byte) bool
+	// Deterministic promises that a seed and the actions decide an episode, which spares [Deterministic] its test.
+	Deterministic bool
+}
+
+// Custom is an environment that is no grid: a Simulator by way of [Define], or an [Env] by way of [NewCustom].
+type Custom struct {
+	vocabulary
+	definition Definition
+	ctx        context.Context // ends the random play that probes come from
+}
+
+// Define returns the environment of a Simulator.
+func Define(d Definition) (*Custom, error) {
+	c := &Custom{vocabulary: vocabulary{d.Name, slices.Clone(d.Symbols)}, definition: d, ctx: context.Background()}
+	if err := cmp.Or(c.definition.Spec.complete(), c.readSymbols()); err != nil {
+		return nil, c.blame(err)
+	}
+	c.definition.Spec.OwnRewards = d.Spec.OwnRewards || c.symbols == nil
+	return c, nil
+}
+
+func (c *Custom) readSymbols() error {
+	if len(c.symbols) == 0 {
+		c.symbols = nil
+		return nil
+	}
+	if err := limit.Count("the number of symbols", len(c.symbols), limit.Symbols); err != nil {
+		return err
+	}
+	for i, symbol := range c.symbols {
+		if !limit.CanNameSymbol(symbol) {
+			return fmt.Errorf("%q cannot name a symbol", symbol)
+		}
+		if slices.Contains(c.symbols[:i], symbol) {
+			return fmt.Errorf("the symbol %q is listed twice", symbol)
+		}
+	}
+	if !slices.Contains(c.symbols, automaton.Empty) {
+		c.symbols = append(c.symbols, automaton.Empty)
+	}
+	return nil
+}
+
+// Spec describes the environment to a learner.
+func (c *Custom) Spec() Spec { return c.definition.Spec }
+
+// Source joins the environment to the machines of some tasks. If the environment
+// tells symbols, the Source is a [Prober] too. Its observations are its own, so obs must be Pixels.
+func (c *Custom) Source(machines []*automaton.Machine, obs Observation) (Source, error) {
+	if obs != Pixels {
+		return nil, c.blame(fmt.Errorf("its observations are its own: %q is for grid worlds", obs))
+	}
+	p, err := newProduct(c.vocabulary, c.definition, machines)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.symbols == nil:
+		return p, nil
+	case c.definition.Probe != nil:
+		return probed{p}, nil
+	}
+	return newSampler(c.ctx, p), nil
+}
+
+// probed is the Source of a world that can show its symbols on demand.
+type probed struct{ *product }
+
+func (p probed) Probe(symbol int, seed uint64, obs []byte) bool {
+	k := slices.Index(p.symbolOf, int32(symbol))
+	return k >= 0 && p.world.Probe(p.symbols[k], seed, obs)
+}
