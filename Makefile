@@ -13,7 +13,7 @@ STAMP := $(foreach v,commit=$(COMMIT) release=$(VERSION),-X github.com/seed-b4dc
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
-.PHONY: dist build install demo test lint bench mitigations
+.PHONY: dist build install demo test test-avx2 lint lint-python race bench mitigations
 
 build:
 	go build -trimpath -ldflags '$(STAMP)' -o bin/nrm ./cmd/nrm
@@ -33,6 +33,15 @@ demo: build
 test:
 	@command -v Xvfb >/dev/null && command -v xdotool >/dev/null || echo "The window is not tested: that needs Xvfb and xdotool."
 	go test -trimpath ./...
+
+# The kernels for AVX2 round otherwise than those for AVX-512, so a machine that has both tests both.
+# Go reads GODEBUG too early for its test cache to notice, hence -count.
+test-avx2:
+	GODEBUG=cpu.avx512f=off go test -trimpath -count=1 ./neural/... ./rl/... ./agents/...
+
+lint-python:
+	ruff check --no-cache --config python/pyproject.toml $(shell git ls-files '*.py')
+	mypy --cache-dir=/dev/null --config-file python/pyproject.toml --python-executable "$${NRM_PYTHON:-python3}" python examples
 
 lint: $(LINTER)
 	go vet -trimpath ./...

@@ -2,6 +2,7 @@ package envs
 
 import (
 	"fmt"
+	"image"
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
@@ -12,21 +13,16 @@ type product struct {
 	vocabulary
 	world    Definition
 	machines []*automaton.Machine
-	symbolOf []int32        // the machines' number for each of the world's symbols
-	numberOf map[string]int // the same, by name
+	symbolOf []int32 // the machines' number for each of the world's symbols
+	alphabet *alphabet
 }
 
 func newProduct(v vocabulary, world Definition, machines []*automaton.Machine) (*product, error) {
-	symbolOf, err := v.join(machines)
+	alphabet, symbolOf, err := newAlphabet(v, machines)
 	if err != nil {
 		return nil, err
 	}
-	p := &product{vocabulary: v, world: world, machines: machines, symbolOf: symbolOf, numberOf: map[string]int{}}
-	for k, symbol := range v.symbols {
-		p.numberOf[symbol] = int(symbolOf[k])
-	}
-	p.numberOf[""] = p.numberOf[automaton.Empty]
-	return p, nil
+	return &product{vocabulary: v, world: world, machines: machines, symbolOf: symbolOf, alphabet: alphabet}, nil
 }
 
 // Spec describes the environment to a learner.
@@ -46,6 +42,18 @@ func (p *product) Open(slots int) (Batch, Inspector, error) {
 }
 
 func (p *product) promisesDeterminism() bool { return p.world.Deterministic }
+
+// Picture draws an observation of a Source for people: as its world does, or else as [Spec.Image] does.
+func Picture(source Source, obs []byte) *image.RGBA {
+	if p, ok := source.(interface {
+		drawing() func([]byte) *image.RGBA
+	}); ok && p.drawing() != nil {
+		return p.drawing()(obs)
+	}
+	return source.Spec().Image(obs)
+}
+
+func (p *product) drawing() func([]byte) *image.RGBA { return p.world.Picture }
 
 // inspector is a type apart from any Batch, so that no type assertion gets a learner the truth.
 type inspector func(slot int) Truth

@@ -22,6 +22,28 @@ const (
 	absoluteSlack = 1e-4
 )
 
+func near(exact, reward float64) bool {
+	return math.Abs(exact-reward) <= relativeSlack*math.Abs(exact)+absoluteSlack
+}
+
+// lap reports whether a step with this reward can be nothing but a lap.
+func (c *candidates) lap(m *automaton.Machine, reward float64) (isLap bool) {
+	if m.End != automaton.EndRepeat {
+		return false
+	}
+	for _, q := range *c {
+		for s := range m.Symbols {
+			if !near(m.Reward(int(q), s), reward) {
+				continue
+			}
+			if isLap = m.Lap(int(q), s); !isLap {
+				return false
+			}
+		}
+	}
+	return isLap
+}
+
 // pay keeps the states that a step with this reward can lead to. It returns the
 // reward as the machine has it, and what the step did to the task.
 func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) (exact float64, outcome automaton.Outcome, err error) {
@@ -33,7 +55,7 @@ func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) 
 			}
 		}
 	}
-	if math.Abs(exact-reward) > relativeSlack*math.Abs(exact)+absoluteSlack {
+	if !near(exact, reward) {
 		return 0, 0, fmt.Errorf("it paid %v, and after the rewards so far the task's machine can pay only %s; "+
 			"check the task and --reward, or have the environment tell symbols", reward, c.payable(m))
 	}
@@ -44,7 +66,7 @@ func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) 
 		for s, to := range m.Row(int(q)) {
 			// Differences of potentials that should be equal can be a few bits apart.
 			if math.Abs(m.Reward(int(q), s)-exact) <= 1e-9*max(math.Abs(exact), 1) {
-				*c, reached[m.Outcomes[to]] = append(*c, to), true
+				*c, reached[outcomeOf(m, int(to))] = append(*c, to), true
 			}
 		}
 	}
@@ -56,7 +78,7 @@ func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) 
 	case ends && reached[automaton.Failure]:
 		outcome = automaton.Failure
 	}
-	next := slices.DeleteFunc(slices.Delete(*c, 0, from), func(q int32) bool { return m.Outcomes[q] != outcome })
+	next := slices.DeleteFunc(slices.Delete(*c, 0, from), func(q int32) bool { return outcomeOf(m, int(q)) != outcome })
 	slices.Sort(next)
 	*c = slices.Compact(next)
 	return exact, outcome, nil

@@ -54,6 +54,11 @@ func Check(ctx context.Context, env Environment, machines []*automaton.Machine, 
 			alphabet = []string{automaton.Empty}
 		}
 		machines = []*automaton.Machine{automaton.Blank(alphabet)}
+		if custom, ok := env.(*Custom); ok {
+			env = custom.WithCompiler(func(symbols []string) ([]*automaton.Machine, error) {
+				return []*automaton.Machine{automaton.Blank(symbols)}, nil
+			})
+		}
 	}
 	source, err := env.Source(machines, Pixels)
 	if err != nil {
@@ -155,8 +160,9 @@ func (r *Report) summarize(trials []*trial, shown, alphabet []string, hasTask bo
 	if twoFaced != nil {
 		warn(true, fmt.Sprintf("one observation came with both %s and %s: a grounder reads a symbol from a single observation, so each must show it", twoFaced[0], twoFaced[1]))
 	}
-	for _, symbol := range shown {
-		warn(r.Symbols[symbol] == 0 && symbol != automaton.Empty, fmt.Sprintf("random play never met %s, so its grounding will be hard to learn and to measure", symbol))
+	met := automaton.AtomsOf(slices.Collect(maps.Keys(r.Symbols)))
+	for _, atom := range automaton.AtomsOf(shown) {
+		warn(!slices.Contains(met, atom), fmt.Sprintf("random play never met %s, so its grounding will be hard to learn and to measure", atom))
 	}
 	warn((hasTask || shown == nil) && len(rewards) == 1 && rewards[0], "random play never earned a reward, which is all that a grounder learns from")
 	warn(!hasTask && shown == nil, "no task was given, so the rewards were not checked against one")

@@ -57,8 +57,10 @@ type Truth struct {
 	Symbol int
 	// State is the reward machine's state.
 	State int
-	// Success says that the episode has terminated with its task done.
+	// Success says that the episode has ended, by termination or truncation, with its task done.
 	Success bool
+	// Laps counts the times that the task has been done so far, under automaton.EndRepeat.
+	Laps int
 }
 
 // Inspector tells the truth about a Batch's slots. It is for metrics, label
@@ -77,7 +79,8 @@ type Source interface {
 // Planner is a Source that knows the best that an agent could do.
 type Planner interface {
 	// Fewest returns the fewest steps to success in the episode with this seed,
-	// and false if there is no way to it within the horizon.
+	// and false if there is no way to it within the horizon. Where an episode goes
+	// on past acceptance, the steps are those to the first acceptance or lap.
 	Fewest(task int, seed uint64) (steps int, ok bool)
 }
 

@@ -3,9 +3,9 @@ package envs
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/internal/spell"
 )
 
 // progress follows one episode through its reward machine.
@@ -38,9 +38,9 @@ func (p *product) follow(episode *progress, result *Result) (reward float64, err
 	case p.symbols == nil:
 		result.Reward, outcome = episode.infer(result)
 	default:
-		symbol, ok := p.numberOf[result.Symbol]
-		if !ok {
-			return 0, spell.Unknown("symbol", result.Symbol, p.symbols)
+		symbol, err := p.alphabet.number(result)
+		if err != nil {
+			return 0, err
 		}
 		reward, outcome = episode.read(symbol)
 	}
@@ -58,11 +58,25 @@ func (p *progress) read(symbol int) (reward float64, outcome automaton.Outcome) 
 	m := p.machine
 	transition := p.truth.State*len(m.Symbols) + symbol
 	p.truth.Symbol, p.truth.State = symbol, int(m.Next[transition])
-	return m.Rewards[transition], m.Outcomes[p.truth.State]
+	if m.Laps != nil && m.Laps[transition] {
+		p.truth.Laps++
+	}
+	return m.Rewards[transition], outcomeOf(m, p.truth.State)
+}
+
+// outcomeOf returns what entering a state does to an episode.
+func outcomeOf(m *automaton.Machine, q int) automaton.Outcome {
+	if m.Terminal(q) {
+		return m.Outcomes[q]
+	}
+	return automaton.Running
 }
 
 // infer takes the step that a reward shows, for as long as the episode's rewards are exactly the machine's.
 func (p *progress) infer(result *Result) (reward float64, outcome automaton.Outcome) {
+	if p.states.lap(p.machine, result.Reward) {
+		p.truth.Laps++
+	}
 	exact, outcome, err := p.states.pay(p.machine, result.Reward, result.Terminated && !result.Failed)
 	if err != nil || len(p.states) == 0 {
 		p.states, exact = p.states[:0], result.Reward
@@ -71,13 +85,24 @@ func (p *progress) infer(result *Result) (reward float64, outcome automaton.Outc
 	return exact, outcome
 }
 
+// doneWhenCut reports whether the task is done in an episode that ends with its machine still running.
+func (p *progress) doneWhenCut() bool {
+	switch {
+	case p.machine.End != automaton.EndHorizon:
+		return p.truth.Laps > 0
+	case p.truth.State != Unknown:
+		return p.machine.Accepting(p.truth.State)
+	}
+	return len(p.states) > 0 && !slices.ContainsFunc(p.states, func(q int32) bool { return !p.machine.Accepting(int(q)) })
+}
+
 // end closes an episode. One that ends on its last step for any reason but time has terminated, and is not truncated.
 func (p *progress) end(outcome automaton.Outcome, result *Result, judgesItself bool) {
 	p.stopped = outcome == automaton.Running && (result.Terminated || result.Failed)
 	p.failed = p.stopped && result.Failed
 	p.terminated = p.stopped || outcome != automaton.Running
 	p.truncated = !p.terminated
-	p.truth.Success = outcome == automaton.Success
+	p.truth.Success = outcome == automaton.Success || outcome == automaton.Running && !p.failed && p.doneWhenCut()
 	if judgesItself && result.Outcome != automaton.Running {
 		p.truth.Success = result.Outcome == automaton.Success && !p.failed
 	}

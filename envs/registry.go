@@ -43,7 +43,7 @@ func WorldNames() []string {
 	registry.RLock()
 	defer registry.RUnlock()
 	registered := slices.DeleteFunc(slices.Sorted(maps.Keys(registry.loaders)), func(name string) bool { return strings.HasSuffix(name, ":") })
-	return append(gridNames(), registered...)
+	return append(GridNames(), registered...)
 }
 
 // findLoader returns the registered world that a name, with any argument, asks for.

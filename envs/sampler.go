@@ -22,6 +22,8 @@ const (
 	sampleSlots   = 16
 )
 
+func sampleLength(spec Spec) int { return min(sampleSteps, sampleTraffic/spec.Size()) }
+
 // sampler is the Source of a world that tells symbols, but cannot be set to
 // show one. Its probes are drawn from random play of its own, done once.
 type sampler struct {
@@ -61,7 +63,7 @@ func (p *product) sample(ctx context.Context) ([][][]byte, error) {
 	idle := *p
 	idle.machines = []*automaton.Machine{automaton.Blank(alphabet)}
 
-	keep, stepsLeft := max(min(sampleFrames, sampleBytes/size/len(alphabet)), 1), min(sampleSteps, sampleTraffic/size)
+	keep, stepsLeft := max(min(sampleFrames, sampleBytes/size/len(alphabet)), 1), sampleLength(p.Spec())
 	frames, seen := make([][][]byte, len(alphabet)), make([]int, len(alphabet))
 	rng := rand.New(rand.NewPCG(0, 0))
 	begin := func(int) (RandomEpisode, bool) { return RandomEpisode{Seed: rng.Uint64(), Actions: rng}, true }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"image"
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
@@ -15,7 +16,7 @@ import (
 type Simulator interface {
 	// Reset begins episodes. It leaves each Start's Obs alone.
 	Reset(starts []Start) error
-	// Step takes each move's action, and writes what came of it in results. It leaves the moves alone.
+	// Step takes each move's action, and overwrites each of results with what came of it. It leaves the moves alone.
 	Step(moves []Move, results []Result) error
 	// Observe fills obs with a slot's latest observation.
 	Observe(slot int, obs []byte)
@@ -26,6 +27,8 @@ type Simulator interface {
 type Result struct {
 	// Symbol is what holds after the step, in an environment that tells symbols. "" is empty.
 	Symbol string
+	// Atoms may list the atoms that hold, in any order, in place of a Symbol such as "a+b".
+	Atoms []string
 	// Reward is what the task pays, in an environment that has its own rewards.
 	Reward float64
 	// Terminated and Truncated end the episode for the environment's own
@@ -46,12 +49,15 @@ type Definition struct {
 	Name string
 	// Spec may leave Patch at 0, to have one chosen.
 	Spec Spec
-	// Symbols lists those that it tells. With none it has its own rewards; with some, Spec.OwnRewards says whether it has.
+	// Symbols lists those that it tells: see also [Custom.FindSets].
+	// With none it has its own rewards; with some, Spec.OwnRewards says whether it has.
 	Symbols []string
 	// Open is called once for each batch, perhaps from several goroutines.
 	Open func(slots int) (Simulator, error)
 	// Probe is as a [Prober]'s. If it is nil, probes are drawn from random play.
 	Probe func(symbol string, seed uint64, obs []byte) bool
+	// Picture draws an observation for people, if its array is no good for that. It may be nil.
+	Picture func(obs []byte) *image.RGBA
 	// Deterministic promises that a seed and the actions decide an episode, which spares [Deterministic] its test.
 	Deterministic bool
 }
@@ -61,7 +67,12 @@ type Custom struct {
 	vocabulary
 	definition Definition
 	ctx        context.Context // ends the random play that probes come from
+	found      []string        // those of its symbols that it did not list
+	compile    Compiler
 }
+
+// maxSymbols allows every set of 12 atoms. A grounder has an output for each.
+const maxSymbols = 1 << 12
 
 // Define returns the environment of a Simulator.
 func Define(d Definition) (*Custom, error) {
@@ -78,16 +89,18 @@ func (c *Custom) readSymbols() error {
 		c.symbols = nil
 		return nil
 	}
-	if err := limit.Count("the number of symbols", len(c.symbols), limit.Symbols); err != nil {
+	if err := limit.Count("the number of symbols", len(c.symbols), maxSymbols); err != nil {
 		return err
 	}
-	for i, symbol := range c.symbols {
+	listed := map[string]bool{}
+	for _, symbol := range c.symbols {
 		if !limit.CanNameSymbol(symbol) {
 			return fmt.Errorf("%q cannot name a symbol", symbol)
 		}
-		if slices.Contains(c.symbols[:i], symbol) {
+		if listed[automaton.Canonical(symbol)] {
 			return fmt.Errorf("the symbol %q is listed twice", symbol)
 		}
+		listed[automaton.Canonical(symbol)] = true
 	}
 	if !slices.Contains(c.symbols, automaton.Empty) {
 		c.symbols = append(c.symbols, automaton.Empty)
@@ -104,10 +117,16 @@ func (c *Custom) Source(machines []*automaton.Machine, obs Observation) (Source,
 	if obs != Pixels {
 		return nil, c.blame(fmt.Errorf("its observations are its own: %q is for grid worlds", obs))
 	}
-	p, err := newProduct(c.vocabulary, c.definition, machines)
-	switch {
-	case err != nil:
+	// The alphabet may be that of an earlier load, whose play met other sets.
+	shown := c.vocabulary
+	shown.symbols = slices.DeleteFunc(c.Symbols(), func(symbol string) bool {
+		return slices.Contains(c.found, symbol) && len(machines) > 0 && automaton.IndexOf(machines[0].Symbols, symbol) < 0
+	})
+	p, err := newProduct(shown, c.definition, machines)
+	if err != nil {
 		return nil, err
+	}
+	switch p.alphabet.compile = c.compile; {
 	case c.symbols == nil:
 		return p, nil
 	case c.definition.Probe != nil:

@@ -19,7 +19,8 @@ const DefaultWorld = "wilds"
 //go:embed worlds/*.toml
 var builtinWorlds embed.FS
 
-func gridNames() []string {
+// GridNames lists the built-in grid worlds.
+func GridNames() []string {
 	return []string{"paper", "wilds", "letters", "office", "craft", "shapes"}
 }
 

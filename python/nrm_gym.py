@@ -182,8 +182,9 @@ class Part(NamedTuple):
         if isinstance(space, spaces.Text) or not has_fixed_size(space):
             raise Misuse(f"cannot turn {value!r:.80} of {space} into numbers: choose an entry with --key, or use --render")
         if isinstance(space, (spaces.Discrete, spaces.MultiDiscrete)):
-            index = np.asarray(value) - space.start
-            if (index < 0).any() or (index >= (space.n if isinstance(space, spaces.Discrete) else space.nvec)).any():
+            index: Array = np.asarray(value) - space.start
+            counts: Any = space.n if isinstance(space, spaces.Discrete) else space.nvec
+            if (index < 0).any() or (index >= counts).any():
                 raise Misuse(f"an observation is {value}, which is not in its space {space}")
         return np.asarray(spaces.flatten(space, value))
 
@@ -378,13 +379,14 @@ class Server:
         self.envs, self.steps = {0: env}, {0: 0}
         actions, self.decode = make_decoder(env.action_space)
         space = env.observation_space
-        if args.key and not (isinstance(space, spaces.Dict) and args.key in space.spaces):
+        entries = space.spaces if isinstance(space, spaces.Dict) else {}
+        if args.key and args.key not in entries:
             raise Misuse(f"--key {args.key}: the observation is no Dict with that entry, but {space}")
         first = self.begin(env, 0, None)
         if args.render:
             space = spaces.Box(0, 255, np.shape(first), np.uint8)
         elif args.key:
-            space = spaces.Dict(space.spaces)[args.key]  # type: ignore[attr-defined]
+            space = entries[args.key]
         self.encode = Encoder(space, first, args)
         metadata = getattr(env, "metadata", {})
         self.symbols = list_symbols(args.symbols or metadata.get("symbols", []))

@@ -22,9 +22,9 @@ type connection struct {
 	broken error
 }
 
-func newConnection(c *child, hello greeting, slots int) *connection {
+func newConnection(c *child, hello greeting, slots int, greeted bool) *connection {
 	spec := hello.spec()
-	return &connection{child: c, expected: hello, spec: spec, frames: slices.Collect(slices.Chunk(make([]byte, slots*spec.Size()), spec.Size()))}
+	return &connection{child: c, expected: hello, spec: spec, greeted: greeted, frames: slices.Collect(slices.Chunk(make([]byte, slots*spec.Size()), spec.Size()))}
 }
 
 func (c *connection) Reset(starts []envs.Start) error {

@@ -47,6 +47,7 @@ type Program struct {
 }
 
 // Connect runs the program once to read its greeting, and returns the environment that it describes.
+// If it tells symbols in version 2 of the protocol, that run also finds the sets of atoms that occur.
 //
 // Once the context is cancelled no process starts, and those that run are killed after 1.5 s. Their
 // errors are then the context's. One that dies of SIGTERM or SIGINT gives [context.Canceled] in any case.
@@ -56,25 +57,37 @@ func (p Program) Connect(ctx context.Context) (*envs.Custom, error) {
 	}
 	p.Timeout = cmp.Or(p.Timeout, DefaultTimeout)
 	name := Prefix + p.Command
-	hello, err := p.greet(ctx)
+	first, hello, err := p.greet(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("environment %q: %w", name, err)
 	}
-	return envs.Define(envs.Definition{Name: name, Spec: hello.spec(), Symbols: hello.Symbols, Open: func(slots int) (envs.Simulator, error) {
+	defer first.stop(true)
+	spare := first // The search for sets borrows the process that has greeted.
+	env, err := envs.Define(envs.Definition{Name: name, Spec: hello.spec(), Symbols: hello.Symbols, Open: func(slots int) (envs.Simulator, error) {
+		if spare != nil {
+			return newConnection(spare, hello, slots, true), nil
+		}
 		c, err := p.start(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return newConnection(c, hello, slots), nil
+		return newConnection(c, hello, slots, false), nil
 	}})
+	if err == nil && hello.Version > 1 {
+		env, err = env.FindSets(ctx)
+	}
+	spare = nil
+	return env, err
 }
 
-func (p Program) greet(ctx context.Context) (greeting, error) {
+func (p Program) greet(ctx context.Context) (*child, greeting, error) {
 	c, err := p.start(ctx)
 	if err != nil {
-		return greeting{}, err
+		return nil, greeting{}, err
 	}
 	hello, err := readGreeting(c)
-	c.stop(err == nil)
-	return hello, err
+	if err != nil {
+		c.stop(false)
+	}
+	return c, hello, err
 }

@@ -18,7 +18,7 @@ import (
 const (
 	tellsSymbols = `echo '{"protocol":"nrm-env","version":1,"shape":[2],"actions":2,"horizon":5,"symbols":["a"]}'; `
 	paysRewards  = `echo '{"protocol":"nrm-env","version":1,"shape":[2],"actions":2,"horizon":5}'; `
-	showsAFloat  = `echo '{"protocol":"nrm-env","version":2,"floats":1,"controls":2,"horizon":5,"symbols":["a"],"rewards":true}'; `
+	showsAFloat  = `echo '{"protocol":"nrm-env","version":2,"floats":1,"controls":2,"horizon":5}'; `
 	// resets answers a reset and waits for a step.
 	resets = `read r || exit; printf '{"bytes":2}\nxy'; read r; `
 )
@@ -51,7 +51,7 @@ func TestPrograms(t *testing.T) {
 		{paysRewards + steps(`{"bytes":2,"rewards":[1],"terminated":[true]}\nxy`), "[1] stopped"},
 
 		{showsAFloat + `read r || exit; printf '{"bytes":4}\nwxyz'; read r; case $r in *'"controls":[[0,0]]'*) ` +
-			`printf '{"bytes":4,"symbols":[["a"]],"rewards":[0.5]}\nwxyz';; esac; read r`, "[0.5] success"},
+			`printf '{"bytes":4,"rewards":[100]}\nwxyz';; esac; read r`, "[100] success"},
 		{tellsSymbols + steps(`{"bytes":2,"symbols":[[]],"failed":[true]}\nxy`), "[0] failed"},
 		{paysRewards + steps(`{"bytes":2,"rewards":[1],"truncated":[true],"success":[true]}\nxy`), "[1] success"},
 		{showsAFloat + `read r || exit; printf '{"bytes":4}\n\0\0\200\177'; read r; printf '{"bytes":4,"symbols":[null],"rewards":[0]}\n\0\0\200\177'; read r`, "holds the value +Inf"},

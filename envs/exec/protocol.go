@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
@@ -97,17 +96,14 @@ type reply struct {
 // told is what holds at a step: null, a symbol, or a list of atoms.
 type told struct {
 	symbol string
-	isList bool
+	atoms  []string
 }
 
 func (t *told) UnmarshalJSON(data []byte) error {
-	if t.isList = data[0] == '['; !t.isList {
-		return json.Unmarshal(data, &t.symbol)
+	if data[0] == '[' {
+		return json.Unmarshal(data, &t.atoms)
 	}
-	var atoms []string
-	err := json.Unmarshal(data, &atoms)
-	t.symbol = strings.Join(atoms, "+")
-	return err
+	return json.Unmarshal(data, &t.symbol)
 }
 
 func (r *reply) unpack(results []envs.Result, tellsSymbols, pays bool) error {
@@ -125,7 +121,8 @@ func (r *reply) unpack(results []envs.Result, tellsSymbols, pays bool) error {
 	}
 	for i := range results {
 		result := envs.Result{
-			Symbol: entry(r.Symbols, i).symbol, Terminated: entry(r.Terminated, i), Truncated: entry(r.Truncated, i), Failed: entry(r.Failed, i),
+			Symbol: entry(r.Symbols, i).symbol, Atoms: entry(r.Symbols, i).atoms,
+			Terminated: entry(r.Terminated, i), Truncated: entry(r.Truncated, i), Failed: entry(r.Failed, i),
 		}
 		if pays {
 			if r.Rewards[i] == nil {

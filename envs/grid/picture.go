@@ -2,12 +2,13 @@ package grid
 
 import (
 	"image"
-	"slices"
+
+	"github.com/nrm/nrm/automaton"
 )
 
 // Icon draws one cell with the symbol on it, in its first look. It is nil for a symbol that the world lacks.
 func (w *World) Icon(symbol string) *image.RGBA {
-	k := slices.Index(w.symbols, symbol)
+	k := automaton.IndexOf(w.symbols, symbol)
 	if k < 0 {
 		return nil
 	}

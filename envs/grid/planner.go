@@ -17,6 +17,8 @@ const (
 	// fewSituations is for a task that has met that limit on its first layout, so
 	// that a thousand more take a second and not minutes.
 	fewSituations = 2_000
+	// nodesPerSituation is how many nodes of the search to the horizon cost as much as one situation.
+	nodesPerSituation = 2
 )
 
 // Planner finds the shortest walks that do some tasks. Goroutines may share it.
@@ -58,6 +60,9 @@ type search struct {
 // false if there is no way to it within the horizon. Slips are left out: a slip
 // is another action's move, so no luck does better.
 //
+// Where an episode goes on past acceptance, the steps are those to the first acceptance
+// or lap, and there is a way only if some walk is still a success at the horizon.
+//
 // The number is exact unless the search meets one of its limits, as it can
 // where a task counts many consumed items. It is then a lower bound, and
 // [Planner.Survey] says how often that happens.
@@ -90,10 +95,21 @@ func (p *Planner) search(task int, seed uint64, situations int) plan {
 	size := m.States() * len(s.kinds)
 	s.distance = slices.Grow(s.distance[:0], size)[:size]
 	clear(s.distance)
-	if scarce := p.scarce[task](); scarce != nil {
-		return s.amongScarce(m, p.symbolOf, scarce, situations)
+	var found plan
+	scarce := p.scarce[task]()
+	if scarce != nil {
+		found = s.amongScarce(m, p.symbolOf, scarce, situations)
+	} else {
+		found.steps = s.breadthFirst(m, p.symbolOf)
 	}
-	return plan{steps: s.breadthFirst(m, p.symbolOf)}
+	if goesOn(m) && found.steps != automaton.Unreachable && found.steps <= s.Horizon() {
+		lasts, sure := s.lasts(m, p.symbolOf, scarce, nodesPerSituation*situations)
+		if !lasts {
+			return plan{steps: automaton.Unreachable}
+		}
+		found.bound = found.bound || !sure
+	}
+	return found
 }
 
 // breadthFirst searches the pairs of machine state and cell, in a layout that never changes.
@@ -106,9 +122,10 @@ func (s *search) breadthFirst(m *automaton.Machine, symbolOf []int32) int {
 		row, steps := m.Row(int(q)), s.distance[q*cells+cell]+1
 		for action := range actions {
 			to := s.target(cell, action)
-			r := row[symbolOf[s.kinds[to]]]
+			symbol := symbolOf[s.kinds[to]]
+			r := row[symbol]
 			switch outcome := m.Outcomes[r]; {
-			case outcome == automaton.Success:
+			case outcome == automaton.Success || m.Lap(int(q), int(symbol)):
 				return int(steps)
 			case outcome == automaton.Running && s.distance[r*cells+to] == 0 && (r != 0 || to != s.agent):
 				s.distance[r*cells+to], queue = steps, append(queue, r, to)

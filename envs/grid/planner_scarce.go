@@ -87,7 +87,7 @@ func (s *search) amongScarce(m *automaton.Machine, symbolOf []int32, scarce []bo
 			for action := range actions {
 				to, k := s.stepAmong(at, action, scarce, bitOf)
 				to.state = m.Row(int(at.state))[symbolOf[k]]
-				if m.Outcomes[to.state] == automaton.Success {
+				if m.Achieves(int(at.state), int(symbolOf[k])) {
 					return plan{steps: steps}
 				}
 				estimate := int(s.distance[to.state*cells+to.cell])
@@ -111,19 +111,17 @@ func (s *search) amongScarce(m *automaton.Machine, symbolOf []int32, scarce []bo
 func (s *search) relax(m *automaton.Machine, symbolOf []int32, scarce []bool) {
 	cells, symbols := int32(len(s.kinds)), int32(len(m.Symbols))
 	before := make([][]int32, len(m.Next)) // by state entered × symbols + symbol
+	achieving := make([][]int32, symbols)  // by symbol, the states in which it does the task
 	for i, r := range m.Next {
-		if q := int32(i) / symbols; !m.Terminal(int(q)) {
-			before[r*symbols+int32(i)%symbols] = append(before[r*symbols+int32(i)%symbols], q)
+		switch q, symbol := int32(i)/symbols, int32(i)%symbols; {
+		case m.Terminal(int(q)):
+		case m.Achieves(int(q), int(symbol)):
+			achieving[symbol] = append(achieving[symbol], q)
+		default:
+			before[r*symbols+symbol] = append(before[r*symbols+symbol], q)
 		}
 	}
 	queue := s.queue[:0]
-	for q, outcome := range m.Outcomes {
-		for cell := int32(0); outcome == automaton.Success && cell < cells; cell++ {
-			if s.kinds[cell] != s.wall() {
-				queue = append(queue, int32(q), cell)
-			}
-		}
-	}
 	reach := func(states []int32, cell, steps int32) {
 		for _, q := range states {
 			// Every move can be undone, so the cells that lead here are those that this one leads to.
@@ -134,13 +132,20 @@ func (s *search) relax(m *automaton.Machine, symbolOf []int32, scarce []bool) {
 			}
 		}
 	}
+	enter := func(bySymbol [][]int32, cell, steps int32) {
+		k := s.kinds[cell]
+		if reach(bySymbol[symbolOf[k]], cell, steps); scarce[k] {
+			reach(bySymbol[symbolOf[s.empty()]], cell, steps)
+		}
+	}
+	for cell := range cells {
+		if s.kinds[cell] != s.wall() {
+			enter(achieving, cell, 1)
+		}
+	}
 	for head := 0; head < len(queue); head += 2 {
 		r, cell := queue[head], queue[head+1]
-		k, steps := s.kinds[cell], s.distance[r*cells+cell]+1
-		reach(before[r*symbols+symbolOf[k]], cell, steps)
-		if scarce[k] {
-			reach(before[r*symbols+symbolOf[s.empty()]], cell, steps)
-		}
+		enter(before[r*symbols:], cell, s.distance[r*cells+cell]+1)
 	}
 	s.queue = queue
 }

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -41,37 +42,54 @@ func TestBuiltinTasksSuitTheirWorlds(t *testing.T) {
 	}
 }
 
-// stepsToSuccess returns the step at which a whole trace first does its task, or 0 if its episode is no success.
-func stepsToSuccess(m *automaton.Machine, trace []int) int {
+// judge returns the step at which a trace of the whole horizon first does its task, and whether its episode is a success.
+// The machine ends at acceptance, so the other ends are worked out here.
+func judge(m *automaton.Machine, end automaton.End, trace []int) (first int, success bool) {
 	q := 0
 	for i, symbol := range trace {
-		if q = m.Step(q, symbol); m.Outcomes[q] == automaton.Success {
-			return i + 1
+		q = m.Step(q, symbol)
+		if m.Outcomes[q] == automaton.Failure {
+			return first, false
+		}
+		if m.Outcomes[q] != automaton.Success {
+			continue
+		}
+		if first = cmp.Or(first, i+1); end == automaton.EndAccept {
+			break
+		} else if end == automaton.EndRepeat {
+			q = 0
 		}
 	}
-	return 0
+	return first, first > 0 && (end != automaton.EndHorizon || m.Outcomes[q] == automaton.Success)
 }
 
 func TestFewestMatchesBruteForce(t *testing.T) {
 	formulas := []string{
 		"F a", "F(a & F b) & G !c", "F(a & X F(a & F b))", "F(a & X a)", "(!b U a) & F b & F c", "F(a & X(empty & X empty))",
 		"F(a & X(b & X empty))", "X X X b", "G(a -> X b) & F a & F c", "F(a & X F(a & X F a))", "F b & F c & G(a -> WX G !a)",
+		"G !a", "F a & G(a -> WX b)", "F a & G(empty -> WX !empty) & G(a -> WX !a)", "F(a & WX false)", "F a & X X WX false", "G(a -> F b) & F c & G(b -> WX G !b)",
 	}
 	chance, solvable := rand.New(rand.NewPCG(3, 3)), 0
-	trials := 600
+	trials := 900
 	if testing.Short() {
 		trials = 60
 	}
 	for trial := range trials {
 		w, formula := randomWorld(chance, trial%2 == 0), formulas[trial%len(formulas)]
-		g, want := plannerOf(w, formula), 0
+		m, end := machinesOf(formula, w.symbols)[0], automaton.Ends[trial%3]
+		want, succeeds := w.Horizon(), false
 		everyWalk(w.NewWalk(uint64(trial)), nil, func(_ *Walk, trace []int) {
-			if steps := stepsToSuccess(g.machines[0], trace); len(trace) == w.Horizon() && steps > 0 && (want == 0 || steps < want) {
-				want = steps
+			if first, success := judge(m, end, trace); len(trace) == w.Horizon() && first > 0 {
+				want, succeeds = min(want, first), succeeds || success
 			}
 		})
-		if got, ok := g.Fewest(0, uint64(trial)); got != want || ok != (want > 0) {
-			t.Fatalf("%s in\n%+v: got %d, %v; want %d", formula, w.def.rules, got, ok, want)
+		p := NewPlanner(w, []*automaton.Machine{must(m.WithEnd(end))}, w.numbersIn(w.symbols))
+		got, ok := p.Fewest(0, uint64(trial))
+		if unsure := p.plan(0, uint64(trial)).bound && w.def.Consumed != nil; ok != succeeds && (succeeds || !unsure) || ok && got != want {
+			t.Fatalf("%s to the end %s in\n%+v: got %d, %v; want %d, %v", formula, end, w.def.rules, got, ok, want, succeeds)
+		}
+		if !succeeds {
+			want = 0
 		}
 		solvable += min(want, 1)
 	}

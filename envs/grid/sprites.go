@@ -43,37 +43,72 @@ func (w *World) hasManyLooks() bool {
 	return slices.ContainsFunc(w.def.Sprites, func(looks []sprite) bool { return len(looks) > 1 })
 }
 
-// chooseSprites gives each symbol the looks that the file lists, or else the art of its name, or else a made-up one.
+// chooseSprites gives each symbol the looks that the file lists, or else the art of its
+// name, or else a made-up one. A set of atoms that has none listed shows a part of each atom's.
 func (w *World) chooseSprites(looks map[string][]string, folder string) error {
 	keys := w.spriteKeys()
-	for _, key := range slices.Sorted(maps.Keys(looks)) {
-		if _, err := lookUp("looks", key, keys); err != nil {
-			return err
+	kinds := len(keys)
+	// An atom that is only ever part of a set has a look too, for the set's to be made of.
+	for _, atom := range automaton.AtomsOf(w.symbols) {
+		if !slices.Contains(keys, atom) {
+			keys = append(keys, atom)
 		}
 	}
+	listed := map[int][]string{}
+	for _, key := range slices.Sorted(maps.Keys(looks)) {
+		k := automaton.IndexOf(keys, key)
+		if k < 0 {
+			return fmt.Errorf("looks: %w", spell.Unknown("symbol", key, keys))
+		}
+		if _, twice := listed[k]; twice {
+			return fmt.Errorf("looks: %s is listed twice", keys[k])
+		}
+		listed[k] = looks[key]
+	}
 	var inventor art.Inventor
-	w.def.Sprites = make([][]sprite, len(keys))
+	sprites := make([][]sprite, len(keys))
 	for k, key := range keys {
-		names, listed := looks[key]
-		if !listed {
+		names, isListed := listed[k]
+		if !isListed && len(automaton.Atoms(key)) < 2 {
 			picture, ok := art.Named(artName(key), w.Cell())
 			if !ok {
 				picture = inventor.Invent(key)
 			}
-			w.def.Sprites[k] = []sprite{newSprite(picture, w.Cell())}
+			sprites[k] = []sprite{newSprite(picture, w.Cell())}
 		}
-		if len(names) > maxLooks {
-			return fmt.Errorf("looks: %s has over %d: %w", key, maxLooks, automaton.ErrLimit)
+		if isListed {
+			if err := limit.Count("looks: the number for "+key, len(names), maxLooks); err != nil {
+				return err
+			}
 		}
 		for _, name := range names {
 			picture, err := loadLook(name, folder, w.Cell())
 			if err != nil {
 				return fmt.Errorf("looks: %s: %w", key, err)
 			}
-			w.def.Sprites[k] = append(w.def.Sprites[k], newSprite(picture, w.Cell()))
+			sprites[k] = append(sprites[k], newSprite(picture, w.Cell()))
 		}
 	}
+	for k, key := range keys {
+		if sprites[k] == nil {
+			var parts []sprite
+			for _, atom := range automaton.Atoms(key) {
+				parts = append(parts, sprites[slices.Index(keys, atom)][0])
+			}
+			sprites[k] = []sprite{inStrips(parts, w.Cell())}
+		}
+	}
+	w.def.Sprites = sprites[:kinds]
 	return w.checkSprites()
+}
+
+// inStrips returns a sprite with an upright strip of each part, from left to right.
+func inStrips(parts []sprite, side int) sprite {
+	s := make(sprite, side*side*rgba)
+	for i := range s {
+		s[i] = parts[i/rgba%side*len(parts)/side][i]
+	}
+	return s
 }
 
 func artName(key string) string {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/envs/internal/limit"
 )
 
 const (
@@ -82,7 +81,7 @@ func (e *episodes) exactSteps(from drawing, only int32, step func(kind, drawing)
 	w := e.w
 	agent, marks := from.parts()
 	unplaced, unknown := len(w.placed), len(w.free)
-	var drawn [limit.Symbols + 1]int32
+	var drawn [maxSymbols + 1]int32
 	for _, m := range marks {
 		if e.isFree[m.cell()] {
 			unknown--

@@ -32,12 +32,19 @@ const (
 	surveyors = 4
 	// maxSurveyed bounds layouts × cells × machine states, which is about a second of searching.
 	maxSurveyed = 64 << 20
+	// layersCost is roughly how many times slower the search to the horizon is than the one to acceptance.
+	layersCost = 100
 )
 
 // Survey plans a task on a sample of layouts, the same sample each time.
 // Where the map and the machine are large, it takes fewer layouts than were asked for.
 func (p *Planner) Survey(ctx context.Context, task, layouts int) (Survey, error) {
-	layouts = min(layouts, maxSurveyed/(p.machines[task].States()*len(p.world.fixed)))
+	m := p.machines[task]
+	work := m.States() * len(p.world.fixed)
+	if goesOn(m) {
+		work *= layersCost
+	}
+	layouts = min(layouts, maxSurveyed/work)
 	if !p.world.Random() || layouts < 1 {
 		layouts = 1
 	}

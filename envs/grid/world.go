@@ -37,6 +37,8 @@ const (
 )
 
 const (
+	// maxSymbols lets a cell's symbol, or a wall, fit in a byte.
+	maxSymbols = 255
 	// maxSide is the longest side of a map in cells, over ten times that of the field's largest grids.
 	maxSide = 512
 	// maxCell is the longest side of a cell in pixels: that of a whole frame in most benchmarks.
@@ -186,11 +188,11 @@ func (w *World) readLegend() (map[rune]kind, error) {
 			return nil, fmt.Errorf("legend: key %q has a fixed meaning in a grid: choose another character", entry.Mark)
 		case !limit.CanNameSymbol(symbol) || symbol == wallKey || symbol == agentKey:
 			return nil, fmt.Errorf("legend: %q cannot name a symbol", symbol)
-		case symbol != automaton.Empty && !slices.Contains(w.symbols, symbol):
+		case automaton.Canonical(symbol) != automaton.Empty && automaton.IndexOf(w.symbols, symbol) < 0:
 			w.symbols = append(w.symbols, symbol)
 		}
-		if len(w.symbols) >= limit.Symbols-1 {
-			return nil, fmt.Errorf("legend: over %d symbols: %w", limit.Symbols-2, automaton.ErrLimit)
+		if len(w.symbols) >= maxSymbols-1 {
+			return nil, fmt.Errorf("legend: over %d symbols: %w", maxSymbols-2, automaton.ErrLimit)
 		}
 	}
 	if len(w.symbols) == 0 {
@@ -199,7 +201,7 @@ func (w *World) readLegend() (map[rune]kind, error) {
 	w.symbols = append(w.symbols, automaton.Empty)
 	marks := map[rune]kind{startMark: w.empty(), emptyMark: w.empty(), wallMark: w.wall()}
 	for _, entry := range w.def.Legend {
-		marks[[]rune(entry.Mark)[0]] = kind(slices.Index(w.symbols, entry.Symbol))
+		marks[[]rune(entry.Mark)[0]] = kind(automaton.IndexOf(w.symbols, entry.Symbol))
 	}
 	return marks, nil
 }
@@ -263,7 +265,7 @@ func (w *World) readView() error {
 
 // lookUp returns the place of a name, written under a key of the file, among the known ones.
 func lookUp(key, name string, known []string) (kind, error) {
-	i := slices.Index(known, name)
+	i := automaton.IndexOf(known, name)
 	if i < 0 {
 		return 0, fmt.Errorf("%s: %w", key, spell.Unknown("symbol", name, known))
 	}

@@ -9,12 +9,8 @@ import (
 	"github.com/nrm/nrm/automaton"
 )
 
-const (
-	// Horizon is a thousand times the longest built-in one; learners keep whole episodes in memory.
-	Horizon = 1_000_000
-	// Symbols lets a symbol, or a grid's wall, fit in a byte.
-	Symbols = 255
-)
+// Horizon is a thousand times the longest built-in one; learners keep whole episodes in memory.
+const Horizon = 1_000_000
 
 // Count returns an error unless a value is from 1 to most.
 func Count(what string, value, most int) error {

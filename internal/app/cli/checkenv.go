@@ -20,6 +20,7 @@ type checkEnvOptions struct {
 	tasks   taskFlags
 	world   worldFlag
 	reward  automaton.Reward
+	end     automaton.End
 	steps   int
 	adapter bool
 }
@@ -61,6 +62,7 @@ The exit code is 1 if the environment breaks the contract.`,
 	o.world.bind(cmd, "the `WORLD` to test, in place of the first argument")
 	flags := cmd.Flags()
 	bindEpisodeReward(cmd, &o.reward)
+	bindEnd(cmd, &o.end)
 	flags.IntVar(&o.steps, "steps", 5000, "about how many steps to play, each time")
 	flags.BoolVar(&o.adapter, "adapter", false, "print the Python adapter for Gymnasium environments, and test nothing")
 	return cmd
@@ -91,11 +93,19 @@ func (o *checkEnvOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	machines := make([]*automaton.Machine, len(all))
-	for i, task := range all {
-		if machines[i], err = task.Machine(alphabet, o.reward); err != nil {
-			return err
+	compile := func(symbols []string) (machines []*automaton.Machine, err error) {
+		machines = make([]*automaton.Machine, len(all))
+		for i := 0; i < len(all) && err == nil; i++ {
+			machines[i], err = all[i].WithEnd(o.end).Machine(symbols, o.reward)
 		}
+		return machines, err
+	}
+	machines, err := compile(alphabet)
+	if err != nil {
+		return err
+	}
+	if custom, ok := env.(*envs.Custom); ok {
+		env = custom.WithCompiler(compile)
 	}
 	report, err := envs.Check(cmd.Context(), env, machines, o.steps)
 	if err != nil {
@@ -114,7 +124,7 @@ func (o *checkEnvOptions) run(cmd *cobra.Command, args []string) error {
 }
 
 func (r checkEnvResult) print(w io.Writer) {
-	const rewardsListed = 12
+	const rewardsListed, symbolsListed = 12, 40
 	fmt.Fprintf(w, "Observations  %s\nActions       %s\n", r.Spec.DescribeObservations(), r.Spec.DescribeActions())
 	fmt.Fprintf(w, "Horizon       %d\nGives         %s\n", r.Spec.Horizon, r.Gives)
 	if r.Steps > 0 {
@@ -124,8 +134,11 @@ func (r checkEnvResult) print(w io.Writer) {
 		}
 		fmt.Fprintf(w, "; %.0f steps a second\n", r.StepsPerSecond)
 		var counts []string
-		for _, symbol := range r.symbols {
+		for _, symbol := range r.symbols[:min(len(r.symbols), symbolsListed)] {
 			counts = append(counts, fmt.Sprintf("%s %d", symbol, r.Symbols[symbol]))
+		}
+		if more := len(r.symbols) - symbolsListed; more > 0 {
+			counts = append(counts, fmt.Sprintf("and %d more", more))
 		}
 		if counts != nil {
 			fmt.Fprintf(w, "Symbols met   %s\n", strings.Join(counts, ", "))

@@ -18,6 +18,7 @@ type playFlags struct {
 	task   taskFlags
 	world  worldFlag
 	reward automaton.Reward
+	end    automaton.End
 	seed   uint64
 	size   sizeFlag
 }
@@ -47,6 +48,7 @@ N takes a new layout and the next task, and H lists the other keys.`,
 	f.world.bind(cmd, "the grid `WORLD` to walk: a name or a file (default: the task's own, or "+envs.DefaultWorld+")")
 	f.size.bind(cmd, "the window's first size")
 	bindEpisodeReward(cmd, &f.reward)
+	bindEnd(cmd, &f.end)
 	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "the seed of the first layout")
 	return cmd
 }
@@ -70,7 +72,7 @@ func (f *playFlags) player(cmd *cobra.Command, args []string) (*player.Player, e
 	}
 	machines, shown := make([]*automaton.Machine, len(all)), make([]replays.Task, len(all))
 	for i, task := range all {
-		if machines[i], err = task.Machine(symbols, f.reward); err != nil {
+		if machines[i], err = task.WithEnd(f.end).Machine(symbols, f.reward); err != nil {
 			return nil, err
 		}
 		shown[i] = replays.NewTask(task.Name, task.String(), machines[i], task.StateNames(symbols))

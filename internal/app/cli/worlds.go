@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -24,9 +28,9 @@ type worldsOptions struct {
 type worldSummary struct {
 	Name        string    `json:"name"`
 	Description string    `json:"description"`
-	Width       int       `json:"width"`
-	Height      int       `json:"height"`
-	Random      bool      `json:"random"`
+	Width       int       `json:"width,omitempty"` // in cells, of a grid
+	Height      int       `json:"height,omitempty"`
+	Random      bool      `json:"random"` // of a grid
 	Symbols     []string  `json:"symbols"`
 	Spec        envs.Spec `json:"spec"`
 	Warnings    []string  `json:"warnings,omitempty"`
@@ -68,11 +72,11 @@ built-in ones. With --out it also draws their maps, frames and symbols.`,
 
 func printWorldFile(cmd *cobra.Command, args []string) error {
 	if len(args) != 1 {
-		return fmt.Errorf("--toml takes one built-in world: %s", strings.Join(envs.WorldNames(), ", "))
+		return fmt.Errorf("--toml takes one built-in world: %s", strings.Join(envs.GridNames(), ", "))
 	}
 	text, ok := envs.WorldText(args[0])
 	if !ok {
-		return spell.Unknown("built-in world", args[0], envs.WorldNames())
+		return spell.Unknown("built-in grid", args[0], envs.GridNames())
 	}
 	return emit(cmd, map[string]string{"toml": text}, func(w io.Writer) { fmt.Fprint(w, text) })
 }
@@ -81,18 +85,17 @@ func (o *worldsOptions) describe(cmd *cobra.Command, names []string) error {
 	if len(names) == 0 {
 		names = envs.WorldNames()
 	}
-	result, worlds := worldsResult{Picture: o.out.path}, make([]*envs.World, len(names))
-	for i, name := range names {
-		w, err := envs.LoadWorld(name)
+	result := worldsResult{Picture: o.out.path}
+	var worlds []gallery.World
+	for _, name := range names {
+		env, summary, err := summarize(cmd.Context(), name)
 		if err != nil {
 			return err
 		}
-		summary := worldSummary{Name: name, Description: w.Description(), Random: w.Random(), Symbols: w.Symbols(), Warnings: w.Warnings()}
-		summary.Width, summary.Height = w.Size()
-		if summary.Spec, err = w.Spec(envs.Pixels); err != nil {
-			return err
+		result.Worlds = append(result.Worlds, summary)
+		if w, ok := env.(gallery.World); ok {
+			worlds = append(worlds, w)
 		}
-		worlds[i], result.Worlds = w, append(result.Worlds, summary)
 	}
 	if o.out.path != "" {
 		if err := o.draw(worlds); err != nil {
@@ -102,9 +105,37 @@ func (o *worldsOptions) describe(cmd *cobra.Command, names []string) error {
 	return emit(cmd, result, result.print)
 }
 
-func (o *worldsOptions) draw(worlds []*envs.World) error {
+// summarize loads any world but a program, which check-env is for.
+func summarize(ctx context.Context, name string) (env envs.Environment, s worldSummary, err error) {
+	if slices.Contains(envs.WorldNames(), name) {
+		env, err = envs.Load(ctx, name)
+	} else {
+		env, err = envs.LoadWorld(name)
+	}
+	if err != nil {
+		return nil, s, err
+	}
+	s = worldSummary{Name: name, Symbols: env.Symbols()}
+	if described, ok := env.(interface{ Description() string }); ok {
+		s.Description = described.Description()
+	}
+	switch w := env.(type) {
+	case *envs.World:
+		s.Width, s.Height = w.Size()
+		s.Random, s.Warnings = w.Random(), w.Warnings()
+		s.Spec, err = w.Spec(envs.Pixels)
+	case interface{ Spec() envs.Spec }:
+		s.Spec = w.Spec()
+	}
+	return env, s, err
+}
+
+func (o *worldsOptions) draw(worlds []gallery.World) error {
 	if err := o.out.checkPNG(); err != nil {
 		return err
+	}
+	if len(worlds) == 0 {
+		return errors.New("none of these worlds has a picture")
 	}
 	picture, err := gallery.Draw(worlds, o.seed)
 	if err != nil {
@@ -124,8 +155,12 @@ func (r worldsResult) print(w io.Writer) {
 			fmt.Fprintf(table, "%s\t%s\n", name, s.Description)
 			name = ""
 		}
-		fmt.Fprintf(table, "%s\t%d×%d cells, %s layout, %d×%d frame, horizon %d\n", name, s.Width, s.Height, layout, s.Spec.Width, s.Spec.Height, s.Spec.Horizon)
-		fmt.Fprintf(table, "\tsymbols: %s\n", strings.Join(s.Symbols, ", "))
+		if s.Width > 0 {
+			fmt.Fprintf(table, "%s\t%d×%d cells, %s layout, %d×%d frame, horizon %d\n", name, s.Width, s.Height, layout, s.Spec.Width, s.Spec.Height, s.Spec.Horizon)
+		} else {
+			fmt.Fprintf(table, "%s\t%s, %s actions, horizon %d\n", name, s.Spec.DescribeObservations(), s.Spec.DescribeActions(), s.Spec.Horizon)
+		}
+		fmt.Fprintf(table, "\tsymbols: %s\n", cmp.Or(strings.Join(s.Symbols, ", "), "not told"))
 		for _, warning := range s.Warnings {
 			fmt.Fprintf(table, "\twarning: %s\n", warning)
 		}

@@ -14,7 +14,7 @@ func TestFrameIsDrawnClearOfTheTitle(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		sheet, err := Draw([]*envs.World{w}, 0)
+		sheet, err := Draw([]World{w}, 0)
 		if err != nil {
 			t.Fatal(err)
 		}

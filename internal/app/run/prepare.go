@@ -10,6 +10,7 @@ import (
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	_ "github.com/nrm/nrm/envs/plane" // registers flatworld
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/internal/version"
 	"github.com/nrm/nrm/neural"
@@ -80,7 +81,11 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 		if !m.HandWritten() {
 			r.Reward = cmp.Or(request.Reward, automaton.Distance)
 		}
-		r.Tasks, r.Machines = append(r.Tasks, Task{Name: task.Name, Text: task.String(), Notes: task.Notes(m), States: task.StateNames(symbols)}), append(r.Machines, m)
+		stored := Task{Name: task.Name, Text: task.String(), Notes: task.Notes(m), States: task.StateNames(symbols)}
+		if m.HandWritten() {
+			stored.Atoms = task.Atoms()
+		}
+		r.Tasks, r.Machines = append(r.Tasks, stored), append(r.Machines, m)
 	}
 	if err := r.readGiven(request); err != nil {
 		return nil, err

@@ -91,6 +91,8 @@ type Task struct {
 	Notes []string `json:"notes,omitempty"`
 	// States holds the names that a hand-written machine gives its states.
 	States []string `json:"states,omitempty"`
+	// Atoms holds those that a hand-written machine names.
+	Atoms []string `json:"atoms,omitempty"`
 }
 
 // Run is a training run.
@@ -174,6 +176,9 @@ func (r *Run) Source() (source envs.Source, err error) {
 		return nil, fmt.Errorf("%s was trained in an outside environment, which is neither stored nor registered: give --world again (it was %s)", r.Dir, r.WorldName)
 	}
 	if r.source == nil {
+		if custom, ok := r.env.(*envs.Custom); ok {
+			r.env = custom.WithCompiler(r.compile)
+		}
 		r.source, err = r.env.Source(r.Machines, r.Obs)
 	}
 	return r.source, err

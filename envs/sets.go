@@ -1,0 +1,106 @@
+package envs
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nrm/nrm/automaton"
+)
+
+// These are steps of random play. All are counts and not times, so that each load finds the same sets.
+const (
+	// glanceSteps is the most for a world that tells no list, and leastGlance the least.
+	glanceSteps, leastGlance = 500, 64
+	// quietSteps ends the search when they bring no new set: one that holds on 1 step in 1,000 is then seldom missed.
+	quietSteps = 8000
+	// findSlots is low, since each is a copy of what may be a large simulator.
+	findSlots = 4
+)
+
+// FindSets returns the environment with the sets of atoms that random play meets added to its symbols.
+// The play is brief for one that tells only single names.
+func (c *Custom) FindSets(ctx context.Context) (*Custom, error) {
+	if c.symbols == nil {
+		return c, nil
+	}
+	listener := &setListener{world: &c.vocabulary, seen: map[string]bool{"": true}}
+	definition := c.definition
+	definition.Open = func(slots int) (_ Simulator, err error) {
+		listener.Simulator, err = c.definition.Open(slots)
+		return listener, err
+	}
+	source, err := newProduct(c.vocabulary, definition, []*automaton.Machine{automaton.Blank(c.symbols)})
+	if err != nil {
+		return nil, err
+	}
+	rng, most := rand.New(rand.NewPCG(0, 1)), sampleLength(c.Spec())
+	begin := func(int) (RandomEpisode, bool) { return RandomEpisode{Seed: rng.Uint64(), Actions: rng}, true }
+	if err := playOnce(ctx, source, findSlots, begin, func(*RandomStep, Truth) bool { return listener.steps < most && listener.wantsMore() }); err != nil {
+		return nil, err
+	}
+
+	slices.SortFunc(listener.sets, func(a, b string) int {
+		return cmp.Or(len(automaton.Atoms(a))-len(automaton.Atoms(b)), cmp.Compare(a, b))
+	})
+	with, at := *c, len(c.symbols)
+	if c.symbols[at-1] == automaton.Empty {
+		at--
+	}
+	with.symbols, with.found = slices.Concat(c.symbols[:at], listener.sets, c.symbols[at:]), slices.Concat(c.found, listener.sets)
+	if err := with.readSymbols(); err != nil {
+		return nil, c.blame(err)
+	}
+	return &with, nil
+}
+
+// setListener notes the symbols that a Simulator tells, and passes on none.
+type setListener struct {
+	Simulator
+	world *vocabulary
+	seen  map[string]bool
+	sets  []string // those that the world does not list
+
+	steps, lastNew int
+	tellsLists     bool
+}
+
+func (l *setListener) Step(moves []Move, results []Result) error {
+	if err := l.Simulator.Step(moves, results); err != nil {
+		return err
+	}
+	for i := range results {
+		told, isList := results[i].told(), results[i].Atoms != nil
+		results[i].Symbol, results[i].Atoms = "", nil
+		l.steps, l.tellsLists = l.steps+1, l.tellsLists || isList
+		if l.seen[told] || told == automaton.Empty {
+			continue
+		}
+		if err := l.world.checkTold(told); err != nil {
+			return err
+		}
+		set := automaton.Canonical(told)
+		if automaton.IndexOf(l.world.symbols, set) < 0 && !slices.Contains(l.sets, set) {
+			l.sets, l.lastNew, l.tellsLists = append(l.sets, set), l.steps, true
+		}
+		l.seen[told] = true
+	}
+	return nil
+}
+
+func (l *setListener) wantsMore() bool {
+	if l.tellsLists {
+		return l.steps < l.lastNew+quietSteps && len(l.sets) <= maxSymbols
+	}
+	toldAName := len(l.seen) > 1
+	return l.steps < leastGlance || !toldAName && l.steps < glanceSteps
+}
+
+// WithCompiler returns the environment with a way to tell what its tasks make of a set of atoms outside their alphabet.
+// Such a set is then read as a symbol that they treat just the same. With no Compiler, or no such symbol, it is an error.
+func (c *Custom) WithCompiler(compile Compiler) *Custom {
+	with := *c
+	with.compile = compile
+	return &with
+}
