@@ -57,7 +57,7 @@ func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) 
 	}
 	if !near(exact, reward) {
 		return 0, 0, fmt.Errorf("it paid %v, and after the rewards so far the task's machine can pay only %s; "+
-			"check the task and --reward, or have the environment tell symbols", reward, c.payable(m))
+			"check the task and its kind of reward, or have the environment tell symbols", reward, c.payable(m))
 	}
 
 	from := len(*c)

@@ -1,6 +1,7 @@
 package envs_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 
@@ -104,4 +105,21 @@ func ExampleNewCustom() {
 	// [0 0 255 0 0] 0 false
 	// [0 0 0 255 0] 0 false
 	// [0 0 0 0 255] 50 true
+}
+
+func init() {
+	envs.Register("corridor", func(context.Context, envs.Options) (envs.Environment, error) {
+		spec := envs.Spec{Height: 1, Width: 1, Channels: 5, Actions: 2, Horizon: 20}
+		return envs.NewCustom("corridor", spec, []string{"key", "door"}, func() (envs.Env, error) { return new(corridor), nil })
+	})
+}
+
+// The init function above has registered the corridor.
+func ExampleRegister() {
+	env, err := envs.Load(context.Background(), "corridor")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(env.Symbols())
+	// Output: [key door empty]
 }

@@ -140,7 +140,7 @@ def time_limits(env: Env) -> Iterator[gym.wrappers.TimeLimit[Any, Any]]:
 
 def list_symbols(symbols: Any) -> list[str]:
     if isinstance(symbols, str):
-        return [symbol.strip() for symbol in symbols.split(",")]
+        return [symbol.strip() for symbol in symbols.split(",") if symbol.strip()]
     names = [name if isinstance(name, str) else "+".join(list_atoms(name, 'an entry of metadata["symbols"]')) or "empty" for name in symbols]
     # A set's order differs between processes, and all must greet alike.
     return sorted(names) if isinstance(symbols, (set, frozenset)) else names
@@ -389,7 +389,7 @@ class Server:
             space = entries[args.key]
         self.encode = Encoder(space, first, args)
         metadata = getattr(env, "metadata", {})
-        self.symbols = list_symbols(args.symbols or metadata.get("symbols", []))
+        self.symbols = list_symbols(metadata.get("symbols", []) if args.symbols is None else args.symbols)
         self.pays: bool = args.rewards or not self.symbols
         limit = min((limit._max_episode_steps for limit in time_limits(env)), default=None)
         self.greeting = {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	osexec "os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -139,6 +140,9 @@ func TestAdapterListsSymbolsHoweverTheyAreWritten(t *testing.T) {
 			t.Errorf("%s: got %q", written, got)
 		}
 	}
+	if got := Must(adapter(t, sample("'symbols': 'ant'")+` --symbols ""`).Connect(t.Context())).Symbols(); got != nil {
+		t.Errorf("asked for none, got %q", got)
+	}
 }
 
 func TestAdapterLoadsAFileOfAnyNameAndWarnsOfClipping(t *testing.T) {
@@ -187,4 +191,30 @@ func TestAdapterErrors(t *testing.T) {
 func BenchmarkGymnasium(b *testing.B) {
 	env := Must(adapter(b, "../../examples/gymnasium/courier.py:Courier").Connect(b.Context()))
 	Benchmark(b, Must(env.Source(Machines(courierTask, env.Symbols()), Pixels)), 32, true)
+}
+
+func TestControlExamplesTellTheirRegions(t *testing.T) {
+	t.Parallel()
+	for class, c := range map[string]struct{ task, symbols string }{
+		"Pendulum":    {"F(fast & F(upright & slow))", "fast slow upright fast+upright slow+upright empty"},
+		"MountainCar": {"F(left & F summit)", "left summit empty"},
+	} {
+		env := Must(adapter(t, "../../examples/gymnasium/swing.py:"+class).Connect(t.Context()))
+		r := Must(Check(t.Context(), env, Machines(c.task, env.Symbols()), 1000))
+		if symbols := strings.Join(env.Symbols(), " "); symbols != c.symbols || r.Violation != "" || !r.Deterministic || r.Successes == 0 {
+			t.Errorf("%s tells %s: %+v", class, symbols, r)
+		}
+	}
+}
+
+// The example draws with another Taxi than the one that moves, so its frames are held to that one's own.
+func TestTaxiShowsWhatGymnasiumRenders(t *testing.T) {
+	t.Parallel()
+	script := osexec.Command(pytest.Python(t), "-B", "testdata/taxi_frames.py")
+	script.Env = append(os.Environ(), "PYTHONPATH=../../examples/gymnasium")
+	if said, err := script.CombinedOutput(); bytes.Contains(said, []byte("pygame is not installed")) && os.Getenv("CI") == "" {
+		t.Skip("needs pygame")
+	} else if err != nil {
+		t.Errorf("%v: %s", err, said)
+	}
 }

@@ -58,7 +58,8 @@ class Sample(gym.Env):
         if np.ndim(action):
             return self.point, action @ [1, 10, 100][: len(action)], False, False, {}
         point = {"shape": np.zeros((3, 2, 5)), "nan": np.full((3, 1, 5), np.nan)}.get(self.fault, self.point)
-        return point, np.float32("nan" if self.fault == "reward" else 100), np.True_, False, {"symbol": 3} if self.fault == "number" else {}
+        info = {"symbol": 3} if self.fault == "number" else {"symbol": None} if self.metadata["symbols"] else {}
+        return point, np.float32("nan" if self.fault == "reward" else 100), np.True_, False, info
 
     def render(self):
         return np.full((1, 2, 3), 9, np.uint8)
