@@ -3,54 +3,33 @@
 // The default agent, a neural reward machine (Umili, Argenziano and Capobianco,
 // 2024), is never told a symbol. On each step:
 //
-//	features = encoder(frame)              encoder.go
-//	symbols  = softmax(grounder(features)) grounder.go
-//	belief   = machine.Step(belief, symbols)  memory.go
-//	action   ~ policy(features, belief)    policy.go
+//	features = encoder(frame)                 package networks
+//	symbols  = softmax(grounder(features))    package grounding
+//	belief   = machine.Step(belief, symbols)  package belief
+//	action   ~ policy(features, belief)       package rl
 //
-// After each rollout the policy learns by PPO, and the grounder by making the
-// rewards of whole episodes likely (grounding.go). [Trainer] is that loop.
-// Other losses, and the mitigations of shortcuts, are listed in methods.go.
+// [Trainer.Round] is the whole method of training. Package losses holds what a grounder
+// minimises, and package aids what is added to the paper's method.
+//
+// A program adds its own parts by [RegisterLoss], [RegisterMitigation], [RegisterNetwork],
+// [RegisterKind] and [RegisterCallback]. Their names then work wherever the built-in ones do.
 package agents
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/belief"
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/neural/networks"
+	"github.com/nrm/nrm/rl"
 )
-
-// kind is what sets one sort of agent apart. Only a kind with inspects set is ever handed an Inspector.
-type kind struct {
-	// grounds says that the agent tracks the machine on the symbols that a grounder reads.
-	grounds bool
-	// induces says that the agent is told no task, and learns its machines (learned.go).
-	induces bool
-	// inspects says that the agent is a baseline that is given the truth.
-	inspects bool
-	// recurrent says that the policy has a memory of its own.
-	recurrent bool
-	// tabular says that a table of action values stands in for the policy.
-	tabular bool
-}
-
-func (k kind) knowsMachine() bool { return k.grounds || k.inspects }
-
-var kinds = []option[kind]{
-	{"nrm", kind{grounds: true}},
-	{"flnrm", kind{grounds: true, induces: true}},
-	{"oracle", kind{inspects: true}},
-	{"reactive", kind{}},
-	{"lstm", kind{recurrent: true}},
-	{"qrm", kind{inspects: true, tabular: true}},
-}
-
-// Kinds lists the values of Settings.Agent, the default first.
-func Kinds() []string { return names(kinds) }
 
 // Agent is a policy and, for the kinds that have one, a grounder. Its fields are for reading.
 type Agent struct {
@@ -59,128 +38,153 @@ type Agent struct {
 	// Machines holds the reward machine of each task. They share one alphabet.
 	// Under Settings.LearnsMachine they are its latest guesses.
 	Machines []*automaton.Machine
-	// Steps is the number of steps that it has been trained for.
+	// Steps is the number of steps that it has learned from.
 	Steps int
+	// Rewards says how an environment's own rewards were found to follow from the machines'. It is nil where the machines pay.
+	Rewards *automaton.RewardModel
 
-	kind     kind
-	guides   []*guide
-	encoder  encoder
-	grounder *grounder // Nil unless kind.grounds.
-	policy   *policy   // Nil if kind.tabular.
-	table    *qTable   // Nil unless kind.tabular.
-
-	// These go with a grounder: the rest of its ensemble, what it knows it cannot know, and what has been done to it.
-	members   []*grounder
-	awareness awareness
+	kind     Kind
+	tasks    []*belief.Task
+	progress []*aids.Progress // Of each task.
+	network  networks.Network
+	actions  rl.Distribution
+	policy   Policy
+	// grounders holds the grounder, and then the other members of an ensemble. A baseline may have one that serves training alone.
+	grounders []*grounding.Grounder
+	awareness belief.Awareness
 	history   history
-
-	// These go with learned machines: how sure their rewards are, and what Learned merges each symbol into.
-	odds   induce.Odds
-	merged []int
+	learned   learnedMachines
+	episode   *controller // That of Reset and Act.
+	reader    *perception // That of Read.
 }
 
 // newAgent returns an untrained agent whose encoder has yet to be fitted.
-func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) (*Agent, error) {
-	if err := settings.Check(); err != nil {
+func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) (a *Agent, err error) {
+	if err := cmp.Or(settings.Check(), checkMachines(machines), checkSizes(spec)); err != nil {
 		return nil, err
 	}
-	if len(machines) == 0 {
-		return nil, errors.New("an agent needs at least one task")
+	a = &Agent{Settings: settings, Spec: spec, kind: settings.kind(), actions: distributionOf(spec)}
+	if a.kind.LearnsMachine {
+		err = a.learned.adopt(a, machines, induce.Emissions{})
+	} else {
+		a.setTasks(machines, nil)
 	}
-	if spec.Size() != spec.Height*spec.Width*spec.Channels || spec.ControlSize() > 0 {
-		return nil, fmt.Errorf("agents take only bytes and one discrete action, and this environment shows %s, with %s actions", spec.DescribeObservations(), spec.DescribeActions())
-	}
-	if min(spec.Height, spec.Width, spec.Channels, spec.Patch, spec.Actions) < 1 || spec.Height%spec.Patch != 0 || spec.Width%spec.Patch != 0 {
-		return nil, fmt.Errorf("an environment's sizes must be positive, and its patch must divide its height and width: %+v", spec)
-	}
-	a := &Agent{Settings: settings, Spec: spec, Machines: machines}
-	a.kind, _ = lookup("agent", settings.Agent, kinds)
-	for _, m := range machines {
-		if err := m.Check(); err != nil {
-			return nil, err
-		}
-		if !slices.Equal(m.Symbols, a.Symbols()) {
-			return nil, errors.New("the tasks must share one alphabet")
-		}
-		a.guides = append(a.guides, newGuide(m))
-	}
-	newArchitecture, _ := lookup("network", settings.Network, architectures)
-	arch, err := newArchitecture(spec, settings, len(a.Symbols()))
 	if err != nil {
 		return nil, err
 	}
-	a.encoder = arch.encoder
-	if a.kind.tabular {
-		a.encoder, a.table = plainEncoder{spec}, newQTable(a)
-	} else {
-		a.policy = newPolicy(a, arch)
+	newNetwork := a.kind.Network
+	if newNetwork == nil {
+		newNetwork, _ = networkRegistry.lookup(settings.Network)
 	}
-	if a.kind.grounds {
-		if err := a.equip(arch); err != nil {
+	a.network, err = newNetwork(spec, networks.Options{Symbols: len(a.Symbols()), Features: settings.Features, Cellwise: settings.mitigates(disentangleName)})
+	if err != nil {
+		return nil, err
+	}
+	if a.kind.Grounds || a.trainsOnBelief() {
+		if err := addGrounders(a); err != nil {
 			return nil, err
 		}
 	}
-	if a.kind.induces {
-		return a, a.believe(machines, induce.Odds{})
+	if a.kind.Policy == nil {
+		a.policy = newNeuralPolicy(a)
+		return a, nil
 	}
-	return a, nil
+	a.policy, err = a.kind.Policy(a)
+	return a, err
+}
+
+func checkMachines(machines []*automaton.Machine) error {
+	if len(machines) == 0 {
+		return errors.New("an agent needs at least one task")
+	}
+	for _, m := range machines {
+		if err := m.Check(); err != nil {
+			return err
+		}
+		if !slices.Equal(m.Symbols, machines[0].Symbols) {
+			return errors.New("the tasks must share one alphabet")
+		}
+	}
+	return nil
+}
+
+func checkSizes(s envs.Spec) error {
+	hasArray := s.Height != 0 || s.Width != 0 || s.Channels != 0
+	if s.Size() < 1 || s.Actions+s.ControlSize() < 1 || min(s.Floats, s.Actions, s.Controls) < 0 || slices.ContainsFunc(s.Choices, func(n int) bool { return n < 1 }) ||
+		hasArray && (min(s.Height, s.Width, s.Channels, s.Patch) < 1 || s.Height%s.Patch != 0 || s.Width%s.Patch != 0) {
+		return fmt.Errorf("an environment's sizes must be positive, and its patch must divide its height and width: %+v", s)
+	}
+	return nil
+}
+
+func distributionOf(spec envs.Spec) rl.Distribution {
+	switch {
+	case spec.Controls > 0:
+		return rl.Gaussian(spec.Controls)
+	case len(spec.Choices) > 0:
+		return rl.Categorical(spec.Choices)
+	}
+	return rl.Categorical{spec.Actions}
+}
+
+// setTasks makes some machines the agent's own. If adjust is not nil, it may change each task first.
+func (a *Agent) setTasks(machines []*automaton.Machine, adjust func(i int, task *belief.Task)) {
+	a.Machines, a.tasks, a.progress = machines, nil, nil
+	for i, m := range machines {
+		task := belief.NewTask(m)
+		if adjust != nil {
+			adjust(i, task)
+		}
+		a.tasks, a.progress = append(a.tasks, task), append(a.progress, aids.NewProgress(task))
+	}
+}
+
+// trainsOnBelief reports whether a kind that keeps no belief has one kept for it in training, which shaping needs.
+func (a *Agent) trainsOnBelief() bool {
+	return a.kind.Tracker == nil && a.Settings.Uses(aids.Shaping) &&
+		(slices.ContainsFunc(a.progress, (*aids.Progress).Shapes) || !endsAtAcceptance(a.Machines[0]))
+}
+
+func endsAtAcceptance(m *automaton.Machine) bool {
+	return cmp.Or(m.End, automaton.EndAccept) == automaton.EndAccept
 }
 
 // Symbols returns the alphabet of the agent's tasks.
 func (a *Agent) Symbols() []string { return a.Machines[0].Symbols }
 
-// Grounds reports whether the agent has a grounder.
-func (a *Agent) Grounds() bool { return a.grounder != nil }
+// Grounds reports whether the agent reads symbols with a grounder.
+func (a *Agent) Grounds() bool { return a.kind.Grounds }
 
-// stream names a use of randomness. Each draws from the run's seed apart from the others.
-type stream uint64
+// Aware reports whether the agent reads episodes under several hypotheses.
+func (a *Agent) Aware() bool { return a.awareness != nil }
 
-const (
-	policyWeightsStream stream = iota + 1
-	grounderWeightsStream
-	encoderStream
-	episodeStream
-	learnerStream
-	groundingStream
-	evaluationStream
-	probeStream
-	methodStream
-	noiseStream
-	labelStream
-	voiceStream
-	riskStream
-	wanderStream
-	inductionStream
-	comparisonStream
-)
-
-// random returns the index-th generator of a stream.
-func random(seed uint64, s stream, index uint64) *rand.Rand {
-	return rand.New(rand.NewPCG(scramble(scramble(seed)+uint64(s)), scramble(index)))
-}
-
-// scramble is the SplitMix64 finaliser: nearby numbers give unrelated ones.
-func scramble(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
-}
-
-// An episode's seed has its top bit set in evaluation and clear in training, so no layout seed serves both.
-const evaluationBit = 1 << 63
-
-func trainingSeed(rng *rand.Rand) uint64   { return rng.Uint64() &^ evaluationBit }
-func evaluationSeed(rng *rand.Rand) uint64 { return rng.Uint64() | evaluationBit }
-
-func row[T any](matrix []T, i, width int) []T { return matrix[i*width : (i+1)*width] }
-
-// argmax returns the place of the first largest value, or 0 if there are none.
-func argmax(values []float64) (best int) {
-	for i, value := range values {
-		if value > values[best] {
-			best = i
-		}
+// probabilistic returns each task's machine, as it runs on uncertain symbols.
+func (a *Agent) probabilistic() (all []*automaton.Probabilistic) {
+	for _, task := range a.tasks {
+		all = append(all, task.Probabilistic)
 	}
-	return best
+	return all
+}
+
+// checkNames returns an error unless an agent has a grounder of the true symbols.
+func checkNames(a *Agent) error {
+	switch {
+	case !a.kind.Grounds:
+		return errors.New("the " + a.Settings.Agent + " agent has no grounder")
+	case a.kind.LearnsMachine:
+		return errors.New("this goes by the symbols' true names, and the " + a.Settings.Agent + " agent makes up its own")
+	}
+	return nil
+}
+
+// checkSpec returns an error unless networks that were made for one environment fit another.
+func checkSpec(made, given envs.Spec) error {
+	describe := func(s envs.Spec) string {
+		s.Patch = made.Patch
+		return fmt.Sprintf("observations of %s, and %s actions", s.DescribeObservations(), s.DescribeActions())
+	}
+	if describe(made) != describe(given) {
+		return fmt.Errorf("the agent was made for %s, but this world has %s", describe(made), describe(given))
+	}
+	return nil
 }

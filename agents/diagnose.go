@@ -1,87 +1,104 @@
 package agents
 
 import (
+	"cmp"
 	"context"
-	"math"
+	"fmt"
 
+	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/rl"
-	"github.com/nrm/nrm/rscheck"
 )
 
 // DiagnosisFrames is the usual number of frames of each symbol in a diagnosis.
 const DiagnosisFrames = 200
 
-// Diagnosis says what a grounder has learned.
-type Diagnosis struct {
-	rscheck.Grounding
-	// Readings are the grounder's own, which the policy follows and the verdict judges.
-	// Reported are the same or, from an aware agent, the mean of its voices.
-	Readings, Reported Readings
-	Risk               Risk
-	// Samples is nil unless the agent is aware.
-	Samples *Samples
-	// Labels is the number of labelled frames that the agent has been given.
-	Labels int
-}
-
-// Risk holds the expected losses of Yang et al. (2024), in nats a step.
-type Risk struct {
-	// Concept is −log P(the true symbols), and Reward is −log P(the rewards that they earn).
-	Concept float64 `json:"concept_risk"`
-	Reward  float64 `json:"reward_risk"`
-	// Shortcut is the first less the second: how wrong the symbols are, beyond what the rewards show.
-	Shortcut float64 `json:"shortcut_risk"`
-}
+const (
+	// contextEpisodes of each play, the policy's and a random one, show whether the readings reproduce the rewards.
+	contextEpisodes = 200
+	// sampledEpisodes show what an aware agent's hypotheses read, and comparedEpisodes how learned machines fit.
+	sampledEpisodes, comparedEpisodes = 100, 500
+)
 
 // Diagnose judges the grounder on a number of fresh frames of each symbol,
-// against the maps that all of the agent's tasks admit.
-func (a *Agent) Diagnose(ctx context.Context, source envs.Source, frames int, seed uint64) (d Diagnosis, err error) {
-	if err := rl.CheckRange("frames", frames, 1, 100_000); err != nil {
+// against the maps that all of the agent's tasks admit in the world that it trained in.
+func (a *Agent) Diagnose(ctx context.Context, source envs.Source, frames int, seed uint64) (d diagnose.Diagnosis, err error) {
+	if err := checkNames(a); err != nil {
 		return d, err
 	}
-	if d.Readings, d.Reported, err = a.Probe(source, frames, seed); err != nil {
+	own, reported, err := freshReadings(ctx, a, source, len(a.Symbols()), frames, seed)
+	if err != nil {
 		return d, err
 	}
-	if d.Grounding, err = rscheck.Judge(ctx, rscheck.Problem{Machines: a.Machines}, d.Readings.Confusion()); err != nil {
+	maps, err := a.history.audit(ctx, a.Machines)
+	if err != nil {
 		return d, err
 	}
-	d.Risk, d.Labels = a.risk(d.Readings, d.Reported, seed), a.LabelsUsed()
+	machines := payingMachines(a, source)
+	d, err = diagnose.Judge(ctx, maps, machines, own, func() ([]diagnose.Episode, error) {
+		return freshEpisodes(ctx, a, source, contextEpisodes, contextEpisodes, seed)
+	})
+	if err != nil {
+		return d, err
+	}
+	d.Reported, d.Labels = reported, a.LabelsUsed()
+	d.Risk = diagnose.MeasureRisk(a.Machines, own, reported, seeds.Risk.Rand(seed, 0))
 	if a.Aware() {
-		d.Samples, err = a.sample(ctx, source, seed)
+		var episodes []diagnose.Episode
+		episodes, err = freshEpisodes(ctx, a, source, sampledEpisodes, 0, seed)
+		d.Samples = diagnose.Sample(machines, a.Symbols(), episodes)
 	}
 	return d, err
 }
 
-const (
-	riskWalks = 400
-	// riskSteps ends a walk through a machine that seldom terminates.
-	riskSteps = 20
-)
-
-// risk scores walks through the machines in which each step shows a symbol at random, by one of its fresh frames.
-func (a *Agent) risk(own, reported Readings, seed uint64) Risk {
-	rng, shown := random(seed, riskStream, 0), own.shown()
-	var concept, reward, steps float64
-	var trellis automaton.Trellis
-	for walk := range riskWalks {
-		g := a.guides[walk%len(a.guides)]
-		var prior []float64
-		var signals []automaton.Signal
-		for q := 0; !g.machine.Terminal(q) && len(signals) < riskSteps; steps++ {
-			symbol := shown[rng.IntN(len(shown))]
-			frame := rng.IntN(len(own[symbol]))
-			var signal automaton.Signal
-			signal, q = g.machine.Signal(q, symbol)
-			prior, signals = append(prior, own[symbol][frame]...), append(signals, signal)
-			concept -= math.Log(max(reported[symbol][frame][symbol], leastChance))
+// payingMachines returns an agent's machines as they pay in a source, which need not be the one that it trained in.
+func payingMachines(a *Agent, source envs.Source) (all []*automaton.Probabilistic) {
+	for _, m := range a.Machines {
+		p := m.Probabilistic()
+		if source.Spec().OwnRewards {
+			p.Model = cmp.Or(a.Rewards, &automaton.RewardModel{Scale: 1})
 		}
-		reward -= trellis.LogLikelihood(g.probabilistic, prior, signals, automaton.Posterior{})
+		all = append(all, p)
 	}
-	steps = max(steps, 1)
-	return Risk{Concept: concept / steps, Reward: reward / steps, Shortcut: (concept - reward) / steps}
+	return all
 }
 
-// leastChance is about the least that a grounder gives any symbol.
-const leastChance = 1e-26
+// DiagnoseMachines judges the learned machines of an agent against those that a source
+// pays by, on a number of fresh frames of each symbol and on fresh episodes.
+func (a *Agent) DiagnoseMachines(ctx context.Context, source envs.Source, truth []*automaton.Machine, frames int, seed uint64) (d diagnose.MachineDiagnosis, err error) {
+	if !a.kind.LearnsMachine || len(truth) != len(a.Machines) {
+		return d, fmt.Errorf("this %s agent has not learned machines for %d tasks", a.Settings.Agent, len(truth))
+	}
+	readings, _, err := freshReadings(ctx, a, source, len(truth[0].Symbols), frames, seed)
+	if err != nil {
+		return d, err
+	}
+	episodes, err := freshEpisodes(ctx, a, source, comparedEpisodes, comparedEpisodes, seed)
+	if err != nil {
+		return d, err
+	}
+	return diagnose.JudgeMachines(a.Learned(), truth, readings, episodes), nil
+}
+
+// Compare shows one or more agents the same frames, from the first one's play, and says where they read them differently.
+func Compare(ctx context.Context, source envs.Source, seed uint64, all ...*Agent) (c diagnose.Comparison, err error) {
+	var alphabets [][]string
+	for _, a := range all {
+		if err := cmp.Or(checkNames(a), checkSpec(a.Spec, source.Spec())); err != nil {
+			return c, err
+		}
+		alphabets = append(alphabets, a.Symbols())
+	}
+	pool, err := newPool(ctx, all[0], source, seed)
+	if err != nil {
+		return c, err
+	}
+	readings := make([][][]float64, len(all))
+	for i, a := range all {
+		if readings[i], err = readFrames(ctx, a, pool.frames); err != nil {
+			return c, err
+		}
+	}
+	return diagnose.Compare(alphabets, readings), nil
+}

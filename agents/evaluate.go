@@ -3,12 +3,15 @@ package agents
 import (
 	"context"
 	"errors"
+	"math"
 	"runtime"
 	"slices"
 	"sync/atomic"
 
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
+	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -26,64 +29,67 @@ type Evaluation struct {
 	// RewardAccuracy is the share of steps on which the belief's likeliest state has
 	// the true state's potential or, in a hand-written machine, is the true state.
 	RewardAccuracy *float64 `json:"reward_accuracy"`
+	// Laps is the mean number in an episode, where acceptance restarts the machine.
+	Laps *float64 `json:"laps"`
 }
 
-// examSlots is the number of episodes that each core evaluates side by side.
-const examSlots = 16
+// evaluationSlots is the number of episodes that each core evaluates side by side.
+const evaluationSlots = 16
 
 // Evaluate plays a number of episodes of each task. The same seed gives the same episodes.
 func (a *Agent) Evaluate(ctx context.Context, source envs.Source, episodes int, seed uint64) (Evaluation, error) {
 	if err := rl.CheckRange("episodes", episodes, 1, 10_000_000); err != nil {
 		return Evaluation{}, err
 	}
-	x, err := a.newExaminer(source, a.cores(), examSlots)
+	x, err := newEvaluator(a, source)
 	if err != nil {
 		return Evaluation{}, err
 	}
 	evaluation, _, err := x.evaluate(ctx, episodes, seed, 0)
-	return evaluation, errors.Join(err, x.close())
+	return evaluation, errors.Join(err, closeAll(x.envs))
 }
 
-// cores returns the number of cores that the agent may keep busy.
-func (a *Agent) cores() int { return min(a.Settings.Shards, runtime.GOMAXPROCS(0)) }
-
-// examiner evaluates an agent on all cores.
-type examiner struct {
+// evaluator plays an agent's episodes on all the cores that it may keep busy.
+type evaluator struct {
 	agent   *Agent
 	planner envs.Planner // Nil if the source is none.
-	senses  []*senses
+	envs    []*vecEnv
 	players []*player
+	steps   int // Those of the latest evaluation.
 }
 
-func (a *Agent) newExaminer(source envs.Source, players, slots int) (*examiner, error) {
-	all, truths, err := a.openSenses(source, players, slots)
-	if err != nil {
+func newEvaluator(a *Agent, source envs.Source) (x *evaluator, err error) {
+	x = &evaluator{agent: a}
+	if x.envs, err = openVecEnvs(a, source, min(a.Settings.Shards, runtime.GOMAXPROCS(0)), evaluationSlots, false); err != nil {
 		return nil, err
 	}
-	x := &examiner{agent: a, senses: all}
 	x.planner, _ = source.(envs.Planner)
-	for i, decider := range a.newDeciders(all) {
-		x.players = append(x.players, &player{senses: all[i], truth: truths[i], decider: decider})
-	}
+	x.players = newPlayers(a, x.envs)
 	return x, nil
 }
 
-func (x *examiner) close() error { return closeSenses(x.senses) }
+// perceptions lends those of the players, while they play nothing.
+func (x *evaluator) perceptions() (all []*perception) {
+	for _, v := range x.envs {
+		all = append(all, v.perception)
+	}
+	return all
+}
 
-// play runs the first episodes of the evaluation with a seed. Watch is called for several episodes at once.
-func (x *examiner) play(ctx context.Context, episodes int, seed uint64, watch func(*Moment)) error {
+// play runs the episodes from first up to end of the evaluation with a seed. Watch is called for several episodes at once.
+func (x *evaluator) play(ctx context.Context, first, end int, seed uint64, watch func(*Moment)) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	// An episode goes the same way in any slot of any player, so each takes the next that there is.
 	var begun atomic.Int64
 	next := func() (Episode, bool) {
-		if index := int(begun.Add(1)) - 1; index < episodes {
+		if index := first + int(begun.Add(1)) - 1; index < end {
 			return x.agent.EvaluationEpisode(seed, index), true
 		}
 		return Episode{}, false
 	}
 	parallel.For(len(x.players), func(i int) {
-		if err := x.players[i].play(ctx, next, watch); err != nil {
+		if err := x.players[i].play(ctx, next, false, watch); err != nil {
 			stop(err)
 		}
 	})
@@ -92,64 +98,70 @@ func (x *examiner) play(ctx context.Context, episodes int, seed uint64, watch fu
 
 // score is the record of one evaluation episode.
 type score struct {
-	success       bool
-	steps, fewest int
-	total         float64
-	tracked       mean
+	success             bool
+	steps, fewest, laps int
+	total               float64
+	tracked             vec.Mean
 }
 
-var errBelowBar = errors.New("too many failures")
-
-// evaluate plays episodes of each task, and gives up once one task has failed too often to reach the bar.
-func (x *examiner) evaluate(ctx context.Context, episodes int, seed uint64, bar float64) (e Evaluation, passed bool, err error) {
+// evaluate plays episodes of each task. With a bar it plays a quarter of them first, and gives up if one task has then
+// failed too often to reach it. Giving up at the very episode would leave the number of steps to the timing of the cores.
+func (x *evaluator) evaluate(ctx context.Context, episodes int, seed uint64, bar float64) (e Evaluation, passed bool, err error) {
 	tasks := len(x.agent.Machines)
-	scores, failures := make([]score, episodes*tasks), make([]atomic.Int64, tasks)
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	err = x.play(ctx, len(scores), seed, func(m *Moment) {
-		x.mark(&scores[m.Index], m)
-		if m.Ended() && !m.Truth.Success && float64(episodes-int(failures[m.Task].Add(1)))/float64(episodes) < bar {
-			giveUp(errBelowBar)
-		}
-	})
-	if errors.Is(err, errBelowBar) {
-		return e, false, nil
-	} else if err != nil {
-		return e, false, err
+	scores, ends := make([]score, episodes*tasks), []int{episodes}
+	if bar > 0 {
+		ends = []int{episodes / 4, episodes}
 	}
-	return summarize(scores, tasks), true, nil
+	first := 0
+	for _, end := range ends {
+		if err := x.play(ctx, first*tasks, end*tasks, seed, func(m *Moment) { x.mark(&scores[m.Index], m) }); err != nil {
+			return e, false, err
+		}
+		e, first = x.summarize(scores[:end*tasks]), end
+		if failures := math.Round((1 - e.Success) * float64(end)); (float64(episodes)-failures)/float64(episodes) < bar {
+			return e, false, nil
+		}
+	}
+	return e, true, nil
 }
 
-func (x *examiner) mark(s *score, m *Moment) {
+func (x *evaluator) mark(s *score, m *Moment) {
 	if m.Step == 0 {
 		return
 	}
-	s.steps, s.success, s.total = m.Step, m.Truth.Success, s.total+m.Move.Reward
-	if m.Belief != nil && !x.agent.kind.induces && m.Truth.State != envs.Unknown {
-		believed, machine := argmax(m.Belief), x.agent.Machines[m.Task]
-		s.tracked.count(believed == m.Truth.State || !machine.HandWritten() && machine.Potentials[believed] == machine.Potentials[m.Truth.State])
+	machine := x.agent.Machines[m.Task]
+	s.steps, s.success, s.laps, s.total = m.Step, m.Truth.Success, m.Truth.Laps, s.total+m.Move.Reward
+	if m.Belief != nil && !x.agent.kind.LearnsMachine && m.Truth.State != envs.Unknown {
+		believed := vec.Argmax(m.Belief)
+		s.tracked.Count(believed == m.Truth.State || !machine.HandWritten() && machine.Potentials[believed] == machine.Potentials[m.Truth.State])
 	}
-	if s.success && x.planner != nil {
+	if s.success && x.planner != nil && endsAtAcceptance(machine) {
 		s.fewest, _ = x.planner.Fewest(m.Task, m.Seed)
 	}
 }
 
-func summarize(scores []score, tasks int) Evaluation {
-	rates := make([]mean, tasks)
-	var total, steps, fewest, tracked mean
+func (x *evaluator) summarize(scores []score) Evaluation {
+	rates := make([]vec.Mean, len(x.agent.Machines))
+	x.steps = 0
+	var total, steps, fewest, tracked, laps vec.Mean
 	for i, s := range scores {
-		rates[i%tasks].count(s.success)
-		total.add(s.total)
-		tracked = mean{tracked.sum + s.tracked.sum, tracked.n + s.tracked.n}
+		task := i % len(rates)
+		rates[task].Count(s.success)
+		total.Add(s.total)
+		x.steps += s.steps
+		tracked = vec.Mean{Sum: tracked.Sum + s.tracked.Sum, N: tracked.N + s.tracked.N}
 		if s.success {
-			steps.add(float64(s.steps))
+			steps.Add(float64(s.steps))
 		}
 		if s.fewest > 0 {
-			fewest.add(float64(s.fewest))
+			fewest.Add(float64(s.fewest))
+		}
+		if x.agent.Machines[task].End == automaton.EndRepeat {
+			laps.Add(float64(s.laps))
 		}
 	}
 	return Evaluation{
-		Episodes: len(scores) / tasks, Success: slices.Min(values(rates)), TaskSuccess: values(rates), MeanReturn: total.value(),
-		MeanSteps: steps.known(), OptimalSteps: fewest.known(), RewardAccuracy: tracked.known(),
+		Episodes: len(scores) / len(rates), Success: slices.Min(vec.Values(rates)), TaskSuccess: vec.Values(rates), MeanReturn: total.Value(),
+		MeanSteps: steps.Known(), OptimalSteps: fewest.Known(), RewardAccuracy: tracked.Known(), Laps: laps.Known(),
 	}
 }

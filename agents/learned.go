@@ -3,22 +3,21 @@ package agents
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 
+	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/neural"
-	"github.com/nrm/nrm/rl"
+	"github.com/nrm/nrm/neural/archive"
 )
 
-// LearnsMachine reports whether an agent with these settings is told no task, and learns its machines from rewards:
-// a fully learnable neural reward machine. Its Machines and Symbols are then its own, and not the true ones.
-func (s Settings) LearnsMachine() bool {
-	k, _ := lookup("agent", s.Agent, kinds)
-	return k.induces
+// learnedMachines is what an agent that learns its machines has besides them.
+type learnedMachines struct {
+	// emissions says how sure their rewards are, and merged holds the symbol of Agent.Learned that each is merged into.
+	emissions induce.Emissions
+	merged    []int
 }
 
 // blankMachines returns what such an agent starts from, which depends on the number of tasks alone.
@@ -32,67 +31,48 @@ func blankMachines(tasks, maxSymbols int) []*automaton.Machine {
 
 func learnedName(number int) string { return "s" + strconv.Itoa(number) }
 
-// checkLearning refuses what does not suit an agent that learns its machines.
-func (s Settings) checkLearning() error {
-	if !s.LearnsMachine() {
-		return nil
-	}
-	if s.Loss != Losses()[0] || len(s.Mitigate) > 0 {
-		return fmt.Errorf("the %s agent takes no other loss and no mitigation: they need a fixed machine and alphabet, and it learns its own", s.Agent)
-	}
-	return cmp.Or(rl.CheckRange("max_states", s.MaxStates, 3, induce.MaxStates), rl.CheckRange("max_symbols", s.MaxSymbols, 2, induce.MaxSymbols))
-}
-
-// room returns the most states that one of the agent's machines can come to have.
-func (a *Agent) room(m *automaton.Machine) int {
-	if a.kind.induces {
-		return a.Settings.MaxStates
-	}
-	return m.States()
-}
-
-// believe makes some machines the agent's own. Its belief then follows their transitions, and expects rewards at the odds given.
-func (a *Agent) believe(machines []*automaton.Machine, odds induce.Odds) (err error) {
-	scale := 0.0
-	for _, signal := range odds.Signals {
+// adopt makes some machines an agent's own. Its belief then follows their transitions, and expects rewards by the emissions.
+func (l *learnedMachines) adopt(a *Agent, machines []*automaton.Machine, emissions induce.Emissions) (err error) {
+	scale, uncertain := 0.0, make([]*automaton.Probabilistic, len(machines))
+	for _, signal := range emissions.Signals {
 		scale = max(scale, math.Abs(signal.Reward))
 	}
-	guides := make([]*guide, len(machines))
 	for task, m := range machines {
-		if m.States() > a.room(m) {
+		if m.States() > a.Settings.MaxStates {
 			return errors.New("a learned machine has more states than max_states")
 		}
-		guides[task] = newGuide(m)
-		guides[task].scale = cmp.Or(scale, automaton.FullReward)
-		if guides[task].probabilistic, err = odds.Probabilistic(task, m); err != nil {
+		if uncertain[task], err = emissions.Probabilistic(task, m); err != nil {
 			return err
 		}
 	}
-	a.Machines, a.guides, a.odds = machines, guides, odds
-	a.merged, _ = automaton.Alike(machines...)
+	a.setTasks(machines, func(i int, task *belief.Task) {
+		task.Probabilistic, task.Scale = uncertain[i], cmp.Or(scale, automaton.FullReward)
+	})
+	l.emissions = emissions
+	l.merged, _ = automaton.Alike(machines...)
 	return nil
 }
 
-func (a *Agent) keepOdds(archive *neural.Archive) {
-	if neural.KeepValue(archive, "odds", &a.odds); archive.Restoring() {
-		archive.Fail(a.believe(a.Machines, a.odds))
+func (l *learnedMachines) checkpoint(file *archive.Archive, a *Agent) {
+	if archive.Value(file, "odds", &l.emissions); file.Restoring() {
+		file.Fail(l.adopt(a, a.Machines, l.emissions))
 	}
 }
 
 // Learned returns the machines that the agent has learned, or nil if it was given its own. They are minimal,
 // and symbols that they all treat alike are merged. The one that does nothing is named empty, and the rest s1, s2 and so on.
 func (a *Agent) Learned() (machines []*automaton.Machine) {
-	if !a.kind.induces {
+	if !a.kind.LearnsMachine {
 		return nil
 	}
 	var symbols []string
 	var columns []int
-	for s, class := range a.merged {
+	for s, class := range a.learned.merged {
 		if class < len(columns) {
 			continue
 		}
 		name := automaton.Empty
-		if !a.ignores(s) {
+		if !ignores(a.Machines, s) {
 			name = learnedName(len(symbols) + 1)
 			if slices.Contains(symbols, automaton.Empty) {
 				name = learnedName(len(symbols))
@@ -107,8 +87,8 @@ func (a *Agent) Learned() (machines []*automaton.Machine) {
 }
 
 // ignores reports whether a symbol changes no state and pays nothing.
-func (a *Agent) ignores(symbol int) bool {
-	for _, m := range a.Machines {
+func ignores(machines []*automaton.Machine, symbol int) bool {
+	for _, m := range machines {
 		for q := range m.States() {
 			if m.Step(q, symbol) != q || m.Reward(q, symbol) != 0 {
 				return false
@@ -118,14 +98,14 @@ func (a *Agent) ignores(symbol int) bool {
 	return true
 }
 
-// merge turns a reading of the grounder into one over the symbols of Learned. For any other agent it changes nothing.
-func (a *Agent) merge(chances []float64) []float64 {
-	if !a.kind.induces {
-		return chances
+// merge turns a reading of the grounder into one over the symbols of Agent.Learned. For any other agent it changes nothing.
+func (l *learnedMachines) merge(probabilities []float64) []float64 {
+	if l.merged == nil {
+		return probabilities
 	}
-	merged := make([]float64, slices.Max(a.merged)+1)
-	for s, chance := range chances {
-		merged[a.merged[s]] += chance
+	merged := make([]float64, slices.Max(l.merged)+1)
+	for s, p := range probabilities {
+		merged[l.merged[s]] += p
 	}
 	return merged
 }

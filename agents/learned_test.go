@@ -2,12 +2,12 @@ package agents
 
 import (
 	"bytes"
-	"math"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/rscheck"
@@ -19,7 +19,7 @@ func TestFLNRMLearnsNothingFromTheTrueMachine(t *testing.T) {
 	train := func(source envs.Source, machines []*automaton.Machine) *Agent {
 		return playRounds(orPanic(NewTrainer(source, machines, small("flnrm"))), 12).Agent()
 	}
-	told, misled := train(game, game.machines), train(liar{Game: game.Game}, unrelated.machines)
+	told, misled := train(game, game.machines), train(lying(game), unrelated.machines)
 	if !bytes.Equal(saved(told.Save), saved(misled.Save)) {
 		t.Error("other machines gave another agent")
 	}
@@ -35,7 +35,7 @@ func TestFLNRMResumesToTheSameBitsOnAnyNumberOfCores(t *testing.T) {
 	checkpoint := saved(unbroken.Save)
 	want := saved(playRounds(unbroken, 8).Save)
 	runtime.GOMAXPROCS(5)
-	if !bytes.Equal(saved(playRounds(orPanic(Resume(bytes.NewReader(checkpoint), game)), 8).Save), want) {
+	if !bytes.Equal(saved(playRounds(orPanic(Resume(t.Context(), bytes.NewReader(checkpoint), game)), 8).Save), want) {
 		t.Error("a resumed agent went another way")
 	}
 }
@@ -50,7 +50,7 @@ func TestFLNRMLearnsTheMachineOfWildsFromPixels(t *testing.T) {
 	if m := loaded.Learned()[0]; !result.Solved || c.Verdict != rscheck.Grounded || m.States() != 6 || len(m.Symbols) != 5 {
 		t.Fatalf("result %+v, comparison %+v, machine %+v", result, c, m)
 	}
-	for _, a := range []Agreement{c.Successes, c.Failures} {
+	for _, a := range []diagnose.Agreement{c.Successes, c.Failures} {
 		if a.Agreed != a.Episodes || a.Episodes < 450 {
 			t.Errorf("the true machine agrees with itself on %+v", a)
 		}
@@ -64,7 +64,7 @@ func TestFLNRMWaitsForItsMachine(t *testing.T) {
 		s := small("flnrm")
 		s.Until, s.Steps, s.MaxStates, s.MaxSymbols = 0.5, 4000, 3, maxSymbols
 		s.LearningRate, s.Temperature = 0, 1
-		if _, result := trainUntil(t, game, s); !result.Solved || (result.Steps >= s.Steps) != (maxSymbols == 2) {
+		if _, result := trainUntil(t, game, s); !result.Solved || (result.Steps > s.Steps-s.Envs*s.Rollout) != (maxSymbols == 2) {
 			t.Errorf("with %d symbols: %+v", maxSymbols, result)
 		}
 	}
@@ -80,28 +80,6 @@ func TestJointShortcutFitsItsEpisodesAndNoOthers(t *testing.T) {
 	door := slices.Index(game.machines[0].Symbols, "door")
 	if c.Verdict != rscheck.Shortcut || !slices.Equal(c.Trace, []int{door}) || c.Fit.Agreed != comparedEpisodes {
 		t.Errorf("comparison %+v", c)
-	}
-}
-
-func TestCompareMachines(t *testing.T) {
-	truth := setUp("paper", envs.Pixels, "", "paper7").machines
-	// True symbols are pickaxe, lava, door, gem and empty. The learned ones are empty, lava, pickaxe and door.
-	learned := []*automaton.Machine{truth[0].Rename([]string{"empty", "s1", "s2", "s3"}, []int{4, 1, 0, 2})}
-	pickaxe, lava, door, empty := []float64{0, 0, 1, 0}, []float64{0, 1, 0, 0}, []float64{0, 0, 0, 1}, []float64{1, 0, 0, 0}
-	for name, want := range map[string]struct {
-		shares   [][]float64
-		shown    []int
-		trace    []int
-		accuracy float64
-	}{
-		"a renaming":       {[][]float64{pickaxe, lava, door, empty, {0.5, 0.25, 0.25, 0}}, []int{0, 1, 2, 3, 4}, nil, 0.9},
-		"gem read as lava": {[][]float64{pickaxe, lava, door, lava, empty}, []int{0, 1, 2, 3, 4}, []int{0, 3}, 0.8},
-		"no door shown":    {[][]float64{pickaxe, lava, {0, 0, 0, 0}, empty, empty}, []int{0, 1, 3, 4}, nil, 1},
-	} {
-		var c MachineDiagnosis
-		if c.compareMachines(learned, truth, want.shares, want.shown); !slices.Equal(c.Trace, want.trace) || math.Abs(c.Accuracy-want.accuracy) > 1e-12 {
-			t.Errorf("%s: trace %v and accuracy %g", name, c.Trace, c.Accuracy)
-		}
 	}
 }
 

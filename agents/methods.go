@@ -2,84 +2,41 @@ package agents
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/belief"
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/rl"
 )
 
-// method is a loss or a mitigation. A grounder minimises the sum of the terms of
-// its loss and of its mitigations. To add one, write its file and list it below.
-type method struct {
-	// term returns what the method adds to the objective of one network.
-	term func(p *pupil) term
-	// soft says that the loss need not come near 0 for the grounder to be right.
-	soft bool
-	// reshape changes the grounder's network.
-	reshape func(arch *architecture) error
-	// aware gives the agent several readings of an episode, to say what it cannot know.
-	aware func(a *Agent, arch architecture) (awareness, error)
+// Method is a loss or a mitigation. A grounder minimises the sum of the terms of its loss and of its mitigations.
+type Method struct {
+	// Loss makes the term. A mitigation may have none.
+	Loss grounding.NewLoss
+	// Soft says that with this term the loss need not come near 0 for the grounder to be right.
+	Soft bool
+	// Awareness, if not nil, gives the agent several readings of an episode, to say what it cannot know.
+	// If it has a method Loss that is a [grounding.NewLoss], that term trains it.
+	Awareness func(symbols int) (belief.Awareness, error)
+	// Members is the number of grounders that it needs, if more than one.
+	Members int
 }
 
-// losses are the ways to learn from the machine.
-func losses() []option[method] {
-	return []option[method]{
-		{"likelihood", method{term: newLikelihood}},
-		{"semantic", method{term: newSemantic, soft: true}},
-		{"fuzzy", method{term: newFuzzy}},
-		{"abduction", method{term: newAbduction}},
-	}
+type namedMethod struct {
+	name string
+	Method
 }
 
-// mitigations are the remedies for shortcuts.
-func mitigations() []option[method] {
-	return []option[method]{
-		{labelsName, method{term: newSupervision}},
-		{"entropy", method{term: newEntropy, soft: true}},
-		{"smoothing", method{term: newSmoothing, soft: true}},
-		{"reconstruction", method{term: newReconstruction, soft: true}},
-		{"contrastive", method{term: newContrastive, soft: true}},
-		{disentangleName, method{reshape: disentangle}},
-		{"priors", method{term: newPriors}},
-		{"bears", method{term: newRepulsion, aware: newEnsemble}},
-		{mixtureName, method{aware: newMixture}},
-		{"diffusion", method{term: newUnmasking, aware: newDenoiser}},
-	}
-}
-
-// Losses lists the values of Settings.Loss, the default first.
-func Losses() []string { return names(losses()) }
-
-// Mitigations lists what Settings.Mitigate may hold.
-func Mitigations() []string { return names(mitigations()) }
-
-// term is one part of what a grounder minimises.
-type term interface {
-	// score returns the term's value on a lesson, and adds its gradient at the logits
-	// to the lesson's slopes. The lessons of one step are scored at the same time.
-	score(l *lesson) float64
-	// update moves any weights of the term's own, once the lessons of a step are scored.
-	update()
-	// keep saves or restores whatever update changes.
-	keep(archive *neural.Archive, name string)
-}
-
-// stateless is a term that has nothing of its own to learn.
-type stateless func(l *lesson) float64
-
-func (s stateless) score(l *lesson) float64    { return s(l) }
-func (stateless) update()                      {}
-func (stateless) keep(*neural.Archive, string) {}
-
-// methods returns the loss, and then the mitigations in the order of their list, whatever order they were given in.
-func (s Settings) methods() []option[method] {
-	loss, _ := lookup("loss", s.Loss, losses())
-	chosen := []option[method]{{s.Loss, loss}}
-	for _, m := range mitigations() {
-		if s.mitigates(m.name) {
-			chosen = append(chosen, m)
+// methods returns the loss, and then the mitigations in the order of their registration, whatever order they were given in.
+func (s Settings) methods() []namedMethod {
+	loss, _ := lossRegistry.lookup(s.Loss)
+	chosen := []namedMethod{{s.Loss, loss}}
+	for _, name := range Mitigations() {
+		if s.mitigates(name) {
+			method, _ := mitigationRegistry.lookup(name)
+			chosen = append(chosen, namedMethod{name, method})
 		}
 	}
 	return chosen
@@ -88,26 +45,80 @@ func (s Settings) methods() []option[method] {
 func (s Settings) mitigates(name string) bool { return slices.Contains(s.Mitigate, name) }
 
 func (s Settings) checkMethods() error {
-	if _, err := lookup("loss", s.Loss, losses()); err != nil {
+	if err := cmp.Or(lossRegistry.check(s.Loss), mitigationRegistry.check(s.Mitigate...)); err != nil {
 		return err
 	}
 	aware := ""
-	for _, name := range s.Mitigate {
-		m, err := lookup("mitigation", name, mitigations())
-		if err != nil {
-			return err
+	for _, m := range s.methods() {
+		if m.Awareness != nil && aware != "" {
+			return fmt.Errorf("%s and %s are two ways to the same awareness: choose one", aware, m.name)
+		} else if m.Awareness != nil {
+			aware = m.name
 		}
-		if m.aware != nil {
-			if aware = cmp.Or(aware, name); aware != name {
-				return fmt.Errorf("%s and %s are two ways to the same awareness: choose one", aware, name)
+	}
+	switch kind, plain := s.kind(), s.Loss == defaultLoss && len(s.Mitigate) == 0; {
+	case s.methods()[0].Loss == nil:
+		return fmt.Errorf("the loss %s was registered with no Loss", s.Loss)
+	case !kind.Grounds && !plain:
+		return fmt.Errorf("the %s agent has no grounder, so it takes no loss and no mitigation", s.Agent)
+	case kind.LearnsMachine && !plain:
+		return fmt.Errorf("the %s agent takes no other loss and no mitigation: they need a fixed machine and alphabet, and it learns its own", s.Agent)
+	case s.Labels != 0 && !s.mitigates(labelsName):
+		return &SettingError{"labels is the budget of the labels mitigation", "mitigate", labelsName}
+	}
+	return cmp.Or(rl.CheckRange("labels", s.Labels, 0, MaxLabels), rl.CheckRange("mitigation_weight", s.MitigationWeight, 0, 1000))
+}
+
+// addGrounders gives a new agent its grounder, and whatever its methods add to that.
+func addGrounders(a *Agent) (err error) {
+	design, members := grounding.Design{Network: a.network, Symbols: a.Symbols(), Seed: a.Settings.Seed}, 1
+	if a.Settings.Uses(aids.EmptyBias) {
+		design.EmptyBias = aids.EmptyLogit
+	}
+	for _, m := range a.Settings.methods() {
+		members = max(members, m.Members)
+		if m.Awareness != nil {
+			if a.awareness, err = m.Awareness(len(a.Symbols())); err != nil {
+				return err
 			}
 		}
 	}
-	if k, err := lookup("agent", s.Agent, kinds); err == nil && !k.grounds && (s.Loss != Losses()[0] || len(s.Mitigate) > 0) {
-		return fmt.Errorf("the %s agent has no grounder, so it takes no loss and no mitigation", s.Agent)
+	for member := range members {
+		a.grounders = append(a.grounders, design.New(member))
 	}
-	if s.Labels != 0 && !s.mitigates(labelsName) {
-		return errors.New("labels is the budget of the labels mitigation: add --mitigate labels")
+	return nil
+}
+
+// newGroundingTrainer returns the trainer of an agent's grounders.
+func newGroundingTrainer(a *Agent) *grounding.Trainer {
+	s := a.Settings
+	settings := grounding.Settings{
+		Seed: s.Seed, Shards: s.Shards, Steps: s.GrounderSteps, LearningRate: s.GrounderLearningRate, Weight: s.MitigationWeight,
+		Labels: &a.history.labels, Converge: a.Aware(), Frozen: a.Frozen(), Restarts: s.Uses(aids.Restarts),
+		Inexact: a.kind.LearnsMachine || a.Spec.OwnRewards,
 	}
-	return cmp.Or(rl.CheckRange("labels", s.Labels, 0, MaxLabels), rl.CheckRange("mitigation_weight", s.MitigationWeight, 0, 1000))
+	var terms []grounding.NewLoss
+	for _, m := range s.methods() {
+		settings.Soft = settings.Soft || m.Soft
+		if m.Loss != nil {
+			terms = append(terms, m.Loss)
+		}
+	}
+	if learns, ok := a.awareness.(interface {
+		Loss(grounding.Setup) grounding.Loss
+	}); ok {
+		terms = append(terms, learns.Loss)
+	}
+	t := grounding.NewTrainer(a.probabilistic(), terms, settings, a.grounders...)
+	t.Buffer.Uniform = !s.Uses(aids.Strata)
+	return t
+}
+
+// dropAwareness leaves an agent its own grounder alone.
+func dropAwareness(a *Agent) {
+	a.grounders, a.awareness = a.grounders[:1], nil
+	a.Settings.Mitigate = slices.DeleteFunc(slices.Clone(a.Settings.Mitigate), func(name string) bool {
+		m, _ := mitigationRegistry.lookup(name)
+		return m.Awareness != nil
+	})
 }

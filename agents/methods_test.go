@@ -11,38 +11,39 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/rscheck"
 )
 
 // The symbols of wilds.
 const pickaxe, lava, door, gem, empty = 0, 1, 2, 3, 4
 
-// classroom is a trained agent and the episodes that it kept, on which other grounders can learn with no more play.
-type classroom struct {
+// trained is a trained agent and the episodes that it kept, on which other grounders can learn with no more play.
+type trained struct {
 	game    setup
 	trainer *Trainer
 }
 
-func newClassroom(task string) func(testing.TB) classroom {
-	trained := sync.OnceValue(func() classroom {
+func newTrained(task string) func(testing.TB) trained {
+	once := sync.OnceValue(func() trained {
 		game, s := setUp("wilds", envs.Pixels, "", task), DefaultSettings("", "")
 		s.Until, s.Steps = 0.95, 100_000
 		trainer := orPanic(NewTrainer(game, game.machines, s))
 		orPanic(trainer.Train(context.Background(), nil))
-		return classroom{game, trainer}
+		return trained{game, trainer}
 	})
-	return func(t testing.TB) classroom {
+	return func(t testing.TB) trained {
 		if testing.Short() {
 			t.Skip("needs a trained agent")
 		}
-		return trained()
+		return once()
 	}
 }
 
 // The rewards of figure13 let pickaxe and gem swap, and those of paper8 let door and gem collapse.
-var swapping, collapsing = newClassroom("figure13"), newClassroom("paper8")
+var swapping, collapsing = newTrained("figure13"), newTrained("paper8")
 
 // using returns settings with some losses and mitigations.
 func using(s Settings, methods ...string) Settings {
@@ -56,88 +57,46 @@ func using(s Settings, methods ...string) Settings {
 	return s
 }
 
-// enrol returns a new grounder's training on the classroom's episodes. Its agent has the classroom's policy.
-func (c classroom) enrol(methods ...string) *grounding {
+// retraining is a new grounder's training on the episodes of a trained agent. Its agent has that one's policy.
+type retraining struct {
+	*grounding.Trainer
+	agent *Agent
+}
+
+func (c trained) retrain(methods ...string) retraining {
 	teacher := c.trainer.Agent()
 	a := orPanic(newAgent(teacher.Spec, teacher.Machines, using(teacher.Settings, methods...)))
-	a.encoder.fitted().SetVector(teacher.encoder.fitted().Vector())
-	a.policy.weights.SetVector(teacher.policy.weights.Vector())
-	if err := a.label(c.game, Given{}); err != nil {
+	a.network.Encoder().Weights().SetVector(teacher.network.Encoder().Weights().Vector())
+	a.policy.(*neuralPolicy).weights.SetVector(teacher.policy.(*neuralPolicy).weights.Vector())
+	if err := (Given{}).label(a, c.game); err != nil {
 		panic(err)
 	}
-	g := newGrounding(a)
-	g.library = c.trainer.grounding.library
-	return g
+	g := newGroundingTrainer(a)
+	g.Buffer = c.trainer.grounding.Buffer
+	return retraining{g, a}
 }
 
-func (g *grounding) after(steps int) *grounding {
+func (r retraining) after(steps int) retraining {
+	r.Steps, r.Restarts = 1, false
 	for range steps {
-		g.step(g.library)
+		if err := r.Learn(context.Background()); err != nil {
+			panic(err)
+		}
 	}
-	return g
+	return r
 }
 
-func (c classroom) diagnose(a *Agent) Diagnosis {
+func (c trained) diagnose(a *Agent) diagnose.Diagnosis {
 	return orPanic(a.Diagnose(context.Background(), c.game, 50, 0))
 }
 
-// checkGradient compares a gradient with central differences, along itself and along parts of itself.
-func checkGradient(t *testing.T, network *neural.Weights, gradient []float32, value func() float64) {
-	t.Helper()
-	const step = 2e-3
-	start, weights, rng := network.Vector(), network.Vector(), rand.New(rand.NewPCG(1, 1))
-	defer network.SetVector(start)
-	for _, kept := range []float64{1, 0.3, 0.3} {
-		direction, want := make([]float64, len(weights)), 0.0
-		for i, x := range gradient {
-			if rng.Float64() < kept {
-				direction[i] = float64(x)
-				want = math.Hypot(want, direction[i])
-			}
-		}
-		at := func(distance float64) float64 {
-			for i := range weights {
-				weights[i] = start[i] + float32(distance*direction[i]/want)
-			}
-			network.SetVector(weights)
-			return value()
-		}
-		if got := (at(step) - at(-step)) / (2 * step); !(math.Abs(got-want) < 0.02*want) {
-			t.Errorf("the slope is %g by differences, and %g by the gradient", got, want)
-		}
-	}
-}
-
-func TestEveryTermHasItsGradient(t *testing.T) {
-	for _, m := range slices.Concat(losses(), mitigations()) {
-		if m.part.term == nil {
-			continue
-		}
-		t.Run(m.name, func(t *testing.T) {
-			g := swapping(t).enrol(m.name).after(12)
-			p, networks := g.pupils[len(g.pupils)-1], append([]*grounder{g.agent.grounder}, g.agent.members...)
-			l, term := p.lessons[0], p.terms[len(p.terms)-1:]
-			value := func() float64 {
-				l.study(g.library, term, random(1, groundingStream, 0))
-				return l.loss
-			}
-			value()
-			weights, gradient := &networks[len(networks)-1].weights, l.gradient
-			if u, ok := term[0].(*unmasking); ok {
-				weights, gradient = &u.weights, u.adam.Shards[0]
-			}
-			checkGradient(t, weights, slices.Clone(gradient), value)
-		})
-	}
-}
-
-// lessonSteps is enough for a grounder to fit a classroom's episodes.
-const lessonSteps = 80
+// fittingSteps is enough for a grounder to fit a trained's episodes.
+const fittingSteps = 80
 
 func TestEachMethodChangesWhatItIsMeantTo(t *testing.T) {
 	c := collapsing(t)
-	plain := c.diagnose(c.enrol().after(lessonSteps).agent)
-	doubt := func(d Diagnosis, symbols ...int) (sum float64) {
+	plain := c.diagnose(c.retrain().after(fittingSteps).agent)
+	doubt := func(d diagnose.Diagnosis, symbols ...int) (sum float64) {
 		for _, symbol := range symbols {
 			sum += d.Readings.Entropy()[symbol] / float64(len(symbols))
 		}
@@ -146,71 +105,70 @@ func TestEachMethodChangesWhatItIsMeantTo(t *testing.T) {
 	if plain.TaskAccuracy < 0.95 || plain.Readings.Collapse() == 0 {
 		t.Fatalf("the likelihood alone should fit the task and collapse door and gem: %+v", plain.Grounding)
 	}
-	decides := func(d Diagnosis) bool { return doubt(d, door, gem) < doubt(plain, door, gem)/2 }
-	parts := func(d Diagnosis) bool { return d.Readings.Collapse() == 0 }
-	for name, holds := range map[string]func(Diagnosis) bool{
-		"fuzzy":          decides, // "door or gem" is truer with one of them certain.
-		"abduction":      decides,
-		"labels":         func(d Diagnosis) bool { return d.Verdict == rscheck.Grounded && d.Labels == 5 },
-		"entropy":        func(d Diagnosis) bool { return doubt(d, door, gem) > max(doubt(plain, door, gem), 0.6) || parts(d) },
-		"smoothing":      func(d Diagnosis) bool { return doubt(d, empty) > 5*doubt(plain, empty) },
+	decides := func(d diagnose.Diagnosis) bool { return doubt(d, door, gem) < doubt(plain, door, gem)/2 }
+	parts := func(d diagnose.Diagnosis) bool { return d.Readings.Collapse() == 0 }
+	for name, holds := range map[string]func(diagnose.Diagnosis) bool{
+		"fuzzy":     decides, // "door or gem" is truer with one of them certain.
+		"abduction": decides,
+		"labels":    func(d diagnose.Diagnosis) bool { return d.Verdict == rscheck.Grounded && d.Labels == 5 },
+		"entropy": func(d diagnose.Diagnosis) bool {
+			return doubt(d, door, gem) > max(doubt(plain, door, gem), 0.6) || parts(d)
+		},
+		"smoothing":      func(d diagnose.Diagnosis) bool { return doubt(d, empty) > 5*doubt(plain, empty) },
 		"reconstruction": parts,
 		"contrastive":    parts,
 	} {
 		// A term that is too strong does its harm only after the rewards fit.
-		if d := c.diagnose(c.enrol(name).after(3 * lessonSteps).agent); d.TaskAccuracy < 0.95 || !holds(d) {
+		if d := c.diagnose(c.retrain(name).after(3 * fittingSteps).agent); d.TaskAccuracy < 0.95 || !holds(d) {
 			t.Errorf("%s: %+v, with entropies %.3f; without it, %.3f", name, d.Grounding, d.Readings.Entropy(), plain.Readings.Entropy())
 		}
 	}
 }
 
-func TestSemanticLossTeachesThePredictorAndTheGrounder(t *testing.T) {
+// The loss is the likelihood's and the predictor's together, so it is small only if both are.
+func TestSemanticLossTrainsThePredictorAndTheGrounder(t *testing.T) {
 	c := collapsing(t)
-	g := c.enrol("semantic")
-	predictorLoss := func() float64 {
-		g.lessons[0].study(g.library, []term{stateless(g.terms[0].(*semantic).predict)}, random(1, groundingStream, 0))
-		return g.lessons[0].loss
-	}
-	before := predictorLoss()
-	if d := c.diagnose(g.after(lessonSteps).agent); d.TaskAccuracy < 0.95 || predictorLoss() > before/5 {
-		t.Errorf("task accuracy %g, and the predictor's loss went from %g to %g", d.TaskAccuracy, before, predictorLoss())
+	g := c.retrain("semantic")
+	early := g.after(10).Loss()
+	if d := c.diagnose(g.after(2 * fittingSteps).agent); d.TaskAccuracy < 0.95 || g.Loss() > early/10 {
+		t.Errorf("task accuracy %g, and the loss went from %g to %g", d.TaskAccuracy, early, g.Loss())
 	}
 }
 
 func TestPriorsHelpRareSymbolsEarly(t *testing.T) {
 	c := collapsing(t)
-	chanceOfRare := func(methods ...string) (sum float64) {
-		readings := c.diagnose(c.enrol(methods...).after(12).agent).Readings
+	probabilityOfRare := func(methods ...string) (sum float64) {
+		readings := c.diagnose(c.retrain(methods...).after(12).agent).Readings
 		for _, symbol := range []int{pickaxe, lava, door, gem} {
-			for _, chances := range readings[symbol] {
-				sum += 1 - chances[empty]
+			for _, probabilities := range readings[symbol] {
+				sum += 1 - probabilities[empty]
 			}
 		}
 		return sum
 	}
-	if with, without := chanceOfRare("priors"), chanceOfRare(); with < 1.05*without {
+	if with, without := probabilityOfRare("priors"), probabilityOfRare(); with < 1.05*without {
 		t.Errorf("items are noticed %g times with priors, and %g without", with, without)
 	}
 }
 
 func TestDisentangleNamesEveryCellAlike(t *testing.T) {
 	for _, methods := range [][]string{nil, {"disentangle"}} {
-		g := swapping(t).enrol(methods...).after(5)
-		a, l := g.agent, g.lessons[0]
+		g := swapping(t).retrain(methods...).after(5)
+		a, frame := g.agent, g.Buffer.DrawFrame(rand.New(rand.NewPCG(1, 1)))
 		cells := a.Spec.Height / a.Spec.Patch * (a.Spec.Width / a.Spec.Patch)
 		// With no preference among places, only a classifier that is not shared can tell where a thing is.
-		for _, p := range a.grounder.weights.Params() {
-			if p.Size()%cells == 0 && p.Size() < a.encoder.size() {
+		for _, p := range a.grounders[0].Weights.Params() {
+			if p.Size()%cells == 0 && p.Size() < a.network.Encoder().Size() {
 				clear(p.Values())
 			}
 		}
-		mirrored := slices.Clone(l.frames[0])
+		mirrored := slices.Clone(frame)
 		for feature := range slices.Chunk(mirrored, cells) {
 			slices.Reverse(feature)
 		}
-		both := l.extra([][]float32{l.frames[0], mirrored})
-		if alike := math.Abs(both.prior[empty]-both.prior[5+empty]) < 1e-5; alike != (methods != nil) {
-			t.Errorf("with %v, a frame and its mirror image are read as %.5f", methods, both.prior)
+		both := grounding.NewReaders(1, 2, a.grounders[0])[0].Read(nil, [][]float32{frame, mirrored})
+		if alike := math.Abs(both[empty]-both[5+empty]) < 1e-5; alike != (methods != nil) {
+			t.Errorf("with %v, a frame and its mirror image are read as %.5f", methods, both)
 		}
 	}
 }
@@ -218,9 +176,9 @@ func TestDisentangleNamesEveryCellAlike(t *testing.T) {
 func TestAwareAgentsDoubtExactlyWhereAShortcutIs(t *testing.T) {
 	c := swapping(t)
 	for _, name := range []string{"bears", "mixture", "diffusion"} {
-		g := c.enrol(name)
+		g := c.retrain(name)
 		for range 100 {
-			if g.learn(); g.mayStop(0) {
+			if err := g.Learn(t.Context()); err != nil || g.Converged() {
 				break
 			}
 		}
@@ -242,18 +200,6 @@ func TestAwareAgentsDoubtExactlyWhereAShortcutIs(t *testing.T) {
 	}
 }
 
-// Running the machine on the mean reading would take a pickaxe that is stepped on twice for both items.
-func TestEachVoiceKeepsItsOwnBelief(t *testing.T) {
-	a := swapping(t).enrol("mixture").agent
-	p, m := a.newPanel(Episode{}), a.Machines[0]
-	for range 2 {
-		p.advance([][]float64{{pickaxe: 1, empty: 0}})
-	}
-	if p.symbols[gem] != 0.5 || p.belief[m.Step(0, pickaxe)] != 0.5 || p.belief[m.Step(0, gem)] != 0.5 {
-		t.Errorf("symbols %v, belief %v", p.symbols, p.belief)
-	}
-}
-
 func TestMethodsCombineResumeAndKeepTheirBits(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, c := range []struct {
@@ -261,23 +207,26 @@ func TestMethodsCombineResumeAndKeepTheirBits(t *testing.T) {
 		game    setup
 	}{
 		{"semantic labels reconstruction contrastive priors disentangle diffusion", setUp("wilds", envs.Pixels, "", "figure13", "paper3")},
-		{"fuzzy entropy smoothing reconstruction bears", setUp("paper", envs.Coords, "", "paper8")},
+		{"fuzzy entropy smoothing reconstruction", setUp("paper", envs.Coords, "", "paper8")},
+		{"bears", setUp("paper", envs.Coords, "", "F pickaxe")},
 		{"abduction labels mixture", setUp("shapes", envs.Coords, "", "shapes")},
 	} {
 		s := using(small("nrm"), strings.Fields(c.methods)...)
+		if c.methods == "bears" {
+			s.GrounderSteps = 100 // So that the last member starts.
+		}
 		begin := func(source envs.Source) *Trainer {
 			trainer := playRounds(orPanic(NewTrainer(source, c.game.machines, s)), 7)
-			for _, p := range trainer.grounding.pupils[:len(trainer.grounding.pupils)-1] {
-				p.adam.Steps += ripeSteps // So that an ensemble's last member starts.
-			}
 			return playRounds(trainer, 1)
 		}
 		runtime.GOMAXPROCS(1)
 		unbroken := playRounds(begin(c.game), 2)
 		runtime.GOMAXPROCS(5)
 		// Past its labels, no method may need the truth.
-		resumed := playRounds(orPanic(Resume(bytes.NewReader(saved(begin(c.game).Save)), liar{Game: c.game.Game})), 2)
-		if unbroken.grounding.adam.Steps == 0 || !bytes.Equal(saved(resumed.Agent().Save), saved(unbroken.Agent().Save)) {
+		resumed := playRounds(orPanic(Resume(t.Context(), bytes.NewReader(saved(begin(c.game).Save)), lying(c.game))), 2)
+		last, untrained := len(unbroken.agent.grounders)-1, orPanic(newAgent(c.game.Spec(), c.game.machines, s))
+		if slices.Equal(unbroken.agent.grounders[last].Weights.Vector(), untrained.grounders[last].Weights.Vector()) ||
+			!bytes.Equal(saved(resumed.Agent().Save), saved(unbroken.Agent().Save)) {
 			t.Errorf("%s: a resumed run went another way", c.methods)
 		}
 	}
@@ -286,12 +235,12 @@ func TestMethodsCombineResumeAndKeepTheirBits(t *testing.T) {
 func TestLabelBudgetIsSpreadAndCounted(t *testing.T) {
 	game, s := setUp("paper", envs.Coords, "", "paper8"), using(small("nrm"), "labels")
 	s.Labels = 7
-	if got := orPanic(NewTrainer(game, game.machines, s)).Agent().history.Labelled; !slices.Equal(got, []int{0, 1, 2, 3, 4, 0, 1}) {
+	if got := orPanic(NewTrainer(game, game.machines, s)).Agent().history.labels.Symbols; !slices.Equal(got, []int{0, 1, 2, 3, 4, 0, 1}) {
 		t.Errorf("labelled %v", got)
 	}
 	s.Labels = 0
 	given := Given{Labels: []Label{{"gem", make([]byte, game.Spec().Size())}}}
-	if got := orPanic(NewTrainerWith(game, game.machines, s, given)).Agent().history.Labelled; !slices.Equal(got, []int{gem}) {
+	if got := orPanic(NewTrainerWith(t.Context(), game, game.machines, s, given)).Agent().history.labels.Symbols; !slices.Equal(got, []int{gem}) {
 		t.Errorf("with a label given, labelled %v", got)
 	}
 }
@@ -303,10 +252,10 @@ func TestUnsuitableMethodsAreRefused(t *testing.T) {
 		`did you mean "bears"`:     func(s *Settings) { s.Mitigate = []string{"bear"} },
 		`did you mean "fuzzy"`:     func(s *Settings) { s.Loss = "fuzy" },
 		"choose one":               func(s *Settings) { s.Mitigate = []string{"bears", "diffusion"} },
-		"add --mitigate labels":    func(s *Settings) { s.Labels = 3 },
+		"set mitigate to labels":   func(s *Settings) { s.Labels = 3 },
 		"has no grounder":          func(s *Settings) { s.Agent, s.Loss = "lstm", "fuzzy" },
 		"cut into cells":           func(s *Settings) { s.Mitigate = []string{"disentangle"} },
-		"add --grounder":           func(s *Settings) { s.FineTune = true },
+		"set grounder":             func(s *Settings) { s.FineTune = true },
 		"does not tell its symbol": func(s *Settings) { s.Mitigate = []string{"labels"} },
 	} {
 		s := small("nrm")
@@ -320,7 +269,7 @@ func TestUnsuitableMethodsAreRefused(t *testing.T) {
 func BenchmarkGrounderStep(b *testing.B) {
 	for _, name := range slices.Concat(Losses(), Mitigations()) {
 		b.Run(name, func(b *testing.B) {
-			g := swapping(b).enrol(name)
+			g := swapping(b).retrain(name)
 			for b.Loop() {
 				g.after(1)
 			}

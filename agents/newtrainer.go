@@ -1,13 +1,19 @@
 package agents
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/grounding"
+	"github.com/nrm/nrm/agents/induce"
+	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
-	"github.com/nrm/nrm/rl"
 )
 
 // Check returns the error that NewTrainerWith would give for settings that do not suit an environment.
@@ -18,125 +24,150 @@ func Check(source envs.Source, machines []*automaton.Machine, settings Settings,
 
 func newAgentFor(source envs.Source, machines []*automaton.Machine, settings Settings, given Given) (*Agent, error) {
 	if settings.LearnsMachine() && settings.Check() == nil {
+		if slices.ContainsFunc(machines, func(m *automaton.Machine) bool { return !endsAtAcceptance(m) }) {
+			return nil, fmt.Errorf("the %s agent learns a machine from how episodes end, so they must end at acceptance", settings.Agent)
+		}
 		machines = blankMachines(len(machines), settings.MaxSymbols)
 	}
 	a, err := newAgent(source.Spec(), machines, settings)
 	if err != nil {
 		return nil, err
 	}
-	if _, tellsSymbols := source.(envs.Prober); a.kind.inspects && !tellsSymbols {
+	if _, tellsSymbols := source.(envs.Prober); a.kind.Inspects && !tellsSymbols {
 		return nil, fmt.Errorf("the %s agent is given the truth, and this environment tells only rewards", settings.Agent)
 	}
-	if err = a.receive(source, given); err == nil && a.kind.tabular {
-		err = checkFramesRecur(source)
+	if a.Grounds() && !a.kind.LearnsMachine {
+		a.history.World = envs.WorldOf(source)
+	}
+	if err = cmp.Or(checkMemory(a), given.handTo(a, source)); err == nil && a.kind.Check != nil {
+		err = a.kind.Check(source)
 	}
 	return a, err
 }
 
+const (
+	// maxFeatures admits a 640×480 picture in patches of 8. A step costs in proportion to the features, and the last evaluation alone takes up to 1,000 horizons of them.
+	maxFeatures = 80_000
+	// maxRolloutFloats (2 GiB) bounds the features of a rollout.
+	maxRolloutFloats = 1 << 29
+)
+
+// checkMemory refuses observations that are too large to learn from in reasonable time and memory.
+func checkMemory(a *Agent) error {
+	s, features := a.Settings, a.network.Encoder().Size()
+	switch {
+	case a.kind.Policy != nil:
+	case features > maxFeatures && a.Spec.Height*a.Spec.Width > 1 && s.Network == defaultNetwork:
+		return fmt.Errorf(`a frame of %s has %d features, over %d; in a world file use view = "centred", and otherwise shrink the picture or use larger patches: %w`,
+			a.Spec.DescribeObservations(), features, maxFeatures, automaton.ErrLimit)
+	case features > maxRolloutFloats/(s.Envs*s.Rollout):
+		return fmt.Errorf("a rollout of %d × %d frames, with %d features each, takes over %d GiB; lower envs or rollout: %w",
+			s.Envs, s.Rollout, features, 4*maxRolloutFloats>>30, automaton.ErrLimit)
+	}
+	return nil
+}
+
 // NewTrainer returns a trainer for a new agent. The source must pay by the given machines.
 func NewTrainer(source envs.Source, machines []*automaton.Machine, settings Settings) (*Trainer, error) {
-	return NewTrainerWith(source, machines, settings, Given{})
+	return NewTrainerWith(context.Background(), source, machines, settings, Given{})
 }
 
-// NewTrainerWith is NewTrainer for an agent that starts with labelled frames or another's grounder.
-func NewTrainerWith(source envs.Source, machines []*automaton.Machine, settings Settings, given Given) (*Trainer, error) {
-	agent, err := newAgentFor(source, machines, settings, given)
+// NewTrainerWith is NewTrainer for an agent that may start with labelled frames or another's grounder.
+func NewTrainerWith(ctx context.Context, source envs.Source, machines []*automaton.Machine, settings Settings, given Given) (*Trainer, error) {
+	a, err := newAgentFor(source, machines, settings, given)
 	if err != nil {
 		return nil, err
 	}
-	t, err := openTrainer(agent, source)
-	if err != nil {
-		return nil, err
-	}
-	if err := t.begin(given); err != nil {
-		return nil, errors.Join(err, t.Close())
-	}
-	return t, nil
+	return openTrainer(a, source, func(t *Trainer) (err error) {
+		parallel.Do(func() {
+			if given.Grounder == nil {
+				err = t.fitEncoder(ctx)
+			}
+		}, t.compile)
+		if err != nil {
+			return err
+		}
+		if err := given.label(a, source); err != nil {
+			return err
+		}
+		return t.begin(ctx)
+	})
 }
 
-// Trainer returns a trainer that goes on from the agent's weights, with new episodes and optimisers. It shares the agent.
-func (a *Agent) Trainer(source envs.Source) (*Trainer, error) {
-	t, err := openTrainer(a, source)
-	if err != nil {
-		return nil, err
-	}
-	t.compile()
-	if err := t.beginEpisodes(); err != nil {
-		return nil, errors.Join(err, t.Close())
-	}
-	return t, nil
+// Continue returns a trainer that goes on from an agent's weights, with new episodes and optimisers. It shares the agent.
+func Continue(ctx context.Context, a *Agent, source envs.Source) (*Trainer, error) {
+	return openTrainer(a, source, func(t *Trainer) error {
+		t.compile()
+		return t.begin(ctx)
+	})
 }
 
-// openTrainer returns a trainer with no learner and no episode begun.
-func openTrainer(a *Agent, source envs.Source) (*Trainer, error) {
+// openTrainer opens the environments, and has start do the rest.
+func openTrainer(a *Agent, source envs.Source, start func(*Trainer) error) (*Trainer, error) {
 	s := a.Settings
-	all, truths, err := a.openSenses(source, s.Shards, s.Envs/s.Shards)
+	all, err := openVecEnvs(a, source, s.Shards, s.Envs/s.Shards, true)
 	if err != nil {
 		return nil, err
 	}
-	t := &Trainer{agent: a, source: source, atlas: newAtlas(a.Spec.Actions)}
-	t.atlas.Closed = s.Advice == 0 || a.kind.tabular
-	for i := range all {
-		t.practices = append(t.practices, &practice{senses: all[i], truth: truths[i], atlas: t.atlas, tally: &t.tally, shard: i, plays: make([]play, s.Envs/s.Shards)})
+	t := &Trainer{agent: a, source: source, uses: usesOf(s), teacher: aids.NewRMax(0), records: map[*grounding.Episode]*record{}}
+	if s.Uses(aids.Teacher) && (endsAtAcceptance(a.Machines[0]) || all[0].states[0].tracker != nil) {
+		t.teacher = aids.NewRMax(a.Spec.Actions)
+	}
+	if source.Spec().OwnRewards && !a.kind.LearnsMachine {
+		t.rewards = &rewardFitter{}
+		setRewards(a, cmp.Or(a.Rewards, &automaton.RewardModel{Scale: 1}))
+	}
+	a.Spec.OwnRewards = source.Spec().OwnRewards
+	for i, v := range all {
+		t.workers = append(t.workers, &Worker{vecEnv: v, trainer: t, shard: i, episodes: make([]liveEpisode, v.Slots())})
+	}
+	for _, name := range s.Callbacks {
+		newCallback, _ := callbackRegistry.lookup(name)
+		t.callbacks = append(t.callbacks, newCallback(s))
+	}
+	if err := start(t); err != nil {
+		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
 }
 
 // compile makes the learners of the policy, the grounder and the machines.
 func (t *Trainer) compile() {
-	a, s := t.agent, t.agent.Settings
-	if a.kind.tabular {
-		t.learner = &qLearner{table: a.table, practices: t.practices}
-	} else {
-		shards := make([]rl.Env, len(t.practices))
-		for i, p := range t.practices {
-			shards[i] = p
-		}
-		t.learner = rl.NewLearner(a.policy, shards, s.Settings, random(s.Seed, learnerStream, 0).Uint64())
-	}
-	if a.grounder != nil {
-		t.grounding = newGrounding(a)
-	}
-	if a.kind.induces {
-		t.induction = newInduction(a, t.grounding)
-	}
-}
-
-// begin fits the encoder, takes any labels, and starts an episode in every slot.
-func (t *Trainer) begin(given Given) (err error) {
-	parallel.Do(func() {
-		if given.Grounder == nil {
-			err = t.fitEncoder()
-		}
-	}, t.compile)
-	if err != nil {
-		return err
-	}
-	if err := t.agent.label(t.source, given); err != nil {
-		return err
-	}
-	return t.beginEpisodes()
-}
-
-// fitEncoder shows the encoder random play.
-func (t *Trainer) fitEncoder() error {
 	a := t.agent
-	rng := random(a.Settings.Seed, encoderStream, 0)
-	w := a.newWanderer(t.practices[0].batch, rng, trainingSeed)
-	return a.encoder.fit(func() ([]byte, error) {
-		move, err := w.next()
-		a.Steps += min(w.steps, 1)
-		return move.Obs, err
-	}, rng)
+	t.learner = a.policy.Learner(t.workers)
+	if a.grounders != nil {
+		t.grounding = newGroundingTrainer(a)
+	}
+	if a.kind.LearnsMachine {
+		t.induction = &induction{embedder: induce.NewEmbedder(a.grounders[0], a.Settings.Shards, seeds.Induction.Rand(a.Settings.Seed, 0))}
+	}
 }
 
-func (t *Trainer) beginEpisodes() error {
-	return parallel.Try(len(t.practices), func(i int) error {
-		p := t.practices[i]
-		for slot := range p.plays {
-			p.begin(slot)
-		}
-		_, err := p.act()
+// fitEncoder shows the encoder random play, of at most half of the steps that training may take.
+func (t *Trainer) fitEncoder(ctx context.Context) (err error) {
+	a := t.agent
+	rng := seeds.Encoder.Rand(a.Settings.Seed, 0)
+	a.network.Encoder().Fit(func(yield func([]byte) bool) {
+		err = cmp.Or(err, playAtRandom(ctx, a, t.workers[0].batch, rng, seeds.ForTraining, func(s *envs.RandomStep) bool {
+			a.Steps += min(s.Step, 1)
+			return yield(s.Move.Obs) && a.Steps < a.Settings.Cap()/2
+		}))
+	}, rng)
+	return err
+}
+
+// begin finds out whether episodes can be played again, and starts one in every slot.
+func (t *Trainer) begin(ctx context.Context) (err error) {
+	if t.deterministic, err = envs.Deterministic(ctx, t.source); err != nil {
 		return err
-	})
+	}
+	return parallel.Try(len(t.workers), func(i int) error { return t.workers[i].beginAll() })
+}
+
+func (w *Worker) beginAll() error {
+	for slot := range w.episodes {
+		w.begin(slot)
+	}
+	_, err := w.step()
+	return err
 }

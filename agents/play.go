@@ -3,10 +3,12 @@ package agents
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 
+	"github.com/nrm/nrm/agents/belief"
+	"github.com/nrm/nrm/agents/internal/seeds"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/rl"
+	"github.com/nrm/nrm/internal/vec"
 )
 
 // Episode names one evaluation episode.
@@ -21,7 +23,7 @@ type Episode struct {
 // EvaluationEpisode returns the index-th episode of the evaluation with a seed.
 // The tasks take turns, and training never uses the episode's seed.
 func (a *Agent) EvaluationEpisode(seed uint64, index int) Episode {
-	return Episode{Index: index, Task: index % len(a.Machines), Seed: evaluationSeed(random(seed, evaluationStream, uint64(index)))}
+	return Episode{Index: index, Task: index % len(a.Machines), Seed: seeds.ForEvaluation(seeds.Evaluation.Rand(seed, uint64(index)))}
 }
 
 // Moment is an episode after its reset or one of its steps. Its slices are reused for the next.
@@ -38,11 +40,14 @@ type Moment struct {
 	// Belief is over the states of the task's machine. It is nil for an agent that knows no machine.
 	// Under Settings.LearnsMachine, it and Symbols refer to the machines that Agent.Learned returns.
 	Belief []float64
-	// Voices holds the reading of each voice of an aware agent. Symbols and Belief are then means over the voices.
-	Voices [][]float64
-	// Actions holds the chance of each action from here, and Value what the policy expects to earn.
+	// Hypotheses holds the reading under each of an aware agent's. Symbols and Belief are then means over them.
+	Hypotheses [][]float64
+	// Actions holds the probability of each action from here, or of each value of each choice. For continuous
+	// actions it holds their means, and then their deviations. Value is what the policy expects to earn.
 	Actions []float64
 	Value   float64
+
+	own []float64 // The reading of the agent's own grounder, which is Symbols unless it is aware.
 }
 
 // Ended reports whether this is the episode's last moment.
@@ -50,130 +55,111 @@ func (m *Moment) Ended() bool { return m.Move.Terminated || m.Move.Truncated }
 
 // Play runs the given evaluation episodes one after another, and shows each moment to watch.
 func (a *Agent) Play(ctx context.Context, source envs.Source, episodes []Episode, watch func(*Moment)) error {
-	x, err := a.newExaminer(source, 1, 1)
+	all, err := openVecEnvs(a, source, 1, 1, false)
 	if err != nil {
 		return err
 	}
-	err = x.players[0].play(ctx, func() (e Episode, ok bool) {
+	err = newPlayers(a, all)[0].play(ctx, func() (e Episode, ok bool) {
 		if ok = len(episodes) > 0; ok {
 			e, episodes = episodes[0], episodes[1:]
 		}
 		return e, ok
-	}, watch)
-	return errors.Join(err, x.close())
+	}, true, watch)
+	return errors.Join(err, closeAll(all))
 }
 
 // player runs evaluation episodes in one batch. The agent gets observations alone.
 type player struct {
-	*senses
-	truth   envs.Inspector
-	decider decider
+	env        *vecEnv
+	controller *controller
 }
 
-// decider chooses the actions of one batch, from what its senses hold.
-type decider interface {
-	// think takes in the latest step of every slot.
-	think()
-	Decision(slot int) (logits []float32, value float32)
-	Forget(slot int)
-}
-
-func (a *Agent) newDeciders(all []*senses) (deciders []decider) {
-	if a.table != nil {
-		for _, s := range all {
-			deciders = append(deciders, &tableDecider{table: a.table, senses: s})
-		}
-		return deciders
+func newPlayers(a *Agent, all []*vecEnv) (players []*player) {
+	var observers []*Observer
+	for _, v := range all {
+		observers = append(observers, v.Observer)
 	}
-	for i, actor := range rl.NewActors(a.policy, len(all), len(all[0].minds)) {
-		deciders = append(deciders, policyDecider{actor, all[i]})
+	for i, c := range newControllers(a, observers) {
+		players = append(players, &player{all[i], c})
 	}
-	return deciders
+	return players
 }
 
-type policyDecider struct {
-	*rl.Actor
-	senses *senses
-}
-
-func (d policyDecider) think() {
-	d.senses.Observe(d.Inputs)
-	d.Think()
-	d.Advance()
-}
-
-// seat is the episode in one of a player's slots.
-type seat struct {
+// playing is the episode in one of a player's slots.
+type playing struct {
 	Moment
-	taken bool
-	rng   *rand.Rand
-	// visits counts the times that the agent has had each frame in each likeliest state.
-	visits map[place]int
-	panel  *panel // Nil unless the agent is aware.
+	live    bool
+	signals []automaton.Signal       // Kept where only they can tell how the episode went.
+	filter  *belief.HypothesisFilter // Nil unless the agent is aware.
 }
 
-// play runs episodes for as long as next gives them.
-func (p *player) play(ctx context.Context, next func() (Episode, bool), watch func(*Moment)) error {
-	seats := make([]seat, len(p.minds))
+// play runs episodes for as long as next gives them. Moments have their Actions only if asked.
+func (p *player) play(ctx context.Context, next func() (Episode, bool), describe bool, watch func(*Moment)) error {
+	slots := make([]playing, p.env.Slots())
 	for ctx.Err() == nil {
-		taken := 0
-		for slot := range seats {
-			s := &seats[slot]
-			if s.taken && !s.Ended() {
-				p.move(slot, rl.Sample(s.Actions, s.rng))
+		live := false
+		for slot := range slots {
+			s := &slots[slot]
+			if s.live && !s.Ended() {
+				p.env.move(slot, p.controller.slots[slot].drawn)
 			} else if e, ok := next(); ok {
-				*s = seat{taken: true, rng: random(e.Seed, evaluationStream, 0), visits: map[place]int{}}
-				s.Episode, s.Actions = e, make([]float64, p.agent.Spec.Actions)
-				s.Move.Obs = p.observation(slot)
-				p.start(slot, e.Task, e.Seed)
-				p.decider.Forget(slot)
+				*s = playing{live: true, Moment: Moment{Episode: e, Move: envs.Move{Obs: p.env.Observation(slot)}}}
+				p.env.start(slot, e.Task, e.Seed)
+				p.controller.begin(slot, e.Seed)
 			} else {
-				s.taken = false
-				continue
+				s.live = false
 			}
-			taken++
+			live = live || s.live
 		}
-		if taken == 0 {
+		if !live {
 			return nil
 		}
-		if err := p.step(seats, watch); err != nil {
+		if err := p.step(slots, describe, watch); err != nil {
 			return err
 		}
 	}
 	return context.Cause(ctx)
 }
 
-func (p *player) step(seats []seat, watch func(*Moment)) error {
-	moves, err := p.act()
+func (p *player) step(slots []playing, describe bool, watch func(*Moment)) error {
+	a := p.env.agent
+	moves, err := p.env.step()
 	if err != nil {
 		return err
 	}
 	for _, move := range moves {
-		p.remember(move.Slot, nil)
-		s := &seats[move.Slot]
-		s.Step, s.Move, s.Symbols = s.Step+1, move, p.agent.merge(p.minds[move.Slot].symbols)
-	}
-	p.decider.think()
-	for slot := range seats {
-		if s := &seats[slot]; s.taken {
-			logits, value := p.decider.Decision(slot)
-			rl.Chances(s.Actions, logits, p.temperature(s, slot))
-			s.Value, s.Belief, s.Truth = float64(value)*p.agent.guides[s.Task].scale, p.minds[slot].belief, p.truth.Truth(slot)
-			if p.agent.Aware() {
-				s.consult(p.eyes, slot)
-			}
-			watch(&s.Moment)
+		p.env.advance(move.Slot, nil)
+		s := &slots[move.Slot]
+		s.Step, s.Move, s.Symbols = s.Step+1, move, a.learned.merge(p.env.states[move.Slot].symbols)
+		s.own = s.Symbols
+		if a.Rewards != nil {
+			s.signals = append(s.signals, signalOf(move))
 		}
 	}
-	return nil
-}
-
-// temperature sharpens the policy, except where it is going in circles: there it needs all its chance to get out.
-func (p *player) temperature(s *seat, slot int) float64 {
-	const circling = 3
-	here := p.here(slot)
-	if s.visits[here]++; s.visits[here] >= circling {
-		return max(p.agent.Settings.Temperature, 1)
+	if err := p.controller.actor.Forward(); err != nil {
+		return err
 	}
-	return p.agent.Settings.Temperature
+	for slot := range slots {
+		s := &slots[slot]
+		if !s.live {
+			continue
+		}
+		params, value := p.controller.decide(slot)
+		if describe {
+			s.Actions = vec.Resize(s.Actions, len(params))
+			a.actions.Describe(s.Actions, params, p.controller.slots[slot].temperature)
+		}
+		s.Value, s.Belief, s.Truth = float64(value)*a.tasks[s.Task].Scale, p.env.Belief(slot), p.env.truth.Truth(slot)
+		if s.Ended() {
+			s.Truth = judge(a, s.Truth, automaton.Trace{Task: s.Task, Signals: s.signals})
+		}
+		if a.Aware() && s.Step == 0 {
+			s.filter = belief.NewHypothesisFilter(a.tasks[s.Task], a.awareness.Hypotheses(seeds.Hypotheses.Rand(s.Seed, 0)))
+		} else if a.Aware() {
+			s.filter.Advance(p.env.readings(slot))
+			s.Symbols, s.Belief, s.Hypotheses = s.filter.Symbols, s.filter.Belief, s.filter.Readings
+		}
+		watch(&s.Moment)
+	}
+	return nil
 }

@@ -4,79 +4,57 @@ import (
 	. "github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 
-	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/neural/archive"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
-// architecture is one way to read observations.
-type architecture struct {
-	encoder encoder
-	// view declares the layers through which a policy sees its features, and returns how many numbers they give.
-	view func(w *neural.Weights, contextSize int) (v view, size int)
-	// classifier declares the layers of a grounder.
-	classifier func(w *neural.Weights, symbols int) classifier
-	// cellwise, if not nil, declares a classifier that treats every cell alike.
-	cellwise func(w *neural.Weights, symbols int) classifier
-}
-
-// view turns rows of features into rows of what matters in each row's context.
-type view func(b *neural.Builder, features, context *Node) *Node
-
-// classifier turns rows of features into rows of logits.
-type classifier func(b *neural.Builder, features *Node) *Node
-
-var architectures = []option[func(envs.Spec, Settings, int) (architecture, error)]{
-	{"patches", patchArchitecture},
-	{"cnn", cnnArchitecture},
-}
-
-// Networks lists the values of Settings.Network, the default first.
-func Networks() []string { return names(architectures) }
-
-// policy is the network that PPO trains.
-type policy struct {
+// neuralPolicy is the network that PPO or A2C trains.
+type neuralPolicy struct {
+	settings Settings
 	shape    rl.Shape
 	features int
 	weights  neural.Weights
 
-	view                view
+	layers              networks.PolicyLayers
 	first, second, head neural.Dense
-	lstm                *lstm // Nil unless the kind is recurrent.
+	lstm                *networks.LSTM // Nil unless the kind is recurrent.
 }
 
-func newPolicy(a *Agent, arch architecture) *policy {
-	hidden, context := a.Settings.Hidden, a.contextSize()
-	p := &policy{features: a.encoder.size()}
-	p.shape = rl.Shape{Inputs: p.features + context, Actions: a.Spec.Actions}
+func newNeuralPolicy(a *Agent) *neuralPolicy {
+	hidden, context := a.Settings.Hidden, contextSize(a)
+	p := &neuralPolicy{settings: a.Settings, features: a.network.Encoder().Size()}
+	p.shape = rl.Shape{Inputs: p.features + context, Actions: a.actions}
 	w := &p.weights
 	width := hidden
-	if a.kind.recurrent {
-		// What the cell remembers joins the context, and so steers the view as a belief does.
-		p.lstm = newLSTM(w, hidden, hidden)
+	if a.kind.Recurrent {
+		// What the cell remembers joins the context, and so steers the first layers as a belief does.
+		p.lstm = networks.NewLSTM(w, hidden, hidden)
 		p.shape.State, context, width = 2*hidden, context+hidden, 2*hidden
 	}
 	var seen int
-	p.view, seen = arch.view(w, context)
+	p.layers, seen = a.network.Policy(w, context)
 	p.first = w.Dense(seen+context, hidden, 1, activation.TypeRelu)
 	p.second = w.Dense(width, hidden, 1, activation.TypeTanh)
-	p.head = w.Dense(hidden, a.Spec.Actions+1, 0.1, activation.TypeNone)
-	w.Init(random(a.Settings.Seed, policyWeightsStream, 0))
+	p.head = w.Dense(hidden, a.actions.Params()+1, 0.1, activation.TypeNone)
+	w.Init(seeds.PolicyWeights.Rand(a.Settings.Seed, 0))
 	return p
 }
 
-func (p *policy) Shape() rl.Shape { return p.shape }
+func (p *neuralPolicy) Shape() rl.Shape { return p.shape }
 
-func (p *policy) Weights() *neural.Weights { return &p.weights }
+func (p *neuralPolicy) Weights() *neural.Weights { return &p.weights }
 
-func (p *policy) Forward(b *neural.Builder, inputs *Node, r *rl.Recurrence) *Node {
+func (p *neuralPolicy) Forward(b *neural.Builder, inputs *Node, r *rl.Recurrence) *Node {
 	var x *Node
 	if p.lstm == nil {
 		x = p.read(b, inputs)
 	} else {
 		x = r.Unroll(inputs, func(inputs, state *Node) (*Node, *Node) {
-			x := p.read(b, inputs, p.lstm.output(state))
-			h, next := p.lstm.step(b, x, state)
+			x := p.read(b, inputs, p.lstm.Output(state))
+			h, next := p.lstm.Step(b, x, state)
 			return Concatenate([]*Node{x, h}, 1), next
 		})
 	}
@@ -84,7 +62,36 @@ func (p *policy) Forward(b *neural.Builder, inputs *Node, r *rl.Recurrence) *Nod
 }
 
 // read is the first hidden layer. What is remembered joins the inputs' context.
-func (p *policy) read(b *neural.Builder, inputs *Node, remembered ...*Node) *Node {
+func (p *neuralPolicy) read(b *neural.Builder, inputs *Node, remembered ...*Node) *Node {
 	context := Concatenate(append([]*Node{neural.Columns(inputs, p.features, p.shape.Inputs)}, remembered...), 1)
-	return p.first.Apply(b, Concatenate([]*Node{p.view(b, neural.Columns(inputs, 0, p.features), context), context}, 1))
+	return p.first.Apply(b, Concatenate([]*Node{p.layers(b, neural.Columns(inputs, 0, p.features), context), context}, 1))
+}
+
+func (p *neuralPolicy) Learner(workers []*Worker) Learner {
+	shards := make([]rl.Env, len(workers))
+	for i, w := range workers {
+		shards[i] = w
+	}
+	return rl.NewLearner(p, shards, p.settings.Settings, seeds.Learner.Rand(p.settings.Seed, 0).Uint64())
+}
+
+func (p *neuralPolicy) Actors(observers []*Observer) (actors []Actor) {
+	for i, actor := range rl.NewActors(p, len(observers), observers[0].Slots()) {
+		actors = append(actors, neuralActor{actor, observers[i]})
+	}
+	return actors
+}
+
+func (p *neuralPolicy) Checkpoint(a *archive.Archive) { p.weights.Checkpoint(a, "policy") }
+
+type neuralActor struct {
+	*rl.Actor
+	observer *Observer
+}
+
+func (a neuralActor) Forward() error {
+	a.observer.Observe(a.Inputs)
+	err := a.Actor.Forward()
+	a.Advance()
+	return err
 }

@@ -1,11 +1,13 @@
 package agents
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io"
 	"slices"
 
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/spell"
@@ -19,220 +21,99 @@ type Labeller func(obs []byte) (symbol string, err error)
 // Repair is what a few labels showed of a grounding, and what was done about it.
 type Repair struct {
 	Labels []Label `json:"-"`
-	// Renamed takes what the grounder used to call a symbol to what it calls it now.
-	Renamed map[string]string `json:"renamed"`
-	// Collapsed lists groups of symbols that it does not tell apart. No renaming can part them.
-	Collapsed [][]string `json:"collapsed"`
-	// Unsure lists the symbols that more labels would have settled.
-	Unsure []string `json:"unsure"`
-	// Unseen lists the symbols that a shortcut could touch, and that no frame was clearly read as.
-	Unseen []string `json:"unseen"`
-	// Contradicted says that the labels fit no admitted map: the grounder has not learned its task, or a label is wrong.
-	Contradicted bool `json:"contradicted"`
-}
-
-// Complete reports whether nothing is known to be still wrong, or left in doubt.
-func (r Repair) Complete() bool {
-	return len(r.Collapsed)+len(r.Unsure)+len(r.Unseen) == 0 && !r.Contradicted
+	diagnose.Repair
 }
 
 // Repair has at most a budget of frames labelled, each where the audit's maps leave most doubt,
 // and renames the grounder's symbols to agree. It trains nothing, and the agent acts as before.
 // A nil labeller asks the world. An ensemble or a denoiser, whose doubt this settles, is dropped.
 func (a *Agent) Repair(ctx context.Context, source envs.Source, budget int, seed uint64, labeller Labeller) (r Repair, err error) {
-	if err := a.checkNames(); err != nil {
+	prober, tellsSymbols := source.(envs.Prober)
+	if err := checkNames(a); err != nil {
 		return r, err
-	} else if _, tellsSymbols := source.(envs.Prober); labeller == nil && !tellsSymbols {
-		return r, errors.New("this environment does not tell its symbols, so a person must label the frames: add --ask")
+	} else if labeller == nil && !tellsSymbols {
+		return r, &SettingError{"this environment does not tell its symbols, so a person must label the frames", "ask", "true"}
 	} else if err := rl.CheckRange("labels", budget, 1, MaxLabels-a.LabelsUsed()); err != nil {
 		return r, err
 	}
-	maps, err := rscheck.Solve(ctx, rscheck.Problem{Machines: a.taught().Machines})
+	maps, err := rscheck.Solve(ctx, problem(a.history.taught(a.Machines)))
 	if err != nil {
 		return r, err
 	}
-	album, err := a.newAlbum(ctx, source, seed)
+	pool, err := newPool(ctx, a, source, seed)
 	if err != nil {
 		return r, err
 	}
-	q := newInquiry(maps, a.showable(source), a.readAll(album.frames))
-	if err := a.inquire(ctx, q, album, budget, labeller, &r); err != nil {
-		return r, err
-	}
-	homes, err := q.homes(ctx)
+	readings, err := readFrames(ctx, a, pool.frames)
 	if err != nil {
 		return r, err
 	}
-	from := a.conclude(q, homes, &r)
-	if err := a.rename(ctx, from, &r); err != nil {
-		return r, err
-	}
-	if err := a.takeLabels(r.Labels); err != nil {
-		return r, err
-	}
-	a.history.Pins = nil
-	for symbol, classes := range homes {
-		if q.labelled(symbol) && slices.Equal(classes, []int{from[symbol]}) {
-			a.history.Pins = append(a.history.Pins, symbol)
-		}
-	}
-	if !a.Settings.mitigates(mixtureName) {
-		a.dropAwareness()
-	}
-	return r, a.solveMixture()
-}
-
-// showable lists the symbols that a source is not known to lack.
-func (a *Agent) showable(source envs.Source) (symbols []int) {
-	prober, ok := source.(envs.Prober)
+	var showable []int
 	for symbol := range a.Symbols() {
-		if !ok || prober.Probe(symbol, evaluationBit, make([]byte, a.Spec.Size())) {
-			symbols = append(symbols, symbol)
+		if !tellsSymbols || prober.Probe(symbol, seeds.EvaluationBit, make([]byte, a.Spec.Size())) {
+			showable = append(showable, symbol)
 		}
 	}
-	return symbols
+	r.Repair, err = diagnose.PlanRepair(ctx, maps, a.Symbols(), showable, readings, budget, func(frame int) (symbol int, err error) {
+		if symbol = pool.truth[frame]; labeller != nil {
+			symbol, err = askLabeller(labeller, pool.frames[frame], a.Symbols())
+		}
+		if symbol >= 0 {
+			r.Labels = append(r.Labels, Label{a.Symbols()[symbol], pool.frames[frame]})
+		}
+		return symbol, err
+	})
+	if err != nil {
+		return r, err
+	}
+	if err := cmp.Or(rename(ctx, a, r.Names), takeLabels(a, r.Labels)); err != nil {
+		return r, err
+	}
+	a.history.Pins = r.Pins
+	if !a.Settings.mitigates(mixtureName) {
+		dropAwareness(a)
+	}
+	return r, solveMixture(a)
 }
 
-// inquire asks for labels until none would help, the budget is spent, or they contradict the audit.
-func (a *Agent) inquire(ctx context.Context, q *inquiry, album *album, budget int, labeller Labeller, r *Repair) error {
-	for len(r.Labels) < budget && !r.Contradicted {
-		class, err := q.next(ctx)
-		if class < 0 || err != nil {
-			return err
-		}
-		frame, name := q.unasked[class][0], ""
-		q.unasked[class] = q.unasked[class][1:]
-		if labeller == nil {
-			name = a.Symbols()[album.truth[frame]]
-		} else if name, err = labeller(album.frames[frame]); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		} else if name == "" {
-			continue
-		}
-		symbol := slices.Index(a.Symbols(), name)
-		if symbol < 0 {
-			return spell.Unknown("symbol", name, a.Symbols())
-		}
-		r.Labels, q.answers[class] = append(r.Labels, Label{name, album.frames[frame]}), append(q.answers[class], symbol)
-		admitted, err := q.admits(ctx, q.known()...)
-		if r.Contradicted = !admitted; err != nil {
-			return err
-		}
+// askLabeller returns the number of the symbol that it names, or -1.
+func askLabeller(labeller Labeller, frame []byte, symbols []string) (int, error) {
+	name, err := labeller(frame)
+	if name == "" || err != nil {
+		return -1, err
+	} else if symbol := automaton.IndexOf(symbols, name); symbol >= 0 {
+		return symbol, nil
 	}
-	return nil
+	return -1, spell.Unknown("symbol", name, symbols)
 }
 
-// conclude notes what renaming cannot mend, and returns the class that each symbol should name.
-func (a *Agent) conclude(q *inquiry, homes [][]int, r *Repair) (from []int) {
-	names := a.Symbols()
-	from, taken := slices.Repeat([]int{-1}, len(names)), make([]bool, len(names))
-	r.Collapsed, r.Unsure, r.Unseen = [][]string{}, []string{}, []string{}
-	residents := make([][]int, len(names))
-	for _, symbol := range q.symbols {
-		switch classes := homes[symbol]; {
-		case r.Contradicted, len(classes) == 0 && q.shares[symbol][symbol] == 1:
-		case len(classes) == 0:
-			r.Unseen = append(r.Unseen, names[symbol])
-		case len(classes) > 1 && !q.labelled(symbol):
-			r.Unsure = append(r.Unsure, names[symbol])
-		default:
-			for _, class := range classes {
-				residents[class] = append(residents[class], symbol)
-			}
-		}
-	}
-	r.collapse(residents, names)
-	r.blur(q, names)
-	give := func(symbol, class int) {
-		if from[symbol] < 0 && !taken[class] {
-			from[symbol], taken[class] = class, true
-		}
-	}
-	// A class takes the name of a symbol in it, its own first. What is left keeps its name if it can.
-	for _, own := range []bool{true, false} {
-		for class, symbols := range residents {
-			for _, symbol := range symbols {
-				if own == (symbol == class) {
-					give(symbol, class)
-				}
-			}
-		}
-	}
-	for symbol := range from {
-		give(symbol, symbol)
-	}
-	for symbol := range from {
-		if class := slices.Index(taken, false); class >= 0 {
-			give(symbol, class)
-		}
-	}
-	return from
-}
-
-// collapse notes the classes that hold several symbols.
-func (r *Repair) collapse(residents [][]int, names []string) {
-	for _, symbols := range residents {
-		var group []string
-		for _, symbol := range symbols {
-			group = append(group, names[symbol])
-		}
-		if len(group) > 1 && !slices.ContainsFunc(r.Collapsed, func(g []string) bool { return slices.Equal(g, group) }) {
-			r.Collapsed = append(r.Collapsed, group)
-		}
-	}
-}
-
-// blur notes symbols that the tasks treat alike, and that are all unseen: the grounder wavers between them on every frame.
-func (r *Repair) blur(q *inquiry, names []string) {
-	for _, alike := range q.maps.Alike() {
-		var group []string
-		for _, symbol := range alike {
-			if slices.Contains(r.Unseen, names[symbol]) {
-				group = append(group, names[symbol])
-			}
-		}
-		if len(group) > 1 {
-			r.Collapsed = append(r.Collapsed, group)
-			r.Unseen = slices.DeleteFunc(r.Unseen, func(name string) bool { return slices.Contains(group, name) })
-		}
-	}
-}
-
-// rename has the grounder call each class from[s] by the name of symbol s.
+// rename has an agent's grounder call each output from[s] by the name of symbol s.
 //
 // The policy has learned to act on beliefs that came from the old names. Where a task admits
 // the renaming, each state of its machine has a twin under the old names, and the policy is
 // shown that. Where it does not, rewards corrected the belief in training, so the policy knows the true one.
-func (a *Agent) rename(ctx context.Context, from []int, r *Repair) error {
-	r.Renamed = map[string]string{}
-	for symbol, class := range from {
-		if symbol != class {
-			r.Renamed[a.Symbols()[class]] = a.Symbols()[symbol]
-		}
-	}
-	if len(r.Renamed) == 0 {
+func rename(ctx context.Context, a *Agent, from []int) error {
+	if slices.IsSorted(from) {
 		return nil
 	}
-	dialect := make([][]int, len(a.Machines))
+	h, states := &a.history, make([][]int, len(a.Machines))
 	for task, m := range a.Machines {
-		refusal, err := rscheck.Check(ctx, rscheck.Problem{Machines: []*automaton.Machine{m}}, from)
+		refusal, err := rscheck.Check(ctx, problem([]*automaton.Machine{m}, h.World), from)
 		if err != nil {
 			return err
 		}
 		for q, twin := range twins(m, from) {
-			if refusal != nil {
+			if refusal != nil && a.Settings.Uses(aids.Correction) {
 				twin = q
 			}
-			if a.history.Dialect != nil {
-				twin = a.history.Dialect[task][twin]
+			if h.PolicyStates != nil {
+				twin = h.PolicyStates[task][twin]
 			}
-			dialect[task] = append(dialect[task], twin)
+			states[task] = append(states[task], twin)
 		}
 	}
-	a.history.Dialect = dialect
-	a.grounder.adopt(a.grounder, from)
+	h.PolicyStates = states
+	a.grounders[0].Adopt(a.grounders[0], from)
 	return nil
 }
 

@@ -5,13 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
@@ -22,12 +19,12 @@ import (
 
 func copyOf(a *Agent) *Agent { return orPanic(Load(bytes.NewReader(saved(a.Save)))) }
 
-// figure13 returns a copy of the classroom's agent that reads pickaxe and gem swapped, or rightly.
+// figure13 returns a copy of the trained's agent that reads pickaxe and gem swapped, or rightly.
 func figure13(t *testing.T, swapped bool) *Agent {
 	c := swapping(t)
 	a := copyOf(c.trainer.Agent())
 	if isSwapped := c.diagnose(a).Mapping[gem] == pickaxe; isSwapped != swapped {
-		if err := a.rename(context.Background(), []int{gem, lava, door, pickaxe, empty}, &Repair{}); err != nil {
+		if err := rename(context.Background(), a, []int{gem, lava, door, pickaxe, empty}); err != nil {
 			panic(err)
 		}
 	}
@@ -62,7 +59,7 @@ func TestRepairAsksALabellerAndNotTheWorld(t *testing.T) {
 		"emerald": `unknown symbol "emerald"`,
 	} {
 		left := strings.Split(answers, ",")
-		repair, err := figure13(t, true).Repair(context.Background(), liar{Game: c.game.Game}, 3, 0, func([]byte) (answer string, _ error) {
+		repair, err := figure13(t, true).Repair(context.Background(), lying(c.game), 3, 0, func([]byte) (answer string, _ error) {
 			if len(left) == 0 {
 				return "", io.EOF
 			}
@@ -79,7 +76,7 @@ func TestRepairSaysWhenACollapseNeedsMore(t *testing.T) {
 	c := collapsing(t)
 	// The likelihood wavers between door and gem, and abduction settles on one. Contrastive learning parts them.
 	for method, want := range map[string][][]string{"likelihood": {{"door", "gem"}}, "abduction": {{"door", "gem"}}, "contrastive": {}} {
-		a := c.enrol(method).after(lessonSteps).agent
+		a := c.retrain(method).after(fittingSteps).agent
 		repair := orPanic(a.Repair(context.Background(), c.game, 20, 0, nil))
 		if grounded := c.diagnose(a).Verdict == rscheck.Grounded; !reflect.DeepEqual(repair.Collapsed, want) || grounded != repair.Complete() {
 			t.Errorf("%s: collapsed %v with %d labels, and grounded is %v", method, repair.Collapsed, len(repair.Labels), grounded)
@@ -87,32 +84,9 @@ func TestRepairSaysWhenACollapseNeedsMore(t *testing.T) {
 	}
 }
 
-// An inquiry with truthful answers must find whichever admitted map was learned.
-func TestInquiryFindsEveryAdmittedMap(t *testing.T) {
-	ctx := context.Background()
-	for _, task := range []string{"figure13", "paper2", "paper6", "F pickaxe & F lava & F door & F gem"} {
-		game := setUp("paper", envs.Coords, "", task)
-		a := orPanic(newAgent(game.Spec(), game.machines, small("nrm")))
-		maps := orPanic(rscheck.Solve(ctx, a.taught()))
-		for learned := range maps.All() {
-			pictures := &album{}
-			var readings [][]float64
-			for frame := range 15 {
-				chances := make([]float64, 5)
-				chances[learned[frame%5]] = 1
-				pictures.frames, pictures.truth, readings = append(pictures.frames, nil), append(pictures.truth, frame%5), append(readings, chances)
-			}
-			q, repair := newInquiry(maps, []int{0, 1, 2, 3, 4}, readings), Repair{}
-			if err := a.inquire(ctx, q, pictures, 20, nil, &repair); err != nil {
-				t.Fatal(err)
-			}
-			from := a.conclude(q, orPanic(q.homes(ctx)), &repair)
-			oneToOne := len(slices.Compact(slices.Sorted(slices.Values(learned)))) == 5
-			if oneToOne != repair.Complete() || oneToOne && !slices.Equal(from, learned) || !oneToOne && len(repair.Collapsed) == 0 {
-				t.Errorf("%s, learned as %v: found %v, %+v", task, learned, from, repair)
-			}
-		}
-	}
+func transfer(a *Agent, to setup) rscheck.Breakage {
+	breakage, _, err := a.Transfer(context.Background(), to.machines, to.World())
+	return orPanic(breakage, err)
 }
 
 func TestTransferMatchesSymbolsByNameAndIsAudited(t *testing.T) {
@@ -122,7 +96,7 @@ func TestTransferMatchesSymbolsByNameAndIsAudited(t *testing.T) {
 		machines := []*automaton.Machine{orPanic(orPanic(tasks.Parse(formula, ltlf.Default)).Machine(symbols, ""))}
 		game, s := setup{orPanic(envs.NewGame(world, machines, envs.Pixels)), machines}, small("nrm")
 		s.Seed, s.FineTune = 5, fineTune
-		trainer, err := NewTrainerWith(game, machines, s, orPanic(LoadGiven(saved(Given{Grounder: donor}.Save))))
+		trainer, err := NewTrainerWith(t.Context(), game, machines, s, orPanic(LoadGiven(saved(Given{Grounder: donor}.Save))))
 		return trainer, game, err
 	}
 	for _, fineTune := range []bool{false, true} {
@@ -138,20 +112,20 @@ func TestTransferMatchesSymbolsByNameAndIsAudited(t *testing.T) {
 			t.Fatal(err)
 		}
 		a := trainer.Agent()
-		if d := (classroom{game: game}).diagnose(a); d.Verdict != rscheck.Grounded {
+		if d := (trained{game: game}).diagnose(a); d.Verdict != rscheck.Grounded {
 			t.Errorf("fine-tuned %v: %+v", fineTune, d.Grounding)
 		}
-		before := a.grounder.weights.Vector()
-		if playRounds(trainer, 8); slices.Equal(before, a.grounder.weights.Vector()) == fineTune || copyOf(a).Frozen() == fineTune {
+		before := a.grounders[0].Weights.Vector()
+		if playRounds(trainer, 8); slices.Equal(before, a.grounders[0].Weights.Vector()) == fineTune || copyOf(a).Frozen() == fineTune {
 			t.Errorf("fine-tuned %v, but the grounder says otherwise", fineTune)
 		}
-		if b := orPanic(donor.Transfer(ctx, game.machines)); b.Example == nil || b.Example[1] != 3 {
+		if b := transfer(donor, game); b.Example == nil || b.Example[1] != 3 {
 			t.Errorf("the audit missed the swap: %+v", b)
 		}
 	}
 	target := setUp("wilds", envs.Pixels, "", "F(pickaxe & F gem)")
 	orPanic(donor.Repair(ctx, swapping(t).game, 3, 0, nil))
-	if b := orPanic(donor.Transfer(ctx, target.machines)); b.Example != nil {
+	if b := transfer(donor, target); b.Example != nil {
 		t.Errorf("a repaired grounder is said to break by %v", b.Example)
 	}
 }
@@ -159,7 +133,7 @@ func TestTransferMatchesSymbolsByNameAndIsAudited(t *testing.T) {
 func TestAFrozenSwapShowsItsHarmAndCanBeRepaired(t *testing.T) {
 	ctx, game, s := context.Background(), setUp("wilds", envs.Pixels, "", "F(pickaxe & F gem) & G !lava"), DefaultSettings("", "")
 	s.Steps = 10_000
-	trainer := orPanic(NewTrainerWith(game, game.machines, s, Given{Grounder: figure13(t, true)}))
+	trainer := orPanic(NewTrainerWith(t.Context(), game, game.machines, s, Given{Grounder: figure13(t, true)}))
 	harmed := orPanic(trainer.Train(ctx, nil))
 	orPanic(trainer.Agent().Repair(ctx, game, 3, 0, nil))
 	if mended := orPanic(trainer.Agent().Evaluate(ctx, game, 200, 0)); harmed.Success > 0.7 || mended.Success < 0.85 {
@@ -168,44 +142,11 @@ func TestAFrozenSwapShowsItsHarmAndCanBeRepaired(t *testing.T) {
 }
 
 func TestCompareFindsASwapWithNoLabels(t *testing.T) {
-	right, source := figure13(t, false), liar{Game: swapping(t).game.Game}
+	right, source := figure13(t, false), lying(swapping(t).game)
 	if c := orPanic(Compare(context.Background(), source, 0, right, figure13(t, true))); !slices.Equal(c.Disputed, []string{"gem", "pickaxe"}) {
 		t.Errorf("disputed %v", c.Disputed)
 	}
 	if c := orPanic(Compare(context.Background(), source, 0, right, right)); len(c.Disputed) > 0 || c.Agreement != 1 {
 		t.Errorf("an agent disputes %v with itself", c.Disputed)
-	}
-}
-
-func TestMeasuresWorkedByHand(t *testing.T) {
-	r := Readings{
-		{{1, 0, 0}, {0.75, 0.25, 0}},
-		{{0.75, 0.25, 0}, {0.75, 0.25, 0}, {0.25, 0.75, 0}},
-		nil,
-	}
-	quarter := -0.25*math.Log(0.25) - 0.75*math.Log(0.75)
-	got := []float64{r.F1(), r.Collapse(), r.CalibrationError(), r.Entropy()[0], r.Entropy()[1]}
-	// F1 is 2·2/(4+2) and 2·1/(1+3). Four frames have confidence 0.75, and two of them are right.
-	if want := []float64{(2.0/3 + 0.5) / 2, 0.5, 4.0 / 5 * 0.25, quarter / 2, quarter}; !floats.EqualApprox(got, want, 1e-12) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
-func TestShortcutRiskIsWhatTheRewardsDoNotShow(t *testing.T) {
-	game := setUp("paper", envs.Coords, "", "figure13")
-	a := orPanic(newAgent(game.Spec(), game.machines, small("nrm")))
-	risk := func(image ...int) Risk {
-		var r Readings
-		for _, as := range image {
-			chances := slices.Repeat([]float64{1e-6}, 5)
-			chances[as] = 1 - 4e-6
-			r = append(r, [][]float64{chances})
-		}
-		return a.risk(r, r, 0)
-	}
-	right, swapped, wrong := risk(0, 1, 2, 3, 4), risk(3, 1, 2, 0, 4), risk(4, 4, 4, 4, 4)
-	// Two symbols in five cost −log 1e-6 each.
-	if right.Concept > 1e-5 || swapped.Reward > 1e-5 || math.Abs(swapped.Shortcut+0.4*math.Log(1e-6)) > 0.5 || wrong.Reward < 5 {
-		t.Errorf("right %+v, swapped %+v, wrong %+v", right, swapped, wrong)
 	}
 }

@@ -2,7 +2,11 @@ package agents
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/rl"
 )
@@ -14,11 +18,20 @@ type Settings struct {
 	Network string `toml:"network" json:"network"`
 	Seed    uint64 `toml:"seed" json:"seed"`
 
-	// Steps is the number of steps to train for or, with Until, the most. 0 means [StepCap].
+	// Steps is the most steps to learn from. With no Until, training uses about that many. 0 means [StepCap].
 	Steps int `toml:"steps" json:"steps"`
 	// Until is the success rate at which to stop. If it and Steps are both 0, training
 	// stops when success reaches [DefaultGoal] and the grounder has settled.
 	Until float64 `toml:"until" json:"until"`
+
+	// EvalEvery is the number of steps between the evaluations that draw the learning curves. 0 spaces them by their cost, and −1 makes none.
+	EvalEvery int `toml:"eval_every" json:"eval_every,omitempty"`
+	// Callbacks holds any of the names that [Callbacks] lists.
+	Callbacks []string `toml:"callback" json:"callback,omitempty"`
+
+	// Preset is one of [Presets], and Without turns off further aids, by the names of package aids.
+	Preset  string   `toml:"preset" json:"preset,omitempty"`
+	Without []string `toml:"without" json:"without,omitempty"`
 
 	rl.Settings
 
@@ -26,12 +39,12 @@ type Settings struct {
 	Features int `toml:"features" json:"features"`
 	// Hidden is the width of the policy's hidden layers.
 	Hidden int `toml:"hidden" json:"hidden"`
-	// Temperature divides the action logits outside training.
+	// Temperature divides the action logits outside training, or multiplies the deviations of continuous actions.
 	Temperature float64 `toml:"temperature" json:"temperature"`
 	// FailureWeight scales what the policy is charged for failing, until it masters the task.
 	// At full weight it learns to touch nothing before it learns what to touch.
 	FailureWeight float64 `toml:"failure_weight" json:"failure_weight"`
-	// Advice weighs the plan that guides the policy in a world whose frames recur exactly; 0 makes none.
+	// Advice weighs the imitation of the teacher in a world whose frames recur exactly; 0 makes none.
 	Advice float64 `toml:"advice" json:"advice"`
 
 	// GrounderSteps is the number of gradient steps that a grounder takes after each rollout, until it fits its episodes.
@@ -61,33 +74,40 @@ const (
 	StepCap = 3_000_000
 )
 
+// Plain is the preset that turns off every aid, which leaves the method of the paper.
+const Plain = "plain"
+
+// Presets lists the values of Settings.Preset, the default first.
+func Presets() []string { return []string{"default", Plain} }
+
 // DefaultSettings returns the settings tuned for a kind of agent and an algorithm; "" means the default one.
 func DefaultSettings(agent, algo string) Settings {
 	s := Settings{
-		Agent: cmp.Or(agent, Kinds()[0]), Network: Networks()[0], Settings: rl.DefaultSettings(algo),
+		Agent: cmp.Or(agent, defaultKind), Network: defaultNetwork, Preset: Presets()[0], Settings: rl.DefaultSettings(algo),
 		Hidden: 64, Temperature: 0.25, FailureWeight: 0.25, Advice: 2,
 		GrounderSteps: 8, GrounderLearningRate: 0.02,
-		Loss: Losses()[0], MitigationWeight: 1,
+		Loss: defaultLoss, MitigationWeight: 1,
 		MaxStates: 24, MaxSymbols: 12,
 	}
-	switch {
-	case agent == "lstm" && s.Algo == rl.PPO:
-		// A recurrent minibatch is run a step at a time, so it is made wide.
-		s.Shards, s.Minibatches, s.Epochs = 2, 2, 4
-	case s.LearnsMachine():
-		s.GrounderSteps *= 2 // No machine can be learned until the grounder has found what to look at.
-	case agent == "qrm":
-		s.Envs, s.Shards, s.Minibatches, s.Rollout, s.LearningRate = 1, 1, 1, 1024, 0.8
+	if defaults := s.kind().Defaults; defaults != nil {
+		defaults(&s)
 	}
 	return s
 }
 
 // Check returns an error that names the first setting out of range.
 func (s Settings) Check() error {
-	_, badKind := lookup("agent", s.Agent, kinds)
-	_, badNetwork := lookup("network", s.Network, architectures)
+	if err := kindRegistry.check(s.Agent); err != nil {
+		return err
+	}
+	if s.LearnsMachine() {
+		if err := cmp.Or(rl.CheckRange("max_states", s.MaxStates, 3, induce.MaxStates), rl.CheckRange("max_symbols", s.MaxSymbols, 2, induce.MaxSymbols)); err != nil {
+			return err
+		}
+	}
 	return cmp.Or(
-		badKind, badNetwork, s.Settings.Check(), s.checkLearning(), s.checkMethods(),
+		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.Settings.Check(), s.checkMethods(), s.checkAids(),
+		rl.CheckRange("eval_every", s.EvalEvery, -1, 1e12),
 		rl.CheckRange("steps", s.Steps, 0, 1e12), rl.CheckRange("until", s.Until, 0, 1),
 		rl.CheckRange("features", s.Features, 0, 1024), rl.CheckRange("hidden", s.Hidden, 1, 4096),
 		rl.CheckRange("temperature", s.Temperature, 0.001, 100), rl.CheckRange("failure_weight", s.FailureWeight, 0, 100),
@@ -105,25 +125,82 @@ func (s Settings) Goal() float64 { return cmp.Or(s.Until, DefaultGoal) }
 // Cap returns the number of steps at which training ends, solved or not.
 func (s Settings) Cap() int { return cmp.Or(s.Steps, StepCap) }
 
-// option is one of the named parts that a setting chooses from.
-type option[T any] struct {
-	name string
-	part T
+func (s Settings) kind() Kind {
+	kind, _ := kindRegistry.lookup(s.Agent)
+	return kind
 }
 
-func names[T any](options []option[T]) []string {
-	all := make([]string, len(options))
-	for i, o := range options {
-		all[i] = o.name
+// LearnsMachine reports whether an agent with these settings is told no task, and learns its machines from rewards:
+// a fully learnable neural reward machine. Its Machines and Symbols are then its own, and not the true ones.
+func (s Settings) LearnsMachine() bool { return s.kind().LearnsMachine }
+
+// Uses reports whether an aid is turned on, and is one that the agent can use.
+func (s Settings) Uses(aid string) bool {
+	if s.Preset == Plain || slices.Contains(s.Without, aid) {
+		return false
 	}
-	return all
+	kind := s.kind()
+	// A kind with no tracker has a grounder and a belief in training, for shaping.
+	grounds := kind.Grounds || kind.Tracker == nil && aid != aids.Shaping && s.Uses(aids.Shaping)
+	switch aid {
+	case aids.Correction, aids.Running, aids.Strata, aids.EmptyBias:
+		return grounds
+	case aids.Restarts:
+		// A grounder that was given is not to be lost. With a learned machine the fault may be the machine's.
+		return grounds && !s.FineTune && !kind.LearnsMachine
+	case aids.HelpHarm:
+		// They come from the belief, so they would give a memory to a baseline that is to have none, or its own.
+		return kind.Tracker != nil && kind.Policy == nil
+	case aids.Teacher:
+		return kind.Policy == nil && s.Advice > 0
+	case aids.FailureSchedule, aids.Annealing:
+		return kind.Policy == nil
+	}
+	return true
 }
 
-func lookup[T any](setting, name string, options []option[T]) (part T, err error) {
-	for _, o := range options {
-		if o.name == name {
-			return o.part, nil
+// Aids lists those that it Uses.
+func (s Settings) Aids() []string {
+	return slices.DeleteFunc(aids.Names(), func(aid string) bool { return !s.Uses(aid) })
+}
+
+func (s Settings) checkAids() error {
+	if s.Preset != "" && !slices.Contains(Presets(), s.Preset) {
+		return spell.Unknown("preset", s.Preset, Presets())
+	}
+	for _, aid := range s.Without {
+		if !slices.Contains(aids.Names(), aid) {
+			return spell.Unknown("aid", aid, aids.Names())
 		}
 	}
-	return part, spell.Unknown(setting, name, names(options))
+	return nil
+}
+
+// Upgrade returns settings that were stored in a format version as they would be written today.
+func (s Settings) Upgrade(format int) Settings {
+	if format > 1 {
+		return s
+	}
+	// Version 1 gave no shaping to these baselines, and restarted only under the plain likelihood.
+	s.Preset, s.Without = Presets()[0], nil
+	if s.Agent == "lstm" || s.Agent == "reactive" || s.Agent == "qrm" {
+		s.Without = []string{aids.Shaping}
+	} else if s.Loss != defaultLoss || slices.ContainsFunc(s.methods(), func(m namedMethod) bool { return m.Soft }) {
+		s.Without = []string{aids.Restarts}
+	}
+	return s
+}
+
+// SettingError is a refusal that another value of one setting would lift.
+type SettingError struct {
+	Problem string
+	// Key is the setting as files name it. Value is "" where the user must choose one.
+	Key, Value string
+}
+
+func (e *SettingError) Error() string {
+	if e.Value == "" {
+		return fmt.Sprintf("%s: set %s", e.Problem, e.Key)
+	}
+	return fmt.Sprintf("%s: set %s to %s", e.Problem, e.Key, e.Value)
 }

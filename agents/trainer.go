@@ -1,14 +1,14 @@
 package agents
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"math"
 	"slices"
 
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
-	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -16,131 +16,118 @@ import (
 type Trainer struct {
 	agent     *Agent
 	source    envs.Source
-	practices []*practice
-	learner   learner
-	atlas     *atlas
-	grounding *grounding // Nil for an agent with no grounder.
-	induction *induction // Nil for an agent that does not learn its machines.
-	examiner  *examiner  // Nil until the first evaluation.
-	tally     tally
-	passages  []passage // Those of the latest round.
+	workers   []*Worker
+	learner   Learner
+	grounding *grounding.Trainer // Nil with no grounder.
+	records   map[*grounding.Episode]*record
+	teacher   *aids.RMax
+	rewards   *rewardFitter // Nil unless the environment pays its own, and the machines are known.
+	induction *induction    // Nil unless the agent learns its machines.
+	evaluator *evaluator    // Nil until the first evaluation.
+	callbacks []Callback
+
+	uses          uses
+	statistics    statistics
+	deterministic bool
+	transitions   []aids.Transition // Those of the latest round.
 }
 
-// learner improves an agent's way of acting, a rollout at a time.
-type learner interface {
-	Collect() error
-	Update(pace float64) rl.Losses
-	Keep(archive *neural.Archive, name string)
+// Round is the whole method: collect a rollout, and then learn the grounding and update the policy, side by side.
+// It plays at most length steps in each slot. After an error the trainer must not be saved or trained further.
+func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
+	// Collect. The workers read symbols, track beliefs and act.
+	if err := t.learner.Collect(ctx, min(length, t.agent.Settings.Rollout)); err != nil {
+		return Progress{}, err
+	}
+	if err := t.gather(); err != nil {
+		return Progress{}, err
+	}
+	var losses rl.Losses
+	var policyErr, grounderErr error
+	rateScale := t.rateScale()
+	parallel.Do(func() {
+		// Update the policy, by PPO or A2C.
+		losses, policyErr = t.learner.Update(ctx, rateScale)
+	}, func() {
+		// Learn the grounding, by making the rewards of whole episodes likely.
+		if t.grounding != nil {
+			grounderErr = t.grounding.Learn(ctx)
+		}
+		t.teacher.Learn(t.transitions)
+	})
+	return t.progress(losses), cmp.Or(policyErr, grounderErr)
+}
+
+// gather takes what the workers have collected, and fits to it what the agent is not told: the rewards' model, or the machines.
+func (t *Trainer) gather() error {
+	t.transitions = t.transitions[:0]
+	for _, w := range t.workers {
+		t.agent.Steps, t.transitions = t.agent.Steps+w.steps, append(t.transitions, w.transitions...)
+		t.statistics.add(w.outcomes)
+		for _, r := range w.finished {
+			if t.rewards != nil {
+				t.rewards.add(t.agent, r.Trace)
+			}
+			t.store(r)
+		}
+		w.steps, w.transitions, w.outcomes, w.finished = 0, w.transitions[:0], w.outcomes[:0], nil
+	}
+	t.statistics.endRound(t.agent.Steps)
+	if t.induction != nil {
+		return t.induction.revise(t)
+	} else if t.rewards == nil {
+		return nil
+	}
+	changed, err := t.rewards.update(t.agent, t.workers)
+	if changed && t.grounding != nil {
+		// Strata follow from the rewards as they are decoded.
+		episodes := slices.Collect(t.grounding.Buffer.All())
+		t.grounding.Buffer = grounding.Buffer{Uniform: t.grounding.Buffer.Uniform}
+		for _, e := range episodes {
+			t.store(t.records[e])
+		}
+	}
+	return err
+}
+
+// store gives the grounder an episode, and the memory of any that it drops to the worker with the least.
+func (t *Trainer) store(r *record) {
+	if t.grounding == nil {
+		return
+	}
+	t.records[&r.Episode] = r
+	for _, dropped := range t.grounding.Add(&r.Episode) {
+		w := slices.MinFunc(t.workers, func(a, b *Worker) int { return len(a.spare) - len(b.spare) })
+		w.spare = append(w.spare, t.records[dropped].own...)
+		delete(t.records, dropped)
+	}
+}
+
+// rateScale returns the share of its learning rate at which the policy learns now.
+func (t *Trainer) rateScale() float64 {
+	switch {
+	case t.teacher.Trusted():
+		return aids.ImitationRate
+	case t.agent.Settings.Uses(aids.Annealing):
+		return t.statistics.Mastery.RateScale()
+	}
+	return 1
 }
 
 // Agent returns the agent being trained. Do not use it during a round.
 func (t *Trainer) Agent() *Agent { return t.agent }
 
-// SetStop replaces the settings Steps and Until, to train further than was first asked.
-func (t *Trainer) SetStop(steps int, until float64) error {
-	s := t.agent.Settings
-	s.Steps, s.Until = steps, until
-	if err := s.Check(); err != nil {
-		return err
-	}
-	t.agent.Settings = s
-	return nil
-}
+// Deterministic reports whether the environment's episodes follow from their seeds, as they must for a resumed run to repeat.
+func (t *Trainer) Deterministic() bool { return t.deterministic }
 
 // Close ends the trainer's environments. Its agent stays usable.
-func (t *Trainer) Close() (err error) {
-	for _, p := range t.practices {
-		err = errors.Join(err, p.batch.Close())
+func (t *Trainer) Close() error {
+	var all []*vecEnv
+	for _, w := range t.workers {
+		all = append(all, w.vecEnv)
 	}
-	if t.examiner != nil {
-		err = errors.Join(err, t.examiner.close())
+	if t.evaluator != nil {
+		all = append(all, t.evaluator.envs...)
 	}
-	return err
-}
-
-// Round plays one rollout, and lets the policy and the grounder learn from it.
-func (t *Trainer) Round() (Progress, error) {
-	if err := t.learner.Collect(); err != nil {
-		return Progress{}, err
-	}
-	passages := t.passages[:0]
-	for _, p := range t.practices {
-		passages = append(passages, p.passages...)
-		t.tally.add(p.outcomes)
-		for _, e := range p.finished {
-			t.shelve(e)
-		}
-		p.passages, p.outcomes, p.finished = p.passages[:0], p.outcomes[:0], nil
-	}
-	t.agent.Steps, t.passages = t.agent.Steps+len(passages), passages
-	t.tally.updateMastery()
-	if t.induction != nil {
-		if err := t.induction.revise(t.practices); err != nil {
-			return Progress{}, err
-		}
-	}
-	var losses rl.Losses
-	pace := t.pace()
-	parallel.Do(func() { losses = t.learner.Update(pace) }, func() {
-		if t.atlas.chart(passages); t.grounding != nil {
-			t.grounding.learn()
-		}
-	})
-	if math.IsNaN(losses.Policy + losses.Value) {
-		return Progress{}, errors.New("training diverged: try a lower learning_rate")
-	}
-	return t.progress(losses), nil
-}
-
-// shelve gives the library an episode, and the memory of any that it drops to the shard with the least.
-func (t *Trainer) shelve(e *episode) {
-	for _, dropped := range t.grounding.library.add(e) {
-		p := slices.MinFunc(t.practices, func(a, b *practice) int { return len(a.spare) - len(b.spare) })
-		p.spare = append(p.spare, dropped.own...)
-	}
-}
-
-// pace returns the share of its learning rate at which the policy learns now.
-func (t *Trainer) pace() float64 {
-	if t.atlas.Trusted {
-		return advisedPace
-	}
-	return 1 + (masteredPace-1)*t.tally.Mastery
-}
-
-// Result is how training ended.
-type Result struct {
-	// Solved says that the evaluation reached the goal of the settings.
-	Solved bool `json:"solved"`
-	Steps  int  `json:"steps"`
-	Evaluation
-}
-
-// Train plays rounds until the settings say stop, and evaluates the agent. It
-// calls report, if not nil, after each round: the trainer may be saved then. If
-// the context ends it returns that error, and may be saved or trained further.
-func (t *Trainer) Train(ctx context.Context, report func(Progress) error) (Result, error) {
-	s := t.agent.Settings
-	for {
-		if t.due() {
-			evaluation, confirmed, err := t.confirm(ctx)
-			if confirmed || err != nil {
-				return Result{Solved: confirmed, Steps: t.agent.Steps, Evaluation: evaluation}, err
-			}
-		}
-		if t.agent.Steps >= s.Cap() {
-			evaluation, _, err := t.examine(ctx, ConfirmEpisodes, 0)
-			return Result{Solved: evaluation.Success >= s.Goal(), Steps: t.agent.Steps, Evaluation: evaluation}, err
-		}
-		if err := ctx.Err(); err != nil {
-			return Result{}, err
-		}
-		progress, err := t.Round()
-		if err == nil && report != nil {
-			err = report(progress)
-		}
-		if err != nil {
-			return Result{}, err
-		}
-	}
+	return closeAll(all)
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/ltlf"
@@ -44,6 +46,15 @@ func setUp(world string, obs envs.Observation, reward automaton.Reward, formulas
 	return setup{orPanic(envs.NewGame(w, machines, obs)), machines}
 }
 
+// ending returns the setup with another end.
+func (s setup) ending(end automaton.End) setup {
+	var machines []*automaton.Machine
+	for _, m := range s.machines {
+		machines = append(machines, orPanic(m.WithEnd(end)))
+	}
+	return setup{orPanic(envs.NewGame(s.World(), machines, envs.Pixels)), machines}
+}
+
 // small returns settings whose rounds are quick.
 func small(agent string) Settings {
 	s := DefaultSettings(agent, "")
@@ -53,7 +64,7 @@ func small(agent string) Settings {
 
 func playRounds(t *Trainer, rounds int) *Trainer {
 	for range rounds {
-		orPanic(t.Round())
+		orPanic(t.Round(context.Background(), t.agent.Settings.Rollout))
 	}
 	return t
 }
@@ -97,36 +108,48 @@ func TestResumeGivesTheSameBits(t *testing.T) {
 		{"oracle", setUp("office", envs.Pixels, "", "office1")},
 		{"reactive", setUp("paper", envs.Pixels, "", "paper8")},
 		{"lstm", setUp("wilds", envs.Pixels, "", "figure13")},
+		{"lstm", setUp("wilds", envs.Pixels, automaton.Sparse, "figure13")},
+		{"nrm", setUp("paper", envs.Pixels, "", "paper3").ending(automaton.EndRepeat)},
+		{"nrm", setUp("wilds", envs.Pixels, "", "paper7").ending(automaton.EndHorizon)},
 		{"qrm", setUp("paper", envs.Pixels, "", "paper8", "paper2")},
 	} {
 		unbroken := playRounds(orPanic(NewTrainer(c.game, c.game.machines, small(c.agent))), 7)
-		resumed := orPanic(Resume(bytes.NewReader(saved(unbroken.Save)), c.game))
+		resumed := orPanic(Resume(t.Context(), bytes.NewReader(saved(unbroken.Save)), c.game))
 		if !bytes.Equal(saved(playRounds(resumed, 4).Save), saved(playRounds(unbroken, 4).Save)) {
 			t.Errorf("a resumed %s agent went another way", c.agent)
 		}
 	}
 }
 
-// liar is a source whose inspector tells nonsense, and that may hide the rewards too.
+// liar is a source that tells nonsense in every way that it can tell the truth, and that may hide the rewards too.
 type liar struct {
 	*envs.Game
+	symbols      int
 	hidesRewards bool
 }
 
+func lying(game setup) liar { return liar{Game: game.Game, symbols: len(game.machines[0].Symbols)} }
+
 type lies struct {
 	envs.Batch
-	hidesRewards bool
-	rng          *rand.Rand
+	liar
+	rng *rand.Rand
 }
 
 func (l liar) Open(slots int) (envs.Batch, envs.Inspector, error) {
 	batch, _, err := l.Game.Open(slots)
-	told := lies{batch, l.hidesRewards, rand.New(rand.NewPCG(1, 1))}
+	told := lies{batch, l, rand.New(rand.NewPCG(1, 1))}
 	return told, told, err
 }
 
+func (l liar) Probe(symbol int, seed uint64, obs []byte) bool {
+	return l.Game.Probe((symbol+1)%l.symbols, seed, obs)
+}
+
+func (liar) Fewest(_ int, seed uint64) (int, bool) { return int(seed % 50), seed%2 == 0 }
+
 func (l lies) Truth(int) envs.Truth {
-	return envs.Truth{Symbol: l.rng.IntN(5), State: l.rng.IntN(2), Success: l.rng.IntN(2) == 0}
+	return envs.Truth{Symbol: l.rng.IntN(l.symbols), State: l.rng.IntN(2), Success: l.rng.IntN(2) == 0, Laps: l.rng.IntN(3)}
 }
 
 func (l lies) Step(moves []envs.Move) error {
@@ -139,14 +162,28 @@ func (l lies) Step(moves []envs.Move) error {
 	return err
 }
 
-func TestOnlyDeclaredBaselinesLearnFromTheTruth(t *testing.T) {
-	game := setUp("paper", envs.Pixels, "", "paper8")
-	for agent, wantSame := range map[string]bool{"nrm": true, "reactive": true, "lstm": true, "oracle": false, "qrm": false} {
+// The curves are measured on every round, so that probes and the planner are asked too.
+func TestOnlyDeclaredBaselinesAndLabelsLearnFromTheTruth(t *testing.T) {
+	game := setUp("paper", envs.Pixels, automaton.Sparse, "paper8")
+	for _, c := range []struct {
+		settings Settings
+		wantSame bool
+	}{
+		{small("nrm"), true}, {small("flnrm"), true}, {small("reactive"), true}, {small("lstm"), true}, {using(small("nrm"), "bears", "contrastive"), true},
+		{small("oracle"), false}, {small("qrm"), false}, {using(small("nrm"), "labels"), false},
+	} {
+		c.settings.EvalEvery = 1
 		train := func(source envs.Source) []byte {
-			return saved(playRounds(orPanic(NewTrainer(source, game.machines, small(agent))), 8).Agent().Save)
+			trainer := orPanic(NewTrainer(source, game.machines, c.settings))
+			for range 8 {
+				if err := trainer.playRound(t.Context(), c.settings.Rollout, nil); err != nil {
+					t.Fatal(err)
+				}
+			}
+			return saved(trainer.Agent().Save)
 		}
-		if same := bytes.Equal(train(game), train(liar{Game: game.Game})); same != wantSame {
-			t.Errorf("%s: same weights under a lying inspector is %v, want %v", agent, same, wantSame)
+		if same := bytes.Equal(train(game), train(lying(game))); same != c.wantSame {
+			t.Errorf("%s with %v: same weights under a lying source is %v", c.settings.Agent, c.settings.Mitigate, same)
 		}
 	}
 }
@@ -173,7 +210,7 @@ func TestEvaluationSeesPixelsAloneAndForgetsBetweenEpisodes(t *testing.T) {
 		if secondEpisode(agent, game, first, second) != want {
 			t.Errorf("%s: an episode depends on the one before it", kind)
 		}
-		if secondEpisode(agent, liar{game.Game, true}, second) != want {
+		if secondEpisode(agent, liar{game.Game, 5, true}, second) != want {
 			t.Errorf("%s: an episode depends on rewards or on the truth", kind)
 		}
 		if secondEpisode(orPanic(Load(bytes.NewReader(saved(agent.Save)))), game, second) != want {
@@ -188,14 +225,14 @@ func TestTrainingBeliefFollowsItsOwnEpisode(t *testing.T) {
 	game := setUp("wilds", envs.Pixels, "", "figure13")
 	trainer, m := orPanic(NewTrainer(game, game.machines, small("nrm"))), game.machines[0]
 	for range 20 {
-		for _, p := range playRounds(trainer, 1).practices {
-			for slot, play := range p.plays {
-				for q, mass := range p.minds[slot].belief {
-					if gap := m.Potentials[q] - play.Return; mass > 0 && gap*gap > 1e-12 {
-						t.Fatalf("belief %v after a return of %g", p.minds[slot].belief, play.Return)
+		for _, p := range playRounds(trainer, 1).workers {
+			for slot, e := range p.episodes {
+				for q, mass := range p.states[slot].belief {
+					if gap := m.Potentials[q] - e.Return; mass > 0 && gap*gap > 1e-12 {
+						t.Fatalf("belief %v after a return of %g", p.states[slot].belief, e.Return)
 					}
 				}
-				if play.Seed&evaluationBit != 0 {
+				if e.key.Seed&seeds.EvaluationBit != 0 {
 					t.Fatal("training used an evaluation seed")
 				}
 			}
@@ -212,7 +249,7 @@ func trainUntil(t *testing.T, game setup, s Settings) (*Agent, Result) {
 	return trainer.Agent(), orPanic(trainer.Train(context.Background(), nil))
 }
 
-func TestLearnsWildsFromPixelsWhereNoMemoryFails(t *testing.T) {
+func TestLearnsWildsFromPixels(t *testing.T) {
 	game := setUp("wilds", envs.Pixels, "", "figure13")
 	s := DefaultSettings("nrm", "")
 	s.Until, s.Steps = 0.95, 60_000
@@ -221,9 +258,37 @@ func TestLearnsWildsFromPixelsWhereNoMemoryFails(t *testing.T) {
 	if !result.Solved || diagnosis.TaskAccuracy < 0.95 || !diagnosis.Admitted {
 		t.Fatalf("result %+v, diagnosis %+v", result, diagnosis.Grounding)
 	}
-	s.Agent, s.Steps = "reactive", result.Steps
-	if _, result := trainUntil(t, game, s); result.Success > 0.8 {
-		t.Errorf("an agent with no memory succeeds on %.2f", result.Success)
+}
+
+// The start is passed twice with the same frame, and wants another action each time. With no memory
+// the best is to toss a coin there, which leaves the horizon no room for a wrong throw.
+func TestOnlyAgentsWithMemorySolveATaskThatNeedsIt(t *testing.T) {
+	game := setUp("horizon = 6\ngrid = \"K.@.D\"\n[legend]\nK = \"key\"\nD = \"door\"", envs.Pixels, automaton.Sparse, "F(key & F door)")
+	for agent, solves := range map[string]bool{"nrm": true, "lstm": true, "reactive": false} {
+		s := DefaultSettings(agent, "")
+		s.Until, s.Steps = 0.95, 60_000
+		// With the policy at p for left, success is p²(1−p)², which is at most 1/16.
+		if _, result := trainUntil(t, game, s); result.Solved != solves || !solves && result.Success > 0.1 {
+			t.Errorf("%s succeeds on %.2f after %d steps", agent, result.Success, result.Steps)
+		}
+	}
+}
+
+func TestEveryNetworkLearns(t *testing.T) {
+	const corridor = "horizon = 12\ncell = 9\ngrid = \"\"\"\n..L\n.@.\nK.D\n\"\"\"\n[legend]\nK = \"key\"\nD = \"door\"\nL = \"lava\""
+	for _, c := range []struct {
+		network string
+		obs     envs.Observation
+	}{{"patches", envs.Pixels}, {"patches", envs.Coords}, {"cnn", envs.Pixels}} {
+		game, s := setUp(corridor, c.obs, "", "F(key & F door) & G !lava"), DefaultSettings("", "")
+		s.Network, s.Steps, s.Without = c.network, 25_000, []string{aids.Teacher}
+		agent, result := trainUntil(t, game, s)
+		if d := orPanic(agent.Diagnose(t.Context(), game, 50, 0)); result.Success < 0.95 || d.TaskAccuracy < 0.95 {
+			t.Errorf("%s on %s: success %.2f, task accuracy %.2f", c.network, c.obs, result.Success, d.TaskAccuracy)
+		}
+	}
+	if len(Networks()) != 2 {
+		t.Errorf("not all of %v are tried", Networks())
 	}
 }
 
@@ -272,7 +337,7 @@ func TestCutCheckpointsAreRefused(t *testing.T) {
 	game := setUp("paper", envs.Coords, "", "paper1")
 	file := saved(playRounds(orPanic(NewTrainer(game, game.machines, small("nrm"))), 1).Save)
 	for _, size := range []int{0, 10, len(file) / 2, len(file) - 1} {
-		if _, err := Resume(bytes.NewReader(file[:size]), game); err == nil || !strings.Contains(err.Error(), "cut or damaged") {
+		if _, err := Resume(t.Context(), bytes.NewReader(file[:size]), game); err == nil || !strings.Contains(err.Error(), "cut or damaged") {
 			t.Errorf("cut to %d bytes: %v", size, err)
 		}
 	}

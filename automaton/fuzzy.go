@@ -11,7 +11,7 @@ import (
 // state held and its symbol was read. The prior is as for LogLikelihood.
 //
 // Gradient, laid out as the prior is, is set to the derivative of the result by the
-// logarithm of each chance. If no sequence fits, the result is −Inf and gradient is left as it was.
+// logarithm of each probability. If no sequence fits, the result is −Inf and gradient is left as it was.
 func (tr *Trellis) LogTruth(p *Probabilistic, prior []float64, signals []Signal, gradient []float64) float64 {
 	if tr.forward(p, prior, signals).mantissa == 0 {
 		return math.Inf(-1)
@@ -28,8 +28,8 @@ func (tr *Trellis) LogTruth(p *Probabilistic, prior []float64, signals []Signal,
 		falsity[node] *= truth.negated()
 	}
 	for t := range signals {
-		for l := range tr.links(p, prior, signals, t) {
-			or(int(l.to), tr.nodes[l.from].alpha.times(l.chance))
+		for l := range tr.links(p, prior, t) {
+			or(int(l.to), tr.nodes[l.from].alpha.times(l.probability))
 		}
 	}
 	for i := tr.starts[len(signals)]; i < end; i++ {
@@ -43,9 +43,9 @@ func (tr *Trellis) LogTruth(p *Probabilistic, prior []float64, signals []Signal,
 	}
 	clear(gradient)
 	for t := range slices.Backward(signals) {
-		for l := range tr.links(p, prior, signals, t) {
+		for l := range tr.links(p, prior, t) {
 			from := &tr.nodes[l.from]
-			onward := tr.nodes[l.to].beta.times(l.chance).times(falsity[l.to] / from.alpha.times(l.chance).negated())
+			onward := tr.nodes[l.to].beta.times(l.probability).times(falsity[l.to] / from.alpha.times(l.probability).negated())
 			from.beta.add(onward)
 			gradient[t*p.Symbols+int(l.symbol)] += share(from.alpha, onward, total)
 		}

@@ -33,14 +33,14 @@ func randomEpisode(rng *rand.Rand) (p *automaton.Probabilistic, logits []float64
 	return automaton.NewProbabilistic(states, symbols, kinds, arcs), logits, signals
 }
 
-func softmaxRows(logits []float64, width int) (chances []float64) {
+func softmaxRows(logits []float64, width int) (probabilities []float64) {
 	for row := range slices.Chunk(logits, width) {
 		total := floats.LogSumExp(row)
 		for _, logit := range row {
-			chances = append(chances, math.Exp(logit-total))
+			probabilities = append(probabilities, math.Exp(logit-total))
 		}
 	}
-	return chances
+	return probabilities
 }
 
 // sumOverPaths adds up every sequence of symbols and arcs that gives the signals.
@@ -67,11 +67,13 @@ func TestLikelihoodIsTheSumOverAllSequences(t *testing.T) {
 		if got := math.Exp(trellis.LogLikelihood(p, prior, signals, automaton.Posterior{})); math.Abs(got-want) > 1e-12*want {
 			t.Fatalf("likelihood %g, want %g", got, want)
 		}
-		// Filtering step by step must meet the same chances on the way.
+		// Filtering step by step must meet the same probabilities on the way.
 		belief, next, filtered := make([]float64, p.States), make([]float64, p.States), 1.0
 		belief[0] = 1
 		for i, signal := range signals {
-			filtered *= p.Filter(next, belief, prior[i*p.Symbols:], func(s automaton.Signal) bool { return s == signal })
+			fits := make([]float64, len(p.Signals))
+			p.Fits(fits, signal, i)
+			filtered *= p.Filter(next, belief, prior[i*p.Symbols:], fits)
 			belief, next = next, belief
 		}
 		if math.Abs(filtered-want) > 1e-12*want {

@@ -2,6 +2,7 @@ package automaton
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -22,7 +23,7 @@ type Arc struct {
 	From, Symbol, To int32
 	// Signal numbers the entry of Probabilistic.Signals that the step gives.
 	Signal int32
-	// Weight is the chance of this arc, given its state and symbol: 1 in a
+	// Weight is the probability of this arc, given its state and symbol: 1 in a
 	// machine that is known, and a parameter in one that is being learned.
 	Weight float64
 }
@@ -33,8 +34,14 @@ type Probabilistic struct {
 	States, Symbols int
 	Signals         []Signal
 	// Arcs are ordered by From. Their weights may be changed between calls.
-	Arcs  []Arc
+	Arcs []Arc
+	// Model, if not nil, says how the rewards observed follow from the machine's. It may be changed between calls.
+	Model *RewardModel
+
 	first []int // Arcs[first[q]:first[q+1]] leave state q.
+	// usual is the reward of a step on which nothing happens, and largest the greatest size of any.
+	usual, largest float64
+	outcomes       map[Signal]Outcome // Running where a signal has several.
 }
 
 // NewProbabilistic returns the machine with the given arcs, which it keeps and sorts.
@@ -47,7 +54,12 @@ func NewProbabilistic(states, symbols int, signals []Signal, arcs []Arc) *Probab
 	for q := range states {
 		first[q+1] += first[q]
 	}
-	return &Probabilistic{States: states, Symbols: symbols, Signals: signals, Arcs: arcs, first: first}
+	p := &Probabilistic{States: states, Symbols: symbols, Signals: signals, Arcs: arcs, first: first}
+	for _, s := range signals {
+		p.largest = max(p.largest, math.Abs(s.Reward))
+	}
+	p.largest = cmp.Or(p.largest, 1)
+	return p
 }
 
 // Probabilistic returns the machine's probabilistic form: an arc of weight 1 for each transition.
@@ -65,45 +77,44 @@ func (m *Machine) Probabilistic() *Probabilistic {
 		}
 		arcs[i] = Arc{From: int32(from), Symbol: int32(symbol), To: int32(to), Signal: number, Weight: 1}
 	}
-	return NewProbabilistic(m.States(), len(m.Symbols), signals, arcs)
+	p := NewProbabilistic(m.States(), len(m.Symbols), signals, arcs)
+	p.describe(m)
+	return p
 }
 
 // Leaving returns the arcs out of state q.
 func (p *Probabilistic) Leaving(q int) []Arc { return p.Arcs[p.first[q]:p.first[q+1]] }
 
-// Step writes to next the belief after one step, given the chance of each symbol on it.
+// Step writes to next the belief after one step, given the probability of each symbol on it.
 func (p *Probabilistic) Step(next, belief, symbols []float64) {
 	p.Filter(next, belief, symbols, nil)
 }
 
-// Filter is Step for one who knows something of the step's signal: it keeps the
-// arcs whose signal fits (all, if fits is nil). It returns the chance that the signal had of fitting.
+// Filter is Step for one who knows something of the step's signal: it weighs each arc by
+// what [Probabilistic.Fits] wrote for its signal (by 1, if fits is nil). It returns the probability that the signal had of fitting.
 // If that is 0, so is next.
-func (p *Probabilistic) Filter(next, belief, symbols []float64, fits func(Signal) bool) (chance float64) {
+func (p *Probabilistic) Filter(next, belief, symbols, fits []float64) (probability float64) {
 	clear(next)
 	for q, mass := range belief {
 		switch {
 		case mass == 0:
 		case fits == nil:
-			// With no call in it, this loop keeps to registers.
 			for _, arc := range p.Leaving(q) {
 				next[arc.To] += mass * symbols[arc.Symbol] * arc.Weight
 			}
 		default:
 			for _, arc := range p.Leaving(q) {
-				if fits(p.Signals[arc.Signal]) {
-					next[arc.To] += mass * symbols[arc.Symbol] * arc.Weight
-				}
+				next[arc.To] += mass * symbols[arc.Symbol] * arc.Weight * fits[arc.Signal]
 			}
 		}
 	}
 	for _, mass := range next {
-		chance += mass
+		probability += mass
 	}
-	if chance > 0 {
+	if probability > 0 {
 		for q := range next {
-			next[q] /= chance
+			next[q] /= probability
 		}
 	}
-	return chance
+	return probability
 }

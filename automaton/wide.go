@@ -2,7 +2,7 @@ package automaton
 
 import "math"
 
-// wide is a chance too small for a float64: mantissa × 2^(−wideBits × shifts).
+// wide is a probability too small for a float64: mantissa × 2^(−wideBits × shifts).
 //
 // Rescaling each step of the forward algorithm as a whole is not enough. Over a
 // long episode one state can fall 10^−308 behind the rest, and then turn out to
@@ -51,7 +51,7 @@ func share(a, b, total wide) float64 {
 	return x
 }
 
-// one is the chance of what is certain.
+// one is the probability of what is certain.
 var one = wide{mantissa: 1}
 
 // negated returns 1 − w, but never 0, so that it can be divided out again.

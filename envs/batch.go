@@ -101,6 +101,7 @@ func (b *batch) Step(moves []Move) error {
 	}
 	b.results = slices.Grow(b.results[:0], len(running))[:len(running)]
 	if len(running) > 0 {
+		b.source.world.steps.Add(int64(len(running)))
 		if err := b.simulator.Step(running, b.results); err != nil {
 			return b.source.blame(err)
 		}

@@ -22,6 +22,8 @@ const (
 	absoluteSlack = 1e-4
 )
 
+var errEndingsAlike = errors.New("the episode's rewards fit both success and failure; have the environment tell symbols or its success, or give the two endings different rewards")
+
 func near(exact, reward float64) bool {
 	return math.Abs(exact-reward) <= relativeSlack*math.Abs(exact)+absoluteSlack
 }
@@ -72,7 +74,7 @@ func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) 
 	}
 	switch ends := terminated || !reached[automaton.Running]; {
 	case ends && reached[automaton.Success] && reached[automaton.Failure]:
-		return 0, 0, errors.New("the episode's rewards fit both success and failure; have the environment tell symbols, or give the two endings different rewards")
+		return 0, 0, errEndingsAlike
 	case ends && reached[automaton.Success]:
 		outcome = automaton.Success
 	case ends && reached[automaton.Failure]:

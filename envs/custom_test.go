@@ -81,7 +81,7 @@ func TestCustomEpisodes(t *testing.T) {
 		{scripted(task, nil, Result{Reward: 1e-6, Terminated: true}), "[0] stopped"},
 		{scripted("F(a & F(b & F c))", nil, Result{Reward: float64(float32(third))}, Result{Reward: 33.33}, Result{Reward: 33.34}), thirds},
 		{scripted(task, nil, Result{Reward: 4.99}, Result{Reward: 50}, Result{Reward: 50}), "[4.99 50 50] truncated"},
-		{scripted(task, nil, Result{Reward: -0.01, Outcome: automaton.Success}, Result{Reward: 5, Terminated: true}), "[-0.01 5] stopped"},
+		{scripted(task, nil, Result{Reward: -0.01, Outcome: automaton.Success}, Result{Reward: 5, Terminated: true}), "[-0.01 5] terminated"},
 		{scripted(task, nil, Result{Reward: -0.01}, Result{Reward: 5, Terminated: true, Outcome: automaton.Success}), "[-0.01 5] success"},
 		{scripted(task, nil, Result{Reward: 50}, Result{Reward: 50, Outcome: automaton.Failure}), "[50 50] terminated"},
 		{judged(task, Result{Symbol: "a", Reward: 4.9}, Result{Symbol: "b", Reward: 5.1}), "[4.9 5.1] success"},

@@ -31,7 +31,7 @@ type Move struct {
 	// Terminated says that the episode ended, so that nothing more could be earned.
 	Terminated bool
 	// Stopped comes with Terminated when the environment ended the episode for its own reasons, with the
-	// reward machine in no terminal state. Where only inexact rewards tell of the machine, it may be in one.
+	// reward machine in no terminal state. It is not set where only inexact rewards tell of the machine.
 	Stopped bool
 	// Failed comes with Stopped when that reason is a failure, such as a fall. It is no part of the Reward.
 	Failed bool
@@ -61,6 +61,8 @@ type Truth struct {
 	Success bool
 	// Laps counts the times that the task has been done so far, under automaton.EndRepeat.
 	Laps int
+	// Unjudged says that the episode has ended, and that only inexact rewards tell how: Success and Laps mean nothing.
+	Unjudged bool
 }
 
 // Inspector tells the truth about a Batch's slots. It is for metrics, label

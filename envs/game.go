@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs/grid"
@@ -50,7 +51,7 @@ func NewGame(w *World, machines []*automaton.Machine, obs Observation) (*Game, e
 	if obs == Coords {
 		g.observe = (*grid.Walk).Coords
 	}
-	if g.product, err = newProduct(*w.vocabulary(), Definition{Spec: spec, Open: g.simulate, Deterministic: true}, machines); err != nil {
+	if g.product, err = newProduct(*w.vocabulary(), Definition{Spec: spec, Open: g.simulate, Deterministic: true, steps: new(atomic.Int64)}, machines); err != nil {
 		return nil, err
 	}
 	if spec.Size() > maxObservation {

@@ -1,6 +1,7 @@
 package envs
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -36,7 +37,9 @@ func (p *product) follow(episode *progress, result *Result) (reward float64, err
 	case result.number > 0:
 		reward, outcome = episode.read(int(p.symbolOf[result.number-1]))
 	case p.symbols == nil:
-		result.Reward, outcome = episode.infer(result)
+		if result.Reward, outcome, err = episode.infer(result); err != nil {
+			return 0, err
+		}
 	default:
 		symbol, err := p.alphabet.number(result)
 		if err != nil {
@@ -73,16 +76,18 @@ func outcomeOf(m *automaton.Machine, q int) automaton.Outcome {
 }
 
 // infer takes the step that a reward shows, for as long as the episode's rewards are exactly the machine's.
-func (p *progress) infer(result *Result) (reward float64, outcome automaton.Outcome) {
+func (p *progress) infer(result *Result) (reward float64, outcome automaton.Outcome, err error) {
 	if p.states.lap(p.machine, result.Reward) {
 		p.truth.Laps++
 	}
 	exact, outcome, err := p.states.pay(p.machine, result.Reward, result.Terminated && !result.Failed)
-	if err != nil || len(p.states) == 0 {
+	if errors.Is(err, errEndingsAlike) && result.Outcome == automaton.Running {
+		return 0, 0, err
+	} else if err != nil || len(p.states) == 0 {
 		p.states, exact = p.states[:0], result.Reward
 	}
 	p.truth.State = p.states.only()
-	return exact, outcome
+	return exact, outcome, nil
 }
 
 // doneWhenCut reports whether the task is done in an episode that ends with its machine still running.
@@ -98,9 +103,12 @@ func (p *progress) doneWhenCut() bool {
 
 // end closes an episode. One that ends on its last step for any reason but time has terminated, and is not truncated.
 func (p *progress) end(outcome automaton.Outcome, result *Result, judgesItself bool) {
-	p.stopped = outcome == automaton.Running && (result.Terminated || result.Failed)
-	p.failed = p.stopped && result.Failed
-	p.terminated = p.stopped || outcome != automaton.Running
+	p.terminated = outcome != automaton.Running || result.Terminated || result.Failed
+	p.failed = outcome == automaton.Running && result.Failed
+	// Once the rewards have stopped telling the state, a termination may well be the machine's.
+	lost := len(p.states) == 0
+	p.stopped = p.failed || p.terminated && outcome == automaton.Running && !lost
+	p.truth.Unjudged = lost && !p.failed && result.Outcome == automaton.Running
 	p.truncated = !p.terminated
 	p.truth.Success = outcome == automaton.Success || outcome == automaton.Running && !p.failed && p.doneWhenCut()
 	if judgesItself && result.Outcome != automaton.Running {

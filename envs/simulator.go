@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"slices"
+	"sync/atomic"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs/internal/limit"
@@ -60,6 +61,8 @@ type Definition struct {
 	Picture func(obs []byte) *image.RGBA
 	// Deterministic promises that a seed and the actions decide an episode, which spares [Deterministic] its test.
 	Deterministic bool
+
+	steps *atomic.Int64 // those taken by all that was made of it
 }
 
 // Custom is an environment that is no grid: a Simulator by way of [Define], or an [Env] by way of [NewCustom].
@@ -76,6 +79,7 @@ const maxSymbols = 1 << 12
 
 // Define returns the environment of a Simulator.
 func Define(d Definition) (*Custom, error) {
+	d.steps = new(atomic.Int64)
 	c := &Custom{vocabulary: vocabulary{d.Name, slices.Clone(d.Symbols)}, definition: d, ctx: context.Background()}
 	if err := cmp.Or(c.definition.Spec.complete(), c.readSymbols()); err != nil {
 		return nil, c.blame(err)

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	. "github.com/gomlx/gomlx/core/graph"
+
+	"github.com/nrm/nrm/neural/archive"
 )
 
 // Adam's constants (Kingma and Ba, 2015). The second moment forgets within a
@@ -62,4 +64,11 @@ func (o *Adam) Step(learningRate float64) {
 	t := float64(o.Steps)
 	o.call.In[0][0] = float32(learningRate * math.Sqrt(1-math.Pow(beta2, t)) / (1 - math.Pow(beta1, t)))
 	o.call.Run()
+}
+
+// Checkpoint saves or restores the optimiser's state.
+func (o *Adam) Checkpoint(a *archive.Archive, name string) {
+	archive.Value(a, name+"/steps", &o.Steps)
+	archive.Array(a, name+"/mean", o.Mean)
+	archive.Array(a, name+"/square", o.Square)
 }

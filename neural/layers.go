@@ -36,9 +36,9 @@ func (d Dense) Apply(b *Builder, x *Node) *Node {
 // Columns returns the columns of a matrix from start up to end.
 func Columns(x *Node, start, end int) *Node { return Slice(x, AxisRange(), AxisRange(start, end)) }
 
-// LogChances is the log-softmax of each row of a matrix. It shifts by a constant,
+// LogProbabilities is the log-softmax of each row of a matrix. It shifts by a constant,
 // because GoMLX's ReduceMax gives each tied element the whole gradient.
-func LogChances(logits *Node) *Node {
+func LogProbabilities(logits *Node) *Node {
 	shifted := Sub(logits, StopGradient(ReduceAndKeep(logits, ReduceMax, 1)))
 	return Sub(shifted, Log(ReduceAndKeep(Exp(shifted), ReduceSum, 1)))
 }

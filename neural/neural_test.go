@@ -2,16 +2,17 @@ package neural_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 
 	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/neural/archive"
 )
 
 // This fits a line to three points.
@@ -52,28 +53,15 @@ func TestAdamSumsShardsAndClips(t *testing.T) {
 	}
 }
 
-func TestArchiveRestoresOrRefuses(t *testing.T) {
-	keep := func(a *neural.Archive, name *string, array []float32) error {
-		neural.KeepValue(a, "name", name)
-		neural.KeepArray(a, "array", array)
-		return a.Close()
-	}
-	var file bytes.Buffer
-	want := []float32{1, -2.5, 3e-20}
-	if err := keep(neural.CreateArchive(&file), new("gem"), want); err != nil {
-		t.Fatal(err)
-	}
-	if keep(neural.OpenArchive(file.Bytes()), new(""), make([]float32, 2)) == nil {
-		t.Error("an array of another length was restored")
-	}
-	// A flipped byte is either noticed or harmless.
-	for i := -1; i < file.Len(); i++ {
-		data, name, got := slices.Clone(file.Bytes()), "", make([]float32, 3)
-		if i >= 0 {
-			data[i] ^= 0x10
-		}
-		if err := keep(neural.OpenArchive(data), &name, got); err == nil && (name != "gem" || !slices.Equal(got, want)) || err != nil && i < 0 {
-			t.Fatalf("with byte %d flipped: %q %v, %v", i, name, got, err)
+func TestWeightsThatAreNotFiniteAreNeverSaved(t *testing.T) {
+	for _, bad := range []float64{math.NaN(), math.Inf(-1)} {
+		var w neural.Weights
+		p := w.Param(0, 2)
+		w.Init(nil)
+		p.Values()[1] = float32(bad)
+		a := archive.Create(new(bytes.Buffer))
+		if w.Checkpoint(a, "weights"); !errors.Is(a.Close(), neural.ErrNotFinite) {
+			t.Errorf("%v was saved", bad)
 		}
 	}
 }

@@ -7,6 +7,7 @@
 package neural
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/gomlx/compute"
@@ -16,6 +17,9 @@ import (
 
 	"github.com/nrm/nrm/internal/parallel"
 )
+
+// ErrNotFinite is wrapped by the error for a weight or an output that is NaN or infinite.
+var ErrNotFinite = errors.New("a network holds or gives a NaN or an infinity")
 
 // must is for backend calls that fail only on a shape that the program itself got wrong.
 func must[T any](value T, err error) T {
@@ -137,5 +141,20 @@ func (c *Call) Run() {
 		spent := must(output.DonateBuffer(must(output.Backend()), device.number))
 		check(spent.ToFlatData(c.Out[i]))
 		c.sent[len(c.buffers)+i] = spent
+	}
+}
+
+// RunRows runs a Call whose inputs have a number of rows on n items, that many at a time.
+// Fill writes an item into a row of the inputs, and take reads it from that row of the outputs.
+func (c *Call) RunRows(rows, n int, fill, take func(item, row int)) {
+	for first := 0; first < n; first += rows {
+		filled := min(rows, n-first)
+		for row := range filled {
+			fill(first+row, row)
+		}
+		c.Run()
+		for row := range filled {
+			take(first+row, row)
+		}
 	}
 }

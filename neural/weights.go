@@ -1,12 +1,16 @@
 package neural
 
 import (
+	"fmt"
 	"math/rand/v2"
 
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/autodiff"
 	. "github.com/gomlx/gomlx/core/graph"
+
+	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural/archive"
 )
 
 // Weights holds the parameters of a network. Declare them on the zero Weights, then call Init.
@@ -28,6 +32,15 @@ func (w *Weights) Param(deviation float64, dims ...int) *Param {
 	p := &Param{buffer: buffer{shape: shapes.Make(dtypes.Float32, dims...)}, deviation: deviation}
 	w.params, w.size = append(w.params, p), w.size+p.Size()
 	return p
+}
+
+// Join returns the parameters of several Weights, which it shares with them, as one.
+func Join(parts ...*Weights) *Weights {
+	w := &Weights{}
+	for _, part := range parts {
+		w.params, w.size = append(w.params, part.params...), w.size+part.size
+	}
+	return w
 }
 
 // Init draws the first values of the declared parameters.
@@ -55,6 +68,16 @@ func (w *Weights) Vector() []float32 {
 func (w *Weights) SetVector(vector []float32) {
 	for _, p := range w.params {
 		vector = vector[copy(p.values, vector):]
+	}
+}
+
+// Checkpoint saves or restores the weights, as one Vector. It does neither if one is not finite.
+func (w *Weights) Checkpoint(a *archive.Archive, name string) {
+	vector := w.Vector()
+	if archive.Array(a, name, vector); !vec.Finite(vector) {
+		a.Fail(fmt.Errorf("%s: %w", name, ErrNotFinite))
+	} else if a.Restoring() {
+		w.SetVector(vector)
 	}
 }
 

@@ -1,7 +1,7 @@
 // Package rl trains a policy on batched environments with PPO or A2C.
 //
 // It knows nothing of automata: an environment shows each slot a row of
-// floats, and a network turns rows into action logits and values.
+// floats, and a network turns rows into the params of an action [Distribution], and values.
 package rl
 
 import (
@@ -18,16 +18,16 @@ import (
 type Env interface {
 	// Observe writes a row of Shape.Inputs floats for each slot.
 	Observe(inputs []float32)
-	// Step takes an action for each slot and fills in a result for each.
-	Step(actions []int, results []Result) error
+	// Step takes a row of Shape.Actions.Size floats for each slot, and fills in a result for each.
+	Step(actions []float32, results []Result) error
 }
 
 // Result is what one step earned.
 type Result struct {
 	Reward float32
-	// Advice, if not nil, weighs each action as one to have taken on this step. The
-	// policy's loss gains its cross-entropy. It must not change before the next Update ends.
-	Advice []float32
+	// Imitation, if not nil, weighs each value of a Categorical as one to have taken on this step.
+	// The policy's loss gains its cross-entropy. It must not change before the next Update ends.
+	Imitation []float32
 	// Terminated ends an episode with nothing more to earn.
 	Terminated bool
 	// Truncated cuts short an episode that could have earned more.
@@ -39,7 +39,8 @@ func (r Result) Ended() bool { return r.Terminated || r.Truncated }
 
 // Shape gives the widths of a Network's rows.
 type Shape struct {
-	Inputs, Actions int
+	Inputs  int
+	Actions Distribution
 	// State is the size of the recurrent state, which only the network can read; 0 if there is none.
 	State int
 }
@@ -48,7 +49,7 @@ type Shape struct {
 type Network interface {
 	Shape() Shape
 	Weights() *neural.Weights
-	// Forward returns a row for each row of inputs: the action logits, then the value.
+	// Forward returns a row for each row of inputs: the params of Shape.Actions, then the value.
 	// A recurrent network is given several steps of the same slots, one step after
 	// another, and runs its cell through them with Recurrence.Unroll.
 	Forward(b *neural.Builder, inputs *graph.Node, r *Recurrence) *graph.Node

@@ -1,11 +1,14 @@
 package rl
 
 import (
+	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 
 	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/neural/archive"
 )
 
 // maxGradientNorm bounds each step's gradient, so that one odd minibatch cannot upset Adam's moments.
@@ -25,7 +28,7 @@ type Learner struct {
 // Losses holds the means over one Update.
 type Losses struct {
 	Policy, Value, Entropy float64
-	// KL estimates how far the policy moved, and Clipped is the share of steps whose ratio was clipped.
+	// KL estimates how far the policy moved, and Clipped is the share of steps whose ratio lay outside the clipping range.
 	KL, Clipped float64
 }
 
@@ -49,18 +52,18 @@ func (l *Learner) random(job int) *rand.Rand {
 	return rand.New(rand.NewPCG(l.seed, uint64(l.updates)<<24|uint64(job)))
 }
 
-// Collect plays one rollout on the current policy.
-func (l *Learner) Collect() error {
+// Collect plays one rollout on the current policy: length steps in each slot, which is at most Settings.Rollout.
+func (l *Learner) Collect(ctx context.Context, length int) error {
 	return parallel.Try(len(l.rollouts), func(i int) error {
 		r := l.rollouts[i]
-		err := r.collect(l.random(2 * i))
+		err := r.collect(ctx, length, l.random(2*i))
 		estimateAdvantages(r.steps, r.slots, float32(l.settings.Gamma), float32(l.settings.Lambda))
 		return err
 	})
 }
 
-// Update improves the policy on the latest rollout, at pace times the learning rate.
-func (l *Learner) Update(pace float64) Losses {
+// Update improves the policy on the latest rollout, with its learning rate scaled.
+func (l *Learner) Update(ctx context.Context, rateScale float64) (Losses, error) {
 	scale := l.advantageScale()
 	orders := make([][]int, len(l.rollouts))
 	streams := make([]*rand.Rand, len(l.rollouts))
@@ -73,18 +76,25 @@ func (l *Learner) Update(pace float64) Losses {
 			streams[i].Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
 		}
 		for part := range l.settings.Minibatches {
+			if ctx.Err() != nil {
+				return Losses{}, context.Cause(ctx)
+			}
 			parallel.For(len(l.rollouts), func(i int) {
 				n, parts := len(orders[i]), l.settings.Minibatches
 				l.batches[i].computeGradient(l.rollouts[i], orders[i][part*n/parts:(part+1)*n/parts], scale)
 			})
-			l.adam.Step(pace * l.settings.LearningRate)
+			l.adam.Step(rateScale * l.settings.LearningRate)
 			for _, batch := range l.batches {
 				sums.add(batch)
 			}
 		}
 	}
 	l.updates++
-	return sums.means()
+	losses := sums.means()
+	if total := losses.Policy + losses.Value; math.IsNaN(total) || math.IsInf(total, 0) {
+		return losses, fmt.Errorf("the policy's loss: %w", neural.ErrNotFinite)
+	}
+	return losses, nil
 }
 
 // standardScale maps advantages to mean 0 and deviation about 1.
@@ -107,12 +117,12 @@ func (l *Learner) advantageScale() standardScale {
 	return standardScale{float32(mean), float32(math.Sqrt(max(squares/n-mean*mean, minDeviation*minDeviation)))}
 }
 
-// Keep saves or restores all that a Learner carries from one round to the next, but for the network's weights.
-func (l *Learner) Keep(a *neural.Archive, name string) {
-	neural.KeepValue(a, name+"/updates", &l.updates)
-	l.adam.Keep(a, name+"/adam")
+// Checkpoint saves or restores all that a Learner carries from one round to the next, but for the network's weights.
+func (l *Learner) Checkpoint(a *archive.Archive, name string) {
+	archive.Value(a, name+"/updates", &l.updates)
+	l.adam.Checkpoint(a, name+"/adam")
 	for i, r := range l.rollouts {
-		neural.KeepArray(a, neural.Indexed(name+"/ended", i), r.ended)
-		neural.KeepArray(a, neural.Indexed(name+"/state", i), r.actor.State)
+		archive.Array(a, archive.Indexed(name+"/ended", i), r.ended)
+		archive.Array(a, archive.Indexed(name+"/state", i), r.actor.State)
 	}
 }

@@ -3,6 +3,7 @@ package rl
 import (
 	. "github.com/gomlx/gomlx/core/graph"
 
+	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural"
 )
 
@@ -10,8 +11,8 @@ import (
 const (
 	inInputs = iota
 	inActions
-	inAdvice
-	inLogChances
+	inImitation
+	inLogProbabilities
 	inAdvantages
 	inReturns
 	inWeights
@@ -23,26 +24,29 @@ const (
 // are the gradient and the five weighted sums that lossSums adds up.
 func lossGraph(b *neural.Builder, network Network, s Settings, length, sequences int) []*Node {
 	shape, rows := network.Shape(), length*sequences
-	inputs, actions, advice := b.Floats(rows, shape.Inputs), b.Floats(rows, shape.Actions), b.Floats(rows, shape.Actions)
-	oldLogChances, advantages, returns, weights := b.Floats(rows), b.Floats(rows), b.Floats(rows), b.Floats(rows)
+	params := shape.Actions.Params()
+	inputs, actions, imitation := b.Floats(rows, shape.Inputs), b.Floats(rows, params), b.Floats(rows, params)
+	oldLogProbabilities, advantages, returns, weights := b.Floats(rows), b.Floats(rows), b.Floats(rows), b.Floats(rows)
 
 	out := network.Forward(b, inputs, newRecurrence(b, shape, length, sequences))
-	logChances := neural.LogChances(neural.Columns(out, 0, shape.Actions))
-	values := Reshape(neural.Columns(out, shape.Actions, shape.Actions+1), rows)
+	density := shape.Actions.Density(neural.Columns(out, 0, params))
+	values := Reshape(neural.Columns(out, params, params+1), rows)
 
-	logRatio := Sub(ReduceSum(Mul(logChances, actions), 1), oldLogChances)
+	logRatio := Sub(density.LogProbability(actions), oldLogProbabilities)
 	ratio := Exp(logRatio)
 	plain := Mul(ratio, advantages)
 	bounded := StopGradient(Mul(MinScalar(MaxScalar(ratio, 1-s.Clip), 1+s.Clip), advantages))
-	clipped := LessThan(bounded, plain)
 
-	policyLoss := Neg(Where(clipped, bounded, plain))
+	policyLoss := Neg(Where(LessThan(bounded, plain), bounded, plain))
 	valueLoss := Square(Sub(values, returns))
-	entropy := Neg(ReduceSum(Mul(Exp(logChances), logChances), 1))
+	entropy := density.Entropy()
 	loss := Sub(Add(policyLoss, MulScalar(valueLoss, s.ValueWeight)), MulScalar(entropy, s.EntropyBonus))
-	loss = Sub(loss, ReduceSum(Mul(advice, logChances), 1))
+	if _, imitates := shape.Actions.(Categorical); imitates {
+		loss = Sub(loss, density.LogProbability(imitation))
+	}
 
 	kl := Sub(AddScalar(ratio, -1), logRatio)
+	clipped := GreaterThan(Abs(AddScalar(ratio, -1)), Scalar(ratio.Graph(), ratio.DType(), s.Clip))
 	terms := Stack([]*Node{policyLoss, valueLoss, entropy, kl, ConvertDType(clipped, ratio.DType())}, 0)
 	return []*Node{
 		network.Weights().Gradient(b, ReduceAllSum(Mul(loss, weights))),
@@ -76,10 +80,10 @@ func newMinibatches(network Network, s Settings, gradients [][]float32) []*minib
 	return all
 }
 
-// sequences lists the first row of each sequence that has something to teach.
+// sequences lists the first row of each sequence that holds a transition.
 func (m *minibatch) sequences(r *rollout) (starts []int) {
 	for t := 0; (t+1)*r.slots < len(r.steps); t += m.length {
-		for slot, s := range row(r.steps, t, r.slots) {
+		for slot, s := range vec.Row(r.steps, t, r.slots) {
 			if m.length > 1 || !s.restart {
 				starts = append(starts, t*r.slots+slot)
 			}
@@ -89,7 +93,7 @@ func (m *minibatch) sequences(r *rollout) (starts []int) {
 }
 
 func (m *minibatch) computeGradient(r *rollout, starts []int, scale standardScale) {
-	in := m.call.In
+	in, params, size := m.call.In, m.shape.Actions.Params(), m.shape.Actions.Size()
 	// Rows left over keep their old inputs, with no action and no weight.
 	for _, unused := range in[inActions : inWeights+1] {
 		clear(unused)
@@ -97,12 +101,15 @@ func (m *minibatch) computeGradient(r *rollout, starts []int, scale standardScal
 	m.weight = 0
 	for i, start := range starts {
 		if m.shape.State > 0 {
-			copy(row(in[inState], i, m.shape.State), row(r.firstState, start%r.slots, m.shape.State))
+			copy(vec.Row(in[inState], i, m.shape.State), vec.Row(r.firstState, start%r.slots, m.shape.State))
 		}
 		for t := range m.length {
 			from, to := start+t*r.slots, t*m.count+i
+			if from >= len(r.steps)-r.slots {
+				break // The rollout was a short one.
+			}
 			s := r.steps[from]
-			copy(row(in[inInputs], to, m.shape.Inputs), row(r.inputs, from, m.shape.Inputs))
+			copy(vec.Row(in[inInputs], to, m.shape.Inputs), vec.Row(r.inputs, from, m.shape.Inputs))
 			if m.shape.State > 0 {
 				in[inKeep][to] = 1
 				if t > 0 && r.steps[from-r.slots].restart {
@@ -112,9 +119,9 @@ func (m *minibatch) computeGradient(r *rollout, starts []int, scale standardScal
 			if s.restart {
 				continue
 			}
-			in[inActions][to*m.shape.Actions+s.action] = 1
-			copy(row(in[inAdvice], to, m.shape.Actions), s.Advice)
-			in[inLogChances][to] = s.logChance
+			m.shape.Actions.Encode(vec.Row(in[inActions], to, params), vec.Row(r.actions, from, size))
+			copy(vec.Row(in[inImitation], to, params), s.Imitation)
+			in[inLogProbabilities][to] = s.logProbability
 			in[inAdvantages][to] = (s.advantage - scale.mean) / scale.deviation
 			in[inReturns][to] = s.advantage + s.value
 			in[inWeights][to] = m.rowWeight

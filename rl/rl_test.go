@@ -1,6 +1,7 @@
 package rl
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural"
 )
 
@@ -44,6 +46,8 @@ type cueEnv struct {
 	rng        *rand.Rand
 	delay      int
 	cues, ages []int
+	// answer returns the cue that an action names.
+	answer     func(action []float32) int
 	paid, ends int
 }
 
@@ -58,8 +62,9 @@ func (e *cueEnv) Observe(inputs []float32) {
 	}
 }
 
-func (e *cueEnv) Step(actions []int, results []Result) error {
-	for slot, action := range actions {
+func (e *cueEnv) Step(actions []float32, results []Result) error {
+	for slot := range results {
+		action := e.answer(vec.Row(actions, slot, len(actions)/len(results)))
 		results[slot] = Result{Terminated: e.ages[slot] == e.delay}
 		if e.ages[slot]++; e.ages[slot] > e.delay+1 {
 			// The learner must ignore whatever a restart reports.
@@ -80,14 +85,27 @@ type smallNetwork struct {
 	hidden, head neural.Dense
 }
 
-func newSmallNetwork(recurrent bool) *smallNetwork {
+// answers holds a way to name a cue for each kind of distribution.
+var answers = map[string]func(action []float32) int{
+	"rl.Categorical": func(action []float32) (sum int) {
+		for _, choice := range action {
+			sum += int(choice)
+		}
+		return sum
+	},
+	"rl.Gaussian": func(action []float32) int { return int(math.Round(float64(min(max(action[0], -1), 1)))) + 1 },
+}
+
+var distributions = []Distribution{Categorical{cues}, Categorical{2, 2}, Gaussian(1), Gaussian(2)}
+
+func newSmallNetwork(actions Distribution, recurrent bool) *smallNetwork {
 	const width = 8
-	n := &smallNetwork{shape: Shape{Inputs: cues, Actions: cues}}
+	n := &smallNetwork{shape: Shape{Inputs: cues, Actions: actions}}
 	if recurrent {
 		n.shape.State = width
 	}
 	n.hidden = n.weights.Dense(cues+n.shape.State, width, 1, activation.TypeTanh)
-	n.head = n.weights.Dense(width, cues+1, 0.3, activation.TypeNone)
+	n.head = n.weights.Dense(width, actions.Params()+1, 0.3, activation.TypeNone)
 	n.weights.Init(rand.New(rand.NewPCG(1, 1)))
 	return n
 }
@@ -108,9 +126,21 @@ func (n *smallNetwork) Forward(b *neural.Builder, x *graph.Node, r *Recurrence) 
 func newCueLearner(network Network, s Settings, delay int) (*Learner, *cueEnv) {
 	envs, slots := make([]Env, s.Shards), s.Envs/s.Shards
 	for i := range envs {
-		envs[i] = &cueEnv{rng: rand.New(rand.NewPCG(2, uint64(i))), delay: delay, cues: make([]int, slots), ages: make([]int, slots)}
+		envs[i] = &cueEnv{rng: rand.New(rand.NewPCG(2, uint64(i))), delay: delay, cues: make([]int, slots), ages: make([]int, slots),
+			answer: answers[fmt.Sprintf("%T", network.Shape().Actions)]}
 	}
 	return NewLearner(network, envs, s, 3), envs[0].(*cueEnv)
+}
+
+func playRound(l *Learner) Losses {
+	if err := l.Collect(context.Background(), l.settings.Rollout); err != nil {
+		panic(err)
+	}
+	losses, err := l.Update(context.Background(), 1)
+	if err != nil {
+		panic(err)
+	}
+	return losses
 }
 
 // paidShare trains for some rounds, and returns the share of the last ten's episodes that were paid.
@@ -120,10 +150,7 @@ func paidShare(network Network, s Settings, delay, rounds int) float64 {
 		if round == rounds-10 {
 			env.paid, env.ends = 0, 0
 		}
-		if err := learner.Collect(); err != nil {
-			panic(err)
-		}
-		learner.Update(1)
+		playRound(learner)
 	}
 	return float64(env.paid) / float64(env.ends)
 }
@@ -132,8 +159,8 @@ func paidShare(network Network, s Settings, delay, rounds int) float64 {
 func Example() {
 	settings := DefaultSettings(PPO)
 	settings.LearningRate = 0.01
-	fmt.Println("recurrent:", paidShare(newSmallNetwork(true), settings, 2, 40) > 0.9)
-	fmt.Println("stateless:", paidShare(newSmallNetwork(false), settings, 2, 40) > 0.5)
+	fmt.Println("recurrent:", paidShare(newSmallNetwork(Categorical{cues}, true), settings, 2, 40) > 0.9)
+	fmt.Println("stateless:", paidShare(newSmallNetwork(Categorical{cues}, false), settings, 2, 40) > 0.5)
 	// Output:
 	// recurrent: true
 	// stateless: false
@@ -143,30 +170,32 @@ func TestBothAlgorithmsLearn(t *testing.T) {
 	for algo, rounds := range map[string]int{PPO: 30, A2C: 200} {
 		s := DefaultSettings(algo)
 		s.LearningRate = 0.01
-		if share := paidShare(newSmallNetwork(false), s, 0, rounds); share < 0.9 {
-			t.Errorf("%s is paid on %.2f of episodes", algo, share)
+		for _, d := range distributions {
+			if share := paidShare(newSmallNetwork(d, false), s, 0, rounds); share < 0.9 {
+				t.Errorf("%s with %#v is paid on %.2f of episodes", algo, d, share)
+			}
 		}
 	}
 }
 
-// With the weights unmoved, the loss must find the very chances that the rollout
+// With the weights unmoved, the loss must find the very probabilities that the rollout
 // acted on. It would not if a state were carried over an episode's end in only one of them.
 func TestLossRetracesTheRollout(t *testing.T) {
 	s := DefaultSettings(PPO)
 	s.LearningRate = 0
-	learner, _ := newCueLearner(newSmallNetwork(true), s, 3)
-	for range 3 {
-		if err := learner.Collect(); err != nil {
-			t.Fatal(err)
-		}
-		if losses := learner.Update(1); math.Abs(losses.KL) > 1e-7 || losses.Clipped != 0 {
-			t.Fatalf("losses %+v, want no divergence", losses)
+	var learner *Learner
+	for _, d := range distributions {
+		learner, _ = newCueLearner(newSmallNetwork(d, true), s, 3)
+		for _, learner.settings.Rollout = range []int{s.Rollout, 5, s.Rollout} {
+			if losses := playRound(learner); math.Abs(losses.KL) > 1e-7 || losses.Clipped != 0 {
+				t.Fatalf("%#v: losses %+v, want no divergence", d, losses)
+			}
 		}
 	}
 	// Every episode that shows the same cue starts from the same value, whatever came before.
 	r, first := learner.rollouts[0], map[int]float32{}
 	for i, s := range r.steps[:len(r.steps)-r.slots] {
-		if cue := slices.Index(row(r.inputs, i, cues), 1); cue >= 0 {
+		if cue := slices.Index(vec.Row(r.inputs, i, cues), 1); cue >= 0 {
 			if value, seen := first[cue]; seen && value != s.value {
 				t.Fatalf("cue %d has the values %g and %g", cue, value, s.value)
 			}
@@ -176,11 +205,12 @@ func TestLossRetracesTheRollout(t *testing.T) {
 }
 
 func TestLossGradientMatchesFiniteDifferences(t *testing.T) {
-	for _, recurrent := range []bool{false, true} {
-		s, network := DefaultSettings(PPO), newSmallNetwork(recurrent)
+	for i := range 2 * len(distributions) {
+		d, recurrent := distributions[i/2], i%2 == 1
+		s, network := DefaultSettings(PPO), newSmallNetwork(d, recurrent)
 		s.Envs, s.Shards, s.Minibatches, s.Rollout, s.Clip = 4, 1, 1, 8, 0.1
 		learner, _ := newCueLearner(network, s, 2)
-		if err := learner.Collect(); err != nil {
+		if err := learner.Collect(t.Context(), s.Rollout); err != nil {
 			t.Fatal(err)
 		}
 		rng, weights := rand.New(rand.NewPCG(4, 4)), make([]float64, len(network.weights.Vector()))
@@ -206,36 +236,50 @@ func TestLossGradientMatchesFiniteDifferences(t *testing.T) {
 			got[i] = float64(x)
 		}
 		if miss := floats.Distance(got, want, 2) / floats.Norm(want, 2); miss > 0.02 || terms[4] == 0 {
-			t.Errorf("recurrent %v: the gradient is off by %.3f, with %.2f clipped", recurrent, miss, terms[4])
+			t.Errorf("%#v, recurrent %v: the gradient is off by %.3f, with %.2f clipped", d, recurrent, miss, terms[4])
 		}
 	}
 }
 
-// advisedEnv pays nothing, and always advises the last action.
-type advisedEnv struct{}
+// teachingEnv pays nothing, and always has the last action imitated.
+type teachingEnv struct{}
 
-func (advisedEnv) Observe(inputs []float32) { clear(inputs) }
+func (teachingEnv) Observe(inputs []float32) { clear(inputs) }
 
-func (advisedEnv) Step(_ []int, results []Result) error {
+func (teachingEnv) Step(_ []float32, results []Result) error {
 	for i := range results {
-		results[i] = Result{Advice: []float32{0, 0, 3}}
+		results[i] = Result{Imitation: []float32{0, 0, 3}}
 	}
 	return nil
 }
 
-func TestAdviceIsFollowed(t *testing.T) {
+func TestImitationTargetIsFollowed(t *testing.T) {
 	s := DefaultSettings(PPO)
 	s.Shards, s.LearningRate = 1, 0.01
-	learner := NewLearner(newSmallNetwork(false), []Env{advisedEnv{}}, s, 0)
+	learner := NewLearner(newSmallNetwork(Categorical{cues}, false), []Env{teachingEnv{}}, s, 0)
 	for range 10 {
-		if err := learner.Collect(); err != nil {
-			t.Fatal(err)
-		}
-		learner.Update(1)
+		playRound(learner)
 	}
-	logits, _ := learner.rollouts[0].actor.Decision(0)
-	chances := make([]float64, cues)
-	if Chances(chances, logits, 1); chances[2] < 0.9 {
-		t.Errorf("chances %v, want the last near 1", chances)
+	logits, _ := learner.rollouts[0].actor.Output(0)
+	probabilities := make([]float64, cues)
+	if vec.Softmax(probabilities, logits, 1); probabilities[2] < 0.9 {
+		t.Errorf("probabilities %v, want the last near 1", probabilities)
+	}
+}
+
+// Stable-Baselines3 counts every ratio outside the range, whichever way its advantage points.
+func TestClipFractionCountsBothSides(t *testing.T) {
+	s := DefaultSettings(PPO)
+	s.Envs, s.Shards, s.Minibatches, s.Epochs, s.Rollout, s.LearningRate = 4, 1, 1, 1, 1, 0
+	learner, _ := newCueLearner(newSmallNetwork(Categorical{cues}, false), s, 2)
+	if err := learner.Collect(t.Context(), 1); err != nil {
+		t.Fatal(err)
+	}
+	for slot, ratio := range []float64{1.3, 0.7, 1.3, 1.1} {
+		step := &learner.rollouts[0].steps[slot]
+		step.logProbability, step.advantage = step.logProbability-float32(math.Log(ratio)), []float32{1, 1, -1, -1}[slot]
+	}
+	if losses, err := learner.Update(t.Context(), 1); err != nil || losses.Clipped != 0.75 {
+		t.Errorf("clip fraction %g (%v), want 0.75", losses.Clipped, err)
 	}
 }

@@ -1,8 +1,11 @@
 package rl
 
 import (
-	"math"
+	"cmp"
+	"context"
 	"math/rand/v2"
+
+	"github.com/nrm/nrm/internal/vec"
 )
 
 // step is one slot's part of one step of a rollout.
@@ -10,11 +13,10 @@ type step struct {
 	Result
 	// restart marks the step after an episode's end. It holds the value of that
 	// episode's last observation, and is no transition.
-	restart   bool
-	action    int
-	logChance float32
-	value     float32
-	advantage float32
+	restart        bool
+	logProbability float32
+	value          float32
+	advantage      float32
 }
 
 // rollout collects the experience of one shard of slots. Its rows run step by step, then slot by slot.
@@ -26,8 +28,9 @@ type rollout struct {
 	ended []bool
 
 	inputs     []float32
+	actions    []float32
 	firstState []float32
-	steps      []step // One row more per slot than inputs has, for the value after the last step.
+	steps      []step // One row more per slot than was played, for the value after the last step.
 }
 
 func newRollout(env Env, actor *Actor, slots, steps int) *rollout {
@@ -35,37 +38,39 @@ func newRollout(env Env, actor *Actor, slots, steps int) *rollout {
 		env: env, actor: actor, slots: slots,
 		ended:      make([]bool, slots),
 		inputs:     make([]float32, steps*len(actor.Inputs)),
+		actions:    make([]float32, (steps+1)*slots*actor.shape.Actions.Size()),
 		firstState: make([]float32, len(actor.State)),
 		steps:      make([]step, (steps+1)*slots),
 	}
 }
 
-// collect acts on the current policy until the rollout is full.
-func (r *rollout) collect(rng *rand.Rand) error {
-	actions, results := make([]int, r.slots), make([]Result, r.slots)
-	chances := make([]float64, r.actor.shape.Actions)
+// collect acts on the current policy for a number of steps in each slot.
+func (r *rollout) collect(ctx context.Context, length int, rng *rand.Rand) error {
+	distribution, results := r.actor.shape.Actions, make([]Result, r.slots)
+	r.steps = r.steps[:(length+1)*r.slots]
 	copy(r.firstState, r.actor.State)
 	for t := 0; ; t++ {
-		now := row(r.steps, t, r.slots)
+		now, actions := vec.Row(r.steps, t, r.slots), vec.Row(r.actions, t, r.slots*distribution.Size())
 		r.env.Observe(r.actor.Inputs)
-		r.actor.Think()
-		for slot := range now {
-			logits, value := r.actor.Decision(slot)
-			Chances(chances, logits, 1)
-			actions[slot] = Sample(chances, rng)
-			now[slot] = step{restart: r.ended[slot], action: actions[slot], logChance: float32(math.Log(chances[actions[slot]])), value: value}
+		if err := cmp.Or(context.Cause(ctx), r.actor.Forward()); err != nil {
+			return err
 		}
-		if (t+1)*r.slots == len(r.steps) {
+		for slot := range now {
+			params, value := r.actor.Output(slot)
+			logProbability := distribution.Sample(vec.Row(actions, slot, distribution.Size()), params, 1, rng)
+			now[slot] = step{restart: r.ended[slot], logProbability: float32(logProbability), value: value}
+		}
+		if t == length {
 			return nil
 		}
-		copy(row(r.inputs, t, len(r.actor.Inputs)), r.actor.Inputs)
+		copy(vec.Row(r.inputs, t, len(r.actor.Inputs)), r.actor.Inputs)
 		r.actor.Advance()
 		if err := r.env.Step(actions, results); err != nil {
 			return err
 		}
 		for slot := range now {
 			if now[slot].restart {
-				r.actor.Forget(slot)
+				r.actor.Reset(slot)
 			} else {
 				now[slot].Result = results[slot]
 			}

@@ -38,7 +38,7 @@ type Settings struct {
 	// Gamma discounts rewards, and Lambda trades the bias of advantages for their variance.
 	Gamma  float64 `toml:"gamma" json:"gamma"`
 	Lambda float64 `toml:"lambda" json:"lambda"`
-	// Clip is how far from 1 the ratio of new to old chances may go and still be pushed.
+	// Clip is how far from 1 the ratio of new to old probabilities may go and still be pushed.
 	Clip float64 `toml:"clip" json:"clip"`
 	// EntropyBonus and ValueWeight weigh those terms against the policy's loss.
 	EntropyBonus float64 `toml:"entropy_bonus" json:"entropy_bonus"`

@@ -23,7 +23,7 @@ func (e *evidence) harden(h *hypothesis, symbols []string) (machines []*automato
 		m := &automaton.Machine{Table: automaton.Table{Symbols: symbols}}
 		m.Outcomes = append(make([]automaton.Outcome, t.states()), automaton.Success, automaton.Failure)
 		m.Next, m.Rewards = make([]int32, len(m.Outcomes)*t.width), make([]float64, len(m.Outcomes)*t.width)
-		for i, counts := range e.tally(h, t, task) {
+		for i, counts := range e.signalCounts(h, t, task) {
 			m.Next[i] = int32(i / t.width)
 			if most := commonest(counts); counts[most] > 0 {
 				signal := e.signals[most]
@@ -37,8 +37,8 @@ func (e *evidence) harden(h *hypothesis, symbols []string) (machines []*automato
 	return machines
 }
 
-// tally returns, for each transition of a table, how often it gave each signal in a task's episodes.
-func (e *evidence) tally(h *hypothesis, t table, task int) [][]int32 {
+// signalCounts returns, for each transition of a table, how often it gave each signal in a task's episodes.
+func (e *evidence) signalCounts(h *hypothesis, t table, task int) [][]int32 {
 	counts := make([]int32, len(t.next)*len(e.signals))
 	e.count(counts, h.symbolOf, t, e.traces[task])
 	return slices.Collect(slices.Chunk(counts, len(e.signals)))

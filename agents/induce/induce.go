@@ -6,7 +6,7 @@
 //  1. It cuts the frames of each symbol into many more kinds than there are symbols (kinds.go).
 //  2. It searches for the symbol of each kind, and the transitions, that describe
 //     the episodes' signals most briefly (hypothesis.go, moves.go, search.go).
-//  3. It hardens and minimises the result (harden.go), and counts how often each transition gave each signal (odds.go).
+//  3. It hardens and minimises the result (harden.go), and counts how often each transition gave each signal (emissions.go).
 package induce
 
 import (
@@ -34,28 +34,28 @@ type Step struct {
 	Signal automaton.Signal
 	// Symbol is the symbol that the frame was read as.
 	Symbol int
-	// Look is a point that lies near those of frames that look alike.
-	Look []float32
+	// Embedding is a point that lies near those of frames that look alike.
+	Embedding []float32
 }
 
 // Revision is machines that fit some episodes.
 type Revision struct {
-	Machines []*automaton.Machine
-	Odds     Odds
+	Machines  []*automaton.Machine
+	Emissions Emissions
 	// Symbols holds what the machines expect each step of each episode to be read as.
 	Symbols [][]int
 	// Gain is the share by which they shorten the description of the episodes.
 	Gain float64
 }
 
-// Revise improves on the machines, and their odds, that some episodes were read for. The new ones
+// Revise improves on the machines, and their emissions, that some episodes were read for. The new ones
 // have the same alphabet, though not every symbol need be in use, and at most maxStates states each.
-func Revise(machines []*automaton.Machine, odds Odds, episodes []Episode, maxStates int, rng *rand.Rand) Revision {
-	e := newEvidence(episodes, odds.Signals, len(machines), len(machines[0].Symbols), maxStates, rng)
+func Revise(machines []*automaton.Machine, emissions Emissions, episodes []Episode, maxStates int, rng *rand.Rand) Revision {
+	e := newEvidence(episodes, emissions.Signals, len(machines), len(machines[0].Symbols), maxStates, rng)
 	h, gain := e.search(machines, rng)
 	h.keepNumbers(e)
 	r := Revision{Machines: e.harden(h, machines[0].Symbols), Gain: gain}
-	r.Odds = e.odds(h, r.Machines, odds)
+	r.Emissions = e.emissions(h, r.Machines, emissions)
 	rest := e.steps
 	for _, episode := range episodes {
 		symbols := make([]int, len(episode.Steps))

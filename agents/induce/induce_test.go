@@ -42,7 +42,7 @@ func walk(truth []*automaton.Machine, count int, misseen float64, rng *rand.Rand
 			} else {
 				look[s]++
 			}
-			e.Steps = append(e.Steps, Step{Signal: automaton.Signal{Reward: m.Reward(q, s), Terminated: m.Terminal(m.Step(q, s))}, Look: look})
+			e.Steps = append(e.Steps, Step{Signal: automaton.Signal{Reward: m.Reward(q, s), Terminated: m.Terminal(m.Step(q, s))}, Embedding: look})
 			q, trace = m.Step(q, s), append(trace, s)
 		}
 		episodes, symbols = append(episodes, e), append(symbols, trace)
@@ -58,7 +58,7 @@ func learn(truth []*automaton.Machine, maxStates int, misseen float64, seed uint
 	episodes, symbols := walk(truth, 400, misseen, rng)
 	r.Machines = slices.Repeat([]*automaton.Machine{automaton.Blank(make([]string, 8))}, len(truth))
 	for range revisions {
-		r = Revise(r.Machines, r.Odds, episodes, maxStates, rng)
+		r = Revise(r.Machines, r.Emissions, episodes, maxStates, rng)
 		for i, e := range episodes {
 			for t := range e.Steps {
 				e.Steps[t].Symbol = r.Symbols[i][t]
@@ -139,19 +139,19 @@ func TestKeepsToTheBoundOnStates(t *testing.T) {
 // With looks that tell nothing, there is no machine to find, and each reward must be left to a spare symbol.
 func TestInventsNothingFromNoise(t *testing.T) {
 	r, _ := learn([]*automaton.Machine{machineOf(t, "F a", "")}, 12, 1, 0)
-	p, err := r.Odds.Probabilistic(0, r.Machines[0])
-	if err != nil || r.Machines[0].States() != 1 || len(r.Odds.Spares) != 1 {
-		t.Fatalf("machine %+v, spares %v, error %v", r.Machines[0], r.Odds.Spares, err)
+	p, err := r.Emissions.Probabilistic(0, r.Machines[0])
+	if err != nil || r.Machines[0].States() != 1 || len(r.Emissions.Spares) != 1 {
+		t.Fatalf("machine %+v, spares %v, error %v", r.Machines[0], r.Emissions.Spares, err)
 	}
 	best := slices.MaxFunc(p.Arcs, func(a, b automaton.Arc) int {
 		return int(1e6 * (a.Weight*p.Signals[a.Signal].Reward - b.Weight*p.Signals[b.Signal].Reward))
 	})
-	if r.Odds.Spares[int(best.Signal)] != int(best.Symbol) {
-		t.Errorf("the reward is likeliest by %+v, and the spares are %v", best, r.Odds.Spares)
+	if r.Emissions.Spares[int(best.Signal)] != int(best.Symbol) {
+		t.Errorf("the reward is likeliest by %+v, and the spares are %v", best, r.Emissions.Spares)
 	}
 }
 
-// Two of one signal and then one of another have the chance 1/2 × (1+c)/(1+2c) × c/(2+2c).
+// Two of one signal and then one of another have the probability 1/2 × (1+c)/(1+2c) × c/(2+2c).
 func TestSurpriseIsTheDirichletMultinomials(t *testing.T) {
 	e := evidence{signals: make([]automaton.Signal, 2), costs: newCostTables(3, 2)}
 	const c = concentration

@@ -52,12 +52,12 @@ func newGroup(steps []Step, members []int, rng *rand.Rand) group {
 	const passes = 4
 	g := group{members: members}
 	// The second centre is drawn by its squared distance from the first, as in k-means++.
-	first := steps[members[rng.IntN(len(members))]].Look
+	first := steps[members[rng.IntN(len(members))]].Embedding
 	second, total := first, 0.0
 	for _, i := range members {
-		d := float64(squaredDistance(first, steps[i].Look))
+		d := float64(squaredDistance(first, steps[i].Embedding))
 		if total += d; rng.Float64()*total < d {
-			second = steps[i].Look
+			second = steps[i].Embedding
 		}
 	}
 	centres := [2][]float32{first, second}
@@ -65,7 +65,7 @@ func newGroup(steps []Step, members []int, rng *rand.Rand) group {
 		g.halves = [2][]int{g.halves[0][:0], g.halves[1][:0]}
 		for _, i := range members {
 			side := 0
-			if squaredDistance(steps[i].Look, centres[1]) < squaredDistance(steps[i].Look, centres[0]) {
+			if squaredDistance(steps[i].Embedding, centres[1]) < squaredDistance(steps[i].Embedding, centres[0]) {
 				side = 1
 			}
 			g.halves[side] = append(g.halves[side], i)
@@ -83,9 +83,9 @@ func newGroup(steps []Step, members []int, rng *rand.Rand) group {
 }
 
 func centre(steps []Step, members []int) []float32 {
-	mean := make([]float32, len(steps[0].Look))
+	mean := make([]float32, len(steps[0].Embedding))
 	for _, i := range members {
-		for j, x := range steps[i].Look {
+		for j, x := range steps[i].Embedding {
 			mean[j] += x
 		}
 	}

@@ -107,7 +107,7 @@ func assertSameRun(t *testing.T, got, want string) {
 	if err := errors.Join(badA, badB, badGot, badWant); err != nil {
 		t.Fatal(err)
 	}
-	if gotResult.Seconds = wantResult.Seconds; !bytes.Equal(a, b) || !reflect.DeepEqual(gotResult, wantResult) {
+	if gotResult.Seconds, gotResult.EnvSteps = wantResult.Seconds, wantResult.EnvSteps; !bytes.Equal(a, b) || !reflect.DeepEqual(gotResult, wantResult) {
 		t.Errorf("%s differs from %s", got, want)
 	}
 }

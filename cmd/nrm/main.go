@@ -4,9 +4,9 @@ package main
 import (
 	"os"
 
-	"github.com/nrm/nrm/internal/app/cli"
+	"github.com/nrm/nrm"
 )
 
 func main() {
-	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(nrm.Main())
 }

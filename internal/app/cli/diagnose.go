@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/heatmap"
 )
@@ -27,8 +28,9 @@ func newDiagnose() *cobra.Command {
 		GroupID: groupAgents,
 		Short:   "Tell which symbols an agent takes for which",
 		Long: `Show the grounder fresh frames of every symbol, and judge what it has learned:
-grounded, a shortcut that the task admits, or unlearned. For an agent that learns
-its machine (flnrm), tell whether that is the true task or a joint shortcut.
+grounded; a shortcut, by a map that the task admits in the run's world or by
+context; or unlearned. For an agent that learns its machine (flnrm), tell
+whether that is the true task or a joint shortcut.
 
 Given several runs, show them the same frames and tell where they disagree.
 That needs no labels, so it works in an environment that tells only rewards.`,
@@ -62,7 +64,9 @@ type diagnoseOutput struct {
 	Symbols []string `json:"symbols"`
 	// Confusion counts frames, by true symbol and then by the symbol read.
 	Confusion [][]float64 `json:"confusion"`
-	Next      []string    `json:"next"`
+	// Audit is "world" where the admitted maps are those of the run's world, and "task" where they are of the task alone.
+	Audit string   `json:"audit"`
+	Next  []string `json:"next"`
 }
 
 func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
@@ -86,20 +90,23 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 		return err
 	}
 	d := diagnoseOutput{Diagnosis: run.Describe(diagnosis, t.Symbols()), Symbols: t.Symbols(), Confusion: diagnosis.Readings.Confusion()}
-	d.Next = advise(t.Run, d.Diagnosis)
+	d.Next, d.Audit = advise(t.Run, d.Diagnosis), "world"
+	if t.World == nil {
+		d.Audit = "task"
+	}
 	if f.out.path != "" {
 		picture := heatmap.Draw(t.Tasks[0].Name+": "+d.Verdict, accuracies(d.Diagnosis), d.Symbols, d.Confusion)
 		if err := f.out.writePNG(picture); err != nil {
 			return err
 		}
 	}
-	return emit(cmd, d, func(w io.Writer) { printDiagnosis(w, d, f.out.path) })
+	return emit(cmd, d, func(w io.Writer) { printDiagnosis(w, t.Run, d, f.out.path) })
 }
 
 // compareOutput is what diagnose prints of several runs under --json.
 type compareOutput struct {
 	Runs []string `json:"runs"`
-	agents.Comparison
+	diagnose.Comparison
 }
 
 func (f *diagnoseFlags) compare(cmd *cobra.Command, dirs []string) error {

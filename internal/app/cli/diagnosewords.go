@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/heatmap"
 	"github.com/nrm/nrm/internal/words"
@@ -38,13 +38,27 @@ func accuracies(d *run.Diagnosis) string {
 	return fmt.Sprintf("accuracy %.1f%%, task accuracy %.1f%%", 100*d.Accuracy, 100*d.TaskAccuracy)
 }
 
-func printVerdict(w io.Writer, symbols []string, d *run.Diagnosis) {
+// unmetLines says what a verdict leaves out.
+func unmetLines(unmet []string) []string {
+	if len(unmet) == 0 {
+		return nil
+	}
+	return []string{"Diagnosis never met " + words.List(unmet, "or") + ", so this holds for the other symbols only."}
+}
+
+func printVerdict(w io.Writer, r *run.Run, d *run.Diagnosis) {
+	symbols := r.Symbols()
 	meaning := map[string]string{
 		rscheck.Grounded:  "it reads the symbols as they are",
 		rscheck.Shortcut:  "it misreads symbols in a way that the rewards cannot show",
 		rscheck.Unlearned: "it misreads symbols that matter to the task",
 	}[d.Verdict]
-	field(w, "Verdict", d.Verdict+": "+meaning, accuracies(d))
+	if d.Kind == diagnose.Context {
+		meaning = "by context: it earns the right rewards, and misreads steps that no reward checks"
+	} else if d.Verdict == rscheck.Grounded && len(d.Unmet) > 0 {
+		meaning = "it reads the symbols that were met as they are"
+	}
+	field(w, "Verdict", append([]string{d.Verdict + ": " + meaning, accuracies(d)}, unmetLines(d.Unmet)...)...)
 	width := 0
 	for _, symbol := range symbols {
 		width = max(width, len(symbol))
@@ -63,7 +77,7 @@ func printVerdict(w io.Writer, symbols []string, d *run.Diagnosis) {
 	}
 }
 
-func printSamples(w io.Writer, s *agents.Samples) {
+func printSamples(w io.Writer, s *diagnose.Samples) {
 	const rare = 0.02
 	lines := []string{fmt.Sprintf("%.1f%% of %s sampled sequences fit the rewards; they read", 100*s.Fit, thousands(s.Sequences))}
 	for _, g := range s.Groundings {
@@ -73,15 +87,25 @@ func printSamples(w io.Writer, s *agents.Samples) {
 			lines = append(lines, fmt.Sprintf("%5.1f%%  %s", 100*g.Share, reads))
 		}
 	}
-	field(w, "Voices", lines...)
+	field(w, "Samples", lines...)
 }
 
-func printDiagnosis(w io.Writer, d diagnoseOutput, picture string) {
-	printVerdict(w, d.Symbols, d.Diagnosis)
+func printDiagnosis(w io.Writer, r *run.Run, d diagnoseOutput, picture string) {
+	printVerdict(w, r, d.Diagnosis)
 	if d.Admitted {
 		field(w, "Audit", "The tasks admit this map.")
 	} else {
 		field(w, "Audit", "The tasks do not admit this map: some episode's rewards tell it from the truth.")
+	}
+	if r.World == nil {
+		field(w, "", taskAlone)
+	}
+	var fits []string
+	for _, g := range d.Groups {
+		fits = append(fits, fmt.Sprintf("%d of %d episodes of %s play that end in %s", g.Agreed, g.Episodes, g.Play, g.Outcome))
+	}
+	if fits != nil {
+		field(w, "Fit", append([]string{"Its likeliest symbols reproduce the rewards of"}, fits...)...)
 	}
 	rows := [][]string{slices.Concat([]string{"true \\ read"}, d.Symbols, []string{"entropy"})}
 	for s, symbol := range d.Symbols {
@@ -114,8 +138,10 @@ func advise(r *run.Run, d *run.Diagnosis) []string {
 		return []string{"Nothing to mend. To use this grounder on another task:", "nrm train TASK --grounder " + shellWord(r.Dir)}
 	case d.Verdict == rscheck.Unlearned && !frozen:
 		return trainOnAdvice(r)
+	case d.Kind == diagnose.Context:
+		return retrainAdvice(r, "More training will not help, since the rewards already fit. Train with labels:", contextLabels)
 	case d.Collapse > 0:
-		return retrainAdvice(r)
+		return collapseAdvice(r)
 	}
 	return []string{"A few labels undo a swap, with no retraining:", "nrm repair " + r.Args()}
 }
@@ -128,9 +154,15 @@ func trainOnAdvice(r *run.Run) []string {
 	return []string{"It may not have fitted its rewards yet, so train on:", fmt.Sprintf("%s --steps %d", r.ResumeCommand(), steps)}
 }
 
+// These are the labels of each symbol that are advised. A shortcut of context needs some from each stage of the task.
+const collapseLabels, contextLabels = 4, 16
+
+func collapseAdvice(r *run.Run) []string {
+	return retrainAdvice(r, "No renaming undoes a collapse. Train with labels, or with a task that `nrm audit` suggests:", collapseLabels)
+}
+
 // retrainAdvice gives the command that trains a run's tasks again, with labels.
-func retrainAdvice(r *run.Run) []string {
-	const labelsOfEach = 4
+func retrainAdvice(r *run.Run, reason string, labelsOfEach int) []string {
 	keys, command := r.Keys().Essence(), "nrm train"
 	for i, task := range r.Tasks {
 		// A formula may have been typed in another dialect, and its text is in the default one.
@@ -144,13 +176,13 @@ func retrainAdvice(r *run.Run) []string {
 		command += " --symbols " + shellWord(strings.Join(r.Symbols(), ","))
 	}
 	command += " --world " + shellWord(r.WorldArg())
-	for _, key := range []string{"obs", "reward", "network", "until"} {
+	for _, key := range []string{"obs", "reward", "end", "network", "until"} {
 		if value := keys.Text(key); value != "" {
 			command += " --" + key + " " + shellWord(value)
 		}
 	}
 	return []string{
-		"No renaming undoes a collapse. Train with labels, or with a task that `nrm audit` suggests:",
+		reason,
 		fmt.Sprintf("%s --mitigate labels --labels %d", command, labelsOfEach*len(r.Symbols())),
 	}
 }

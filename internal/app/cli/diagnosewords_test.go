@@ -26,7 +26,7 @@ func TestRetrainAdviceGivesTheSameTask(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := retrainAdvice(r)[1]; got != want {
+		if got := collapseAdvice(r)[1]; got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}

@@ -55,7 +55,10 @@ func printEvaluation(w io.Writer, r *run.Run, e agents.Evaluation) {
 		}
 	}
 	field(w, "Success", lines...)
-	if e.MeanSteps != nil {
+	if e.Laps != nil {
+		field(w, "Laps", fmt.Sprintf("%.1f in an episode, on average", *e.Laps))
+	}
+	if e.MeanSteps != nil && r.Machines[0].End == "" {
 		steps := fmt.Sprintf("%.1f to succeed, on average", *e.MeanSteps)
 		if e.OptimalSteps != nil {
 			steps += fmt.Sprintf("; the fewest possible is %.1f", *e.OptimalSteps)

@@ -129,12 +129,12 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 	}
 	printEvaluation(w, r, o.Evaluation)
 	if o.Diagnosis != nil {
-		printVerdict(w, r.Symbols(), o.Diagnosis)
+		printVerdict(w, r, o.Diagnosis)
 	}
 	field(w, "Run", r.Dir)
 	switch {
 	case len(o.Collapsed) > 0:
-		field(w, "Next", retrainAdvice(r)...)
+		field(w, "Next", collapseAdvice(r)...)
 	case len(o.Unsure) > 0:
 		field(w, "Next", "nrm repair "+r.Args())
 	case !o.Complete:

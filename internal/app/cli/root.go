@@ -9,10 +9,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/automaton"
 )
 
@@ -83,11 +87,24 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errFinding):
 		return exitFinding
 	}
-	fmt.Fprintln(stderr, "nrm:", err)
+	fmt.Fprintln(stderr, "nrm:", withFlags(err))
 	if errors.Is(err, automaton.ErrLimit) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || outOfSpace(err) {
 		return exitLimit
 	}
 	return exitBadInput
+}
+
+// withFlags returns an error's message, with any setting that it asks for written as a flag.
+func withFlags(err error) string {
+	e, ok := errors.AsType[*agents.SettingError](err)
+	if !ok {
+		return err.Error()
+	}
+	flag := "--" + strings.ReplaceAll(e.Key, "_", "-")
+	if e.Value != "" && e.Value != "true" {
+		flag += " " + e.Value
+	}
+	return strings.Replace(err.Error(), e.Error(), e.Problem+": add "+flag, 1)
 }
 
 // checkedWriter keeps the first error of a writer, so that no command has to check each of its prints.
@@ -108,13 +125,28 @@ func outOfSpace(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
+// stopDeadline is how long a command has to end after a signal. Files are written atomically, so ending it then leaves the last whole ones.
+const stopDeadline = 1800 * time.Millisecond
+
 // interruptible returns a context that the first SIGINT or SIGTERM cancels, for
 // a command with something to save or say before it ends. A second signal kills.
 func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	ended := make(chan struct{})
+	context.AfterFunc(ctx, func() {
+		stop()
+		select {
+		case <-ended:
+		case <-time.After(stopDeadline):
+			fmt.Fprintln(cmd.ErrOrStderr(), "\nnrm: stopped; what was saved before is whole")
+			os.Exit(exitLimit)
+		}
+	})
 	cmd.SetContext(ctx)
-	return ctx, stop
+	return ctx, sync.OnceFunc(func() {
+		close(ended)
+		stop()
+	})
 }
 
 func wantsJSON(cmd *cobra.Command) bool {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -19,11 +20,16 @@ func settingsFlags(s *agents.Settings) *pflag.FlagSet {
 	f.StringVar(&s.Network, "network", s.Network, "the `NETWORK` that reads pixels: "+strings.Join(agents.Networks(), ", "))
 	f.StringVar(&s.Loss, "loss", s.Loss, "the `LOSS` by which the grounder learns from rewards: "+strings.Join(agents.Losses(), ", "))
 	f.StringSliceVar(&s.Mitigate, "mitigate", s.Mitigate, "the `NAMES` of mitigations, which combine: "+strings.Join(agents.Mitigations(), ", "))
+	f.StringVar(&s.Preset, "preset", s.Preset, "the `PRESET` of training aids: default has all, and plain none")
+	f.StringSliceVar(&s.Without, "without", s.Without, "the `AIDS` to turn off: "+strings.Join(aids.Names(), ", "))
 	f.IntVar(&s.Labels, "labels", s.Labels, "with --mitigate labels, have the world label `N` frames in all (default: one of each symbol)")
 	f.BoolVar(&s.FineTune, "fine-tune", s.FineTune, "let the grounder from --grounder go on learning")
 	f.Uint64Var(&s.Seed, "seed", s.Seed, "the seed: it gives the same weights on any number of cores")
-	f.IntVar(&s.Steps, "steps", s.Steps, "train for `N` steps or, with --until, for at most N")
+	f.IntVar(&s.Steps, "steps", s.Steps, "learn from at most `N` steps; without --until, train until they are used")
 	f.Float64Var(&s.Until, "until", s.Until, "stop once 1,000 fresh episodes confirm a success rate of `P`")
+	f.IntVar(&s.EvalEvery, "eval-every", s.EvalEvery, "`STEPS` between the points of the evaluation curves (default: by their cost; -1 for none)")
+	f.StringSliceVar(&s.Callbacks, "callback", s.Callbacks, "the `NAMES` of training callbacks that this program has registered: "+strings.Join(agents.Callbacks(), ", "))
+	f.Lookup("callback").Hidden = len(agents.Callbacks()) == 0
 
 	f.IntVar(&s.Envs, "envs", s.Envs, "episodes played side by side")
 	f.IntVar(&s.Shards, "shards", s.Shards, "parts that the work is cut into: the most cores that each learner uses")
@@ -40,7 +46,7 @@ func settingsFlags(s *agents.Settings) *pflag.FlagSet {
 	f.IntVar(&s.Hidden, "hidden", s.Hidden, "width of the policy's hidden layers")
 	f.Float64Var(&s.Temperature, "temperature", s.Temperature, "divides the action logits outside training")
 	f.Float64Var(&s.FailureWeight, "failure-weight", s.FailureWeight, "scales what the policy is charged for failing, until it masters the task")
-	f.Float64Var(&s.Advice, "advice", s.Advice, "weight of the plan that guides the policy where frames recur exactly")
+	f.Float64Var(&s.Advice, "advice", s.Advice, "weight of imitating the teacher, where frames recur exactly")
 	f.IntVar(&s.GrounderSteps, "grounder-steps", s.GrounderSteps, "the grounder's gradient steps after each rollout, until it fits")
 	f.Float64Var(&s.GrounderLearningRate, "grounder-learning-rate", s.GrounderLearningRate, "the grounder's learning rate")
 	f.Float64Var(&s.MitigationWeight, "mitigation-weight", s.MitigationWeight, "scales the terms that mitigations add to the grounder's loss")
@@ -57,6 +63,9 @@ func bindSettings(cmd *cobra.Command) func() (agents.Settings, error) {
 	completeFrom(cmd, "agent", agents.Kinds())
 	completeFrom(cmd, "algo", rl.Algorithms)
 	completeFrom(cmd, "network", agents.Networks())
+	completeFrom(cmd, "preset", agents.Presets())
+	completeFrom(cmd, "without", aids.Names())
+	completeFrom(cmd, "callback", agents.Callbacks())
 	completeFrom(cmd, "loss", agents.Losses())
 	completeFrom(cmd, "mitigate", agents.Mitigations())
 	return func() (s agents.Settings, err error) {
@@ -66,7 +75,7 @@ func bindSettings(cmd *cobra.Command) func() (agents.Settings, error) {
 				err = f.Value.Set(typed.Value.String())
 			}
 		})
-		s.Mitigate = given.Mitigate // A list's text form does not read back.
+		s.Mitigate, s.Without, s.Callbacks = given.Mitigate, given.Without, given.Callbacks // A list's text form does not read back.
 		return s, err
 	}
 }

@@ -26,6 +26,8 @@ type trainFlags struct {
 	world              worldFlag
 	settings           func() (agents.Settings, error)
 	reward             automaton.Reward
+	end                automaton.End
+	props              bool
 	obs, out, resume   string
 	grounder, labelDir string
 	config             string
@@ -55,6 +57,8 @@ Ctrl-C saves a checkpoint. The exit code is 1 if the goal was not reached.`, age
 	f.world.bind(cmd, "the `WORLD`: a name, a file or exec:COMMAND (default: the task's own, else wilds)")
 	flags.StringVar(&f.obs, "obs", string(envs.Pixels), "`WHAT` the agent observes: pixels or coords")
 	bindEpisodeReward(cmd, &f.reward)
+	bindEnd(cmd, &f.end)
+	bindProps(cmd, &f.props)
 	flags.StringVar(&f.grounder, "grounder", "", "take the grounder of another `RUN`: frozen, unless --fine-tune is given")
 	flags.StringVar(&f.labelDir, "label-dir", "", "with --mitigate labels, a `FOLDER` of images laid out as SYMBOL/NAME.png")
 	flags.StringVar(&f.out, "out", "", "the `RUN`'s folder, new or empty (default: a new one under runs)")
@@ -112,6 +116,10 @@ func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
 
 	printOpening(ctx, cmd.ErrOrStderr(), r)
 	progress := newProgress(cmd.ErrOrStderr())
+	r.Notify = func(note string) {
+		progress.erase()
+		field(cmd.ErrOrStderr(), "Note", note)
+	}
 	result, err := r.Train(ctx, f.interval, progress.show)
 	progress.end()
 	if errors.Is(err, context.Canceled) {
@@ -168,7 +176,7 @@ func (f *trainFlags) create(cmd *cobra.Command, args []string, settings agents.S
 	}
 	r, err := run.Prepare(cmd.Context(), run.Request{
 		Tasks: all, Symbols: f.tasks.symbols, World: world, Grounder: f.grounder, LabelDir: f.labelDir,
-		Obs: envs.Observation(f.obs), Reward: f.reward, Settings: settings,
+		Obs: envs.Observation(f.obs), Reward: f.reward, End: f.end, Props: f.props, Settings: settings,
 	})
 	if err != nil {
 		return nil, err

@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"math/big"
 	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/words"
@@ -41,6 +44,39 @@ func warnWithoutSIMD(w io.Writer) {
 // openingAudit is how long train waits for its audit. `nrm audit` waits longer.
 const openingAudit = 2 * time.Second
 
+// taskAlone goes with each audit that could not be of the run's world.
+const taskAlone = "This audit is of the task alone: the episodes that this environment can show may admit more maps."
+
+// describeAids names the aids that are off, if any.
+func describeAids(s agents.Settings) string {
+	if s.Preset == agents.Plain {
+		return ", with no training aid"
+	} else if len(s.Without) > 0 {
+		return ", without " + words.List(s.Without, "and")
+	}
+	return ""
+}
+
+// describeRewards says how an environment's own rewards were found to follow from the machine's.
+func describeRewards(m *automaton.RewardModel, impossible int) []string {
+	text := fmt.Sprintf("the environment pays %.3g × the machine's", m.Scale)
+	if m.Decay > 0 {
+		text += fmt.Sprintf(" × (1 − %.3g × steps)", m.Decay)
+	}
+	// Less is rounding.
+	least := 1e-5 * m.Scale
+	if math.Abs(m.Cost) > max(least, m.Noise/10) {
+		text += fmt.Sprintf(", less %.3g a step", m.Cost)
+	}
+	if m.Noise > 10*least {
+		text += fmt.Sprintf(", with noise of %.3g", m.Noise)
+	}
+	if impossible == 0 {
+		return []string{text}
+	}
+	return []string{text, fmt.Sprintf("%s of training did not fit the model of the time", words.Count(big.NewInt(int64(impossible)), "episode"))}
+}
+
 // printOpening says what is about to be trained, and what its rewards cannot teach.
 func printOpening(ctx context.Context, w io.Writer, r *run.Run) {
 	warnWithoutSIMD(w)
@@ -62,14 +98,21 @@ func printOpening(ctx context.Context, w io.Writer, r *run.Run) {
 	if r.Reward != "" {
 		world += fmt.Sprintf(", with the %s reward", r.Reward)
 	}
+	if end := r.Machines[0].End; end != "" {
+		world += fmt.Sprintf(" and the end %s", end)
+	}
 	field(w, "World", append([]string{world}, warnings...)...)
-	field(w, "Agent", fmt.Sprintf("%s, seed %d", r.Settings.Agent, r.Settings.Seed))
+	field(w, "Agent", fmt.Sprintf("%s, seed %d", r.Settings.Agent, r.Settings.Seed)+describeAids(r.Settings))
 	ctx, cancel := context.WithTimeout(ctx, openingAudit)
 	defer cancel()
-	if summary, err := rscheck.Summarize(ctx, rscheck.Problem{Machines: r.Machines}); err != nil {
+	problem, scope := rscheck.Problem{Machines: r.Machines}, []string{taskAlone}
+	if r.World != nil {
+		problem.World, scope = r.World, nil
+	}
+	if summary, err := rscheck.Summarize(ctx, problem); err != nil {
 		field(w, "Audit", "Not finished ("+err.Error()+"): run `nrm audit` for it.")
 	} else {
-		field(w, "Audit", summary.Lines()...)
+		field(w, "Audit", append(summary.Lines(), scope...)...)
 	}
 	printTransfer(ctx, w, r)
 	field(w, "Run", r.Dir)
@@ -84,10 +127,17 @@ func printClosing(w io.Writer, r *run.Run, result run.Result) {
 	} else if !result.Solved {
 		label = "Unsolved"
 	}
-	field(w, label, fmt.Sprintf("after %s steps and %.1f s", thousands(result.Steps), result.Seconds))
+	spent := fmt.Sprintf("after %s steps and %.1f s", thousands(result.Steps), result.Seconds)
+	if result.EnvSteps > 0 {
+		spent += fmt.Sprintf("; with evaluation, the environment took %s", thousands(result.EnvSteps))
+	}
+	field(w, label, spent)
+	if result.Rewards != nil {
+		field(w, "Rewards", describeRewards(result.Rewards, result.Impossible)...)
+	}
 	printEvaluation(w, r, result.Evaluation)
 	if result.Diagnosis != nil {
-		printVerdict(w, r.Symbols(), result.Diagnosis)
+		printVerdict(w, r, result.Diagnosis)
 	}
 	if r.Settings.LearnsMachine() {
 		printLearned(w, r, result.Learned)

@@ -20,22 +20,27 @@ func printTransfer(ctx context.Context, w io.Writer, r *run.Run) {
 		use = "to be fine-tuned"
 	}
 	field(w, "Grounder", fmt.Sprintf("from %s, %s", r.Grounder, use))
-	breakage, err := given.Grounder.Transfer(ctx, r.Machines)
+	breakage, symbols, err := given.Grounder.Transfer(ctx, r.Machines, r.World)
 	switch {
 	case err != nil:
 		field(w, "Transfer", "Not audited ("+err.Error()+"): run `nrm audit --transfer` for it.")
+	case breakage.Example == nil && breakage.Breaking.Sign() > 0:
+		field(w, "Transfer", fmt.Sprintf("Undecided: up to %s of its training may break this task.", words.Count(breakage.Breaking, "map")))
 	case breakage.Example == nil:
 		field(w, "Transfer", fmt.Sprintf("Safe: its training admits %s, and none breaks this task.", words.Count(breakage.Maps, "map")))
 	default:
 		var misreads []string
 		for s, as := range breakage.Example {
 			if s != as {
-				misreads = append(misreads, r.Symbols()[s]+" as "+r.Symbols()[as])
+				misreads = append(misreads, symbols[s]+" as "+symbols[as])
 			}
 		}
 		field(w, "Transfer",
 			fmt.Sprintf("At risk: its training admits %s, of which %s would break this task.", words.Count(breakage.Maps, "map"), words.Number(breakage.Breaking)),
 			"It may read "+words.List(misreads, "and")+".",
 			fmt.Sprintf("`nrm repair %s` settles that with a few labels.", shellWord(r.Grounder)))
+	}
+	if err == nil && !given.Grounder.AuditsWorld() {
+		field(w, "", "That is of its task alone: the environment that it learned in may admit more maps.")
 	}
 }

@@ -69,11 +69,15 @@ func (r *Run) labelsDiffer(dir string, was []agents.Label) bool {
 }
 
 func donorDiffers(dir string, was *agents.Agent) bool {
-	now, err := readDonor(dir)
+	donor, err := Open(dir)
+	if err != nil {
+		return false
+	}
+	now, err := donor.Agent()
 	if err != nil {
 		return false
 	}
 	var a, b bytes.Buffer
-	err = errors.Join(agents.Given{Grounder: now}.Save(&a), agents.Given{Grounder: was}.Save(&b))
+	err = errors.Join(was.SetWorld(donor.World), agents.Given{Grounder: now}.Save(&a), agents.Given{Grounder: was}.Save(&b))
 	return err != nil || !bytes.Equal(a.Bytes(), b.Bytes())
 }

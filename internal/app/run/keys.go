@@ -168,6 +168,7 @@ func (k Keys) Complete() (Keys, error) {
 func (k Keys) Essence() Keys {
 	essence, defaults := Keys{}, k.defaults().keys()
 	defaults["reward"] = get(reflect.ValueOf(automaton.Distance))
+	defaults["end"] = get(reflect.ValueOf(automaton.EndAccept))
 	for key, value := range k {
 		if key == "agent" || key == "algo" || k.Text(key) != "" && !bytes.Equal(value, defaults[key]) {
 			essence[key] = value
@@ -201,7 +202,7 @@ func (k Keys) Request() (Request, error) {
 
 // Keys returns the keys that describe a stored run.
 func (m *Manifest) Keys() Keys {
-	o := rawRequest{Request: Request{World: m.WorldName, Obs: m.Obs, Reward: m.Reward, Grounder: m.Grounder, LabelDir: m.LabelDir, Settings: m.Settings}}
+	o := rawRequest{Request: Request{World: m.WorldName, Obs: m.Obs, Reward: m.Reward, End: m.Machines[0].End, Props: m.Props, Grounder: m.Grounder, LabelDir: m.LabelDir, Settings: m.Settings}}
 	for _, task := range m.Tasks {
 		o.Task = append(o.Task, task.Name)
 	}

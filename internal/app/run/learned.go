@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/safefile"
@@ -18,6 +19,8 @@ type MachineDiagnosis struct {
 	Verdict string `json:"verdict"`
 	// Mapping takes each true symbol that the world can show to the learned one that it is most often read as.
 	Mapping map[string]string `json:"mapping"`
+	// Unmet lists the true symbols that it lacks, of which the verdict says nothing.
+	Unmet []string `json:"unmet,omitempty"`
 	// Accuracy and TaskAccuracy are one figure here, since learned symbols have no names to get wrong.
 	Accuracy     float64 `json:"accuracy"`
 	TaskAccuracy float64 `json:"task_accuracy"`
@@ -25,11 +28,11 @@ type MachineDiagnosis struct {
 	Equivalent bool        `json:"equivalent"`
 	Difference *Difference `json:"difference,omitempty"`
 	// States holds the size of each task's learned machine, and Symbols is their alphabet.
-	States    []int            `json:"states"`
-	Symbols   []string         `json:"symbols"`
-	Fit       agents.Agreement `json:"fit"`
-	Successes agents.Agreement `json:"successes"`
-	Failures  agents.Agreement `json:"failures"`
+	States    []int              `json:"states"`
+	Symbols   []string           `json:"symbols"`
+	Fit       diagnose.Agreement `json:"fit"`
+	Successes diagnose.Agreement `json:"successes"`
+	Failures  diagnose.Agreement `json:"failures"`
 }
 
 // Difference is a shortest trace on which a task and its learned machine differ, and what each does on its last step.
@@ -77,6 +80,8 @@ func (r *Run) DiagnoseMachines(ctx context.Context, agent *agents.Agent, frames 
 	for symbol, as := range c.Mapping {
 		if as != rscheck.Unshown {
 			named.Mapping[r.Symbols()[symbol]] = named.Symbols[as]
+		} else {
+			named.Unmet = append(named.Unmet, r.Symbols()[symbol])
 		}
 	}
 	if c.Trace != nil {

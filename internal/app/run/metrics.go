@@ -67,7 +67,19 @@ var metrics = []metric{
 	{"train/approx_kl", func(s Sample) float64 { return s.KL }},
 	{"train/clip_fraction", func(s Sample) float64 { return s.Clipped }},
 	{"grounder/loss", func(s Sample) float64 { return s.GrounderLoss }},
-	{"grounder/surprise", func(s Sample) float64 { return s.Surprise }},
+	{"grounder/surprise", func(s Sample) float64 { return s.FreshNLL }},
+	{EvalSuccessMetric, ofCurve(func(p *agents.CurvePoint) float64 { return p.Success })},
+	{AccuracyMetric, ofCurve(func(p *agents.CurvePoint) float64 { return p.Accuracy })},
+	{TaskAccuracyMetric, ofCurve(func(p *agents.CurvePoint) float64 { return p.TaskAccuracy })},
+}
+
+func ofCurve(value func(*agents.CurvePoint) float64) func(Sample) float64 {
+	return func(s Sample) float64 {
+		if s.Curve == nil {
+			return math.NaN()
+		}
+		return value(s.Curve)
+	}
 }
 
 // metricsLog appends each round to the CSV file and to the TensorBoard event file.
@@ -128,8 +140,11 @@ func (l *metricsLog) add(s Sample) error {
 
 // addEvaluation shows TensorBoard how the run ended.
 func (l *metricsLog) addEvaluation(r Result) error {
-	_, err := l.events.Write(tfevents.Append(nil, l.origin.Add(duration(r.Seconds)), int64(r.Steps),
-		[]string{EvalSuccessMetric, "eval/mean_reward"}, []float64{r.Success, r.MeanReturn}))
+	names, values := []string{EvalSuccessMetric, "eval/mean_reward"}, []float64{r.Success, r.MeanReturn}
+	if r.Diagnosis != nil {
+		names, values = append(names, AccuracyMetric, TaskAccuracyMetric), append(values, r.Accuracy, r.TaskAccuracy)
+	}
+	_, err := l.events.Write(tfevents.Append(nil, l.origin.Add(duration(r.Seconds)), int64(r.Steps), names, values))
 	return err
 }
 

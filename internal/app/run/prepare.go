@@ -25,6 +25,8 @@ type Request struct {
 	World   string           `toml:"world"`
 	Obs     envs.Observation `toml:"obs"`
 	Reward  automaton.Reward `toml:"reward"`
+	End     automaton.End    `toml:"end"`
+	Props   bool             `toml:"props"`
 	// Grounder is the folder of a run to take the grounder from, and LabelDir one of labelled images.
 	Grounder string `toml:"grounder"`
 	LabelDir string `toml:"label_dir"`
@@ -41,7 +43,7 @@ func (r Request) Check() error {
 	case r.Obs != "" && !slices.Contains(envs.Observations(), string(r.Obs)):
 		return spell.Unknown("obs", string(r.Obs), envs.Observations())
 	}
-	return r.Settings.Check()
+	return cmp.Or(r.End.Check(), r.Settings.Check())
 }
 
 // surveyLayouts is the number of layouts planned before training: enough to notice 1 in 100 that is unsolvable.
@@ -56,9 +58,9 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{env: env, Manifest: Manifest{
+	r := &Run{env: env, rewardOpen: request.Reward == "", Manifest: Manifest{
 		Format: FormatVersion, Commit: version.Get().Commit, Backend: neural.Backend(), Scripts: scriptDigests(request.World),
-		WorldName: PublicName(env.Name()), Obs: cmp.Or(request.Obs, envs.Pixels), Settings: request.Settings,
+		WorldName: PublicName(env.Name()), Obs: cmp.Or(request.Obs, envs.Pixels), Settings: request.Settings, Aids: request.Settings.Aids(), Props: request.Props,
 	}}
 	r.World, _ = env.(*envs.World)
 	for _, task := range request.Tasks {
@@ -66,11 +68,16 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 			return nil, fmt.Errorf("%s: %w", task.Name, err)
 		}
 	}
-	symbols, err := tasks.Alphabet(request.Symbols, env.Symbols(), request.Tasks...)
+	alphabet := tasks.Alphabet
+	if request.Props {
+		alphabet = tasks.Subsets
+	}
+	symbols, err := alphabet(request.Symbols, env.Symbols(), request.Tasks...)
 	if err != nil {
 		return nil, err
 	}
 	for _, task := range request.Tasks {
+		task = task.WithEnd(request.End)
 		m, err := task.Machine(symbols, request.Reward)
 		if err != nil {
 			return nil, err
@@ -95,10 +102,10 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 
 func trainable(m *automaton.Machine) error {
 	if m.StepsToSuccess()[0] == automaton.Unreachable {
-		return errors.New("is unsatisfiable: no trace with one symbol per step is accepted")
+		return errors.New("is unsatisfiable: no trace of these symbols is accepted")
 	}
-	if empty := slices.Index(m.Symbols, automaton.Empty); empty >= 0 && m.SucceedsOnRepeating(empty) {
-		return errors.New("is satisfied by empty steps alone, so any agent would look solved: add a goal, as in `F gem & G !lava`")
+	if empty := slices.Index(m.Symbols, automaton.Empty); empty >= 0 && m.End != automaton.EndHorizon && m.SucceedsOnRepeating(empty) {
+		return errors.New("is satisfied by empty steps alone, so any agent would look solved: add a goal, as in `F gem & G !lava`, or for a task of staying safe use --end horizon")
 	}
 	return nil
 }

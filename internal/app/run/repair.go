@@ -36,13 +36,14 @@ func (r *Run) SaveRepair(ctx context.Context, dir string, agent *agents.Agent, l
 		return nil, result, err
 	}
 	result.Solved, result.Steps = result.Success >= agent.Settings.Goal(), agent.Steps
-	trainer, err := agent.Trainer(source)
+	trainer, err := agents.Continue(ctx, agent, source)
 	if err != nil {
 		return nil, result, err
 	}
 	defer func() { err = errors.Join(err, trainer.Close()) }()
 
 	repaired := &Run{Manifest: r.Manifest, env: r.env, source: source, given: &given}
+	repaired.earlierEnvSteps = r.storedEnvSteps(agent.Steps)
 	repaired.Settings.Mitigate, repaired.Repaired = agent.Settings.Mitigate, r.Dir
 	repaired.recordChanges(agent.Steps)
 	if err := repaired.Create(dir); err != nil {

@@ -101,7 +101,7 @@ func TestRolloutsFollowTraining(t *testing.T) {
 	if err := x.Refresh(); err != nil || x.agent != first {
 		t.Errorf("an unchanged checkpoint was read again (%v)", err)
 	}
-	train(first.Steps + 1)
+	train(first.Steps + 1100)
 	if err := x.Refresh(); err != nil || x.agent.Steps <= first.Steps {
 		t.Errorf("still at step %d (%v)", x.agent.Steps, err)
 	}

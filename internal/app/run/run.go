@@ -18,8 +18,8 @@ import (
 	"github.com/nrm/nrm/neural"
 )
 
-// FormatVersion is the version of a run's folder.
-const FormatVersion = 1
+// FormatVersion is the version of a run's folder. Version 2 added the aids, and ends other than acceptance.
+const FormatVersion = 2
 
 // The files of a run's folder.
 const (
@@ -27,7 +27,10 @@ const (
 	MetricsFile    = "metrics.csv"
 	CheckpointFile = "checkpoint.zip"
 	ResultFile     = "result.json"
-	lockFile       = ".lock"
+	// envStepsFile holds the steps that the environment has taken, while the run is unfinished. They are kept
+	// out of the checkpoint, which is the same whether or not the run was ever stopped.
+	envStepsFile = "env_steps.json"
+	lockFile     = ".lock"
 )
 
 // Manifest is all that defines a run. It refers to no file outside the run's folder.
@@ -48,6 +51,10 @@ type Manifest struct {
 	// Reward is "" if every task is a hand-written machine.
 	Reward   automaton.Reward `json:"reward,omitempty"`
 	Settings agents.Settings  `json:"settings"`
+	// Aids lists the training aids that were on.
+	Aids []string `json:"aids"`
+	// Props says that the alphabet is every set of the atoms.
+	Props bool `json:"props,omitempty"`
 	// Grounder and LabelDir say where the contents of GivenFile came from, and Repaired which run this one
 	// is a repair of. Like WorldName, they are never opened again.
 	Grounder string `json:"grounder,omitempty"`
@@ -100,13 +107,19 @@ type Run struct {
 	// Dir is its folder, or "" before Create.
 	Dir string
 	Manifest
+	// Notify, if not nil, is told what training finds out that the user should know.
+	Notify func(note string)
 
 	env     envs.Environment
 	source  envs.Source
 	given   *agents.Given // Nil until it is read.
 	unlock  func() error  // Nil unless this process may write the folder.
 	created bool          // Whether this process began the run.
-	newStop bool          // Whether SetStop has made a change that is not yet stored.
+	// rewardOpen says that the user named no reward, so that any may be taken which the environment turns out to pay.
+	rewardOpen bool
+	// earlierEnvSteps is the number of steps that the environment took for this run in earlier processes.
+	earlierEnvSteps int
+	newStop         bool // Whether SetStop has made a change that is not yet stored.
 }
 
 // Open reads the run in a folder.
@@ -129,6 +142,8 @@ func Open(dir string) (*Run, error) {
 	if r.World != nil {
 		r.env = r.World
 	}
+	r.Settings, r.Format = r.Settings.Upgrade(r.Format), FormatVersion
+	r.Aids = r.Settings.Aids()
 	r.WorldName = PublicName(r.WorldName) // Early runs stored the command.
 	return r, nil
 }
@@ -197,7 +212,10 @@ func (r *Run) Agent() (*agents.Agent, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Path(CheckpointFile), err)
 	}
-	return agent, r.checkOwn(agent)
+	if err := r.checkOwn(agent); err != nil {
+		return nil, err
+	}
+	return agent, agent.SetWorld(r.World)
 }
 
 // checkOwn refuses an agent that was trained for another run, as when a checkpoint is copied in.

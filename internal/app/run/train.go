@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/internal/safefile"
@@ -20,6 +21,12 @@ import (
 // Result is how a run ended. Its file exists only once the run has.
 type Result struct {
 	agents.Result
+	// EnvSteps counts every step that the environment took for the run, for any purpose. It is 0 in a result of format version 1.
+	EnvSteps int `json:"env_steps"`
+	// Rewards says how the environment's own rewards were found to follow from the machine's, and
+	// Impossible counts the episodes that the model of their time could not give.
+	Rewards    *automaton.RewardModel `json:"reward_model,omitempty"`
+	Impossible int                    `json:"impossible_episodes,omitempty"`
 	// Seconds is the time spent training and evaluating, before and after any resume.
 	Seconds float64 `json:"seconds"`
 	// Diagnosis is nil with no grounder, or in an environment that does not tell its symbols.
@@ -50,14 +57,59 @@ const CheckpointInterval = 2 * time.Second
 // Train trains a locked run from its checkpoint, or from step 0 if it has none,
 // and tells report of each round. If the context ends, it saves and returns that error.
 // A run that has finished is left as it is.
-func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sample)) (result Result, err error) {
+func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sample)) (Result, error) {
+	result, err := r.train(ctx, interval, report)
+	unfit, ok := errors.AsType[*automaton.UnfitError](err)
+	if !ok {
+		return result, err
+	}
+	reward, machines := r.otherReward(unfit.Traces)
+	if machines == nil {
+		return result, err
+	} else if !r.created || !r.rewardOpen {
+		return result, fmt.Errorf("%w; they do fit the %s reward: train with --reward %[2]s", err, reward)
+	}
+	// This process began the run, on a guess that was wrong.
+	r.Reward, r.Machines, r.source, r.rewardOpen = reward, machines, nil, false
+	r.notify(fmt.Sprintf("The environment's rewards fit the %s reward, so training starts again with that.", reward))
+	if err := cmp.Or(os.RemoveAll(r.Path(CheckpointFile)), os.RemoveAll(r.Path(envStepsFile)), safefile.WriteJSON(r.Path(ManifestFile), r.Manifest)); err != nil {
+		return result, err
+	}
+	return r.train(ctx, interval, report)
+}
+
+// otherReward returns the run's machines under another reward that fits some episodes, or nil.
+func (r *Run) otherReward(traces []automaton.Trace) (automaton.Reward, []*automaton.Machine) {
+	other := r.Manifest
+	other.Reward = map[automaton.Reward]automaton.Reward{automaton.Distance: automaton.Sparse, automaton.Sparse: automaton.Distance}[r.Reward]
+	machines, err := other.compile(r.Symbols())
+	if err != nil || other.Reward == "" {
+		return "", nil
+	}
+	var all []*automaton.Probabilistic
+	for _, m := range machines {
+		all = append(all, m.Probabilistic())
+	}
+	if _, err := automaton.FitRewards(all, traces); err != nil {
+		return "", nil
+	}
+	return other.Reward, machines
+}
+
+func (r *Run) notify(note string) {
+	if r.Notify != nil {
+		r.Notify(note)
+	}
+}
+
+func (r *Run) train(ctx context.Context, interval time.Duration, report func(Sample)) (result Result, err error) {
 	began := time.Now()
 	source, err := r.Source()
 	if err != nil {
 		return result, err
 	}
-	trainer, err := r.trainer(source)
-	if err != nil && r.created {
+	trainer, err := r.trainer(ctx, source)
+	if err != nil && r.created && !errors.Is(err, context.Canceled) {
 		// A run that cannot start must not keep its folder from the corrected command.
 		err = errors.Join(err, os.Remove(r.Path(ManifestFile)))
 	}
@@ -73,6 +125,15 @@ func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sam
 		return result, err
 	}
 	defer func() { err = errors.Join(err, log.close()) }()
+	if !trainer.Deterministic() {
+		r.notify("The environment does not repeat an episode from its seed. Checkpoints keep the newest frames, and a resumed run will not be bit-exact.")
+	}
+	if !r.created {
+		r.earlierEnvSteps = r.storedEnvSteps(trainer.Agent().Steps - envs.StepsTaken(source))
+		if err := r.saveEnvSteps(); err != nil {
+			return result, err
+		}
+	}
 	// The result goes only now that the checkpoint and the metrics have been read.
 	if err := os.RemoveAll(r.Path(ResultFile)); err != nil {
 		return result, err
@@ -88,11 +149,12 @@ func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sam
 	saved := began
 	result.Result, err = trainer.Train(ctx, func(p agents.Progress) error {
 		sample := Sample{p, seconds()}
+		result.Impossible = p.Impossible
 		report(sample)
 		if err := log.add(sample); err != nil || time.Since(saved) < interval {
 			return err
 		}
-		err := r.save(trainer, log)
+		err := cmp.Or(r.save(trainer, log), r.saveEnvSteps())
 		saved = time.Now()
 		return err
 	})
@@ -100,7 +162,7 @@ func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sam
 		err = r.finish(ctx, trainer, log, &result, seconds)
 	} else if err == ctx.Err() { //nolint:errorlint // An environment that a signal killed wraps the same error.
 		// Any other error may have come within a round, and the last checkpoint is the last good state.
-		err = cmp.Or(r.save(trainer, log), err)
+		err = cmp.Or(r.save(trainer, log), r.saveEnvSteps(), err)
 	}
 	return result, err
 }
@@ -112,11 +174,27 @@ func (r *Run) finish(ctx context.Context, trainer *agents.Trainer, log *metricsL
 	if err := cmp.Or(unsaved, undiagnosed); err != nil {
 		return err
 	}
-	result.Seconds = seconds()
+	result.Seconds, result.EnvSteps, result.Rewards = seconds(), r.envSteps(), trainer.Agent().Rewards
 	if err := log.addEvaluation(*result); err != nil {
 		return err
 	}
-	return safefile.WriteJSON(r.Path(ResultFile), result)
+	if err := safefile.WriteJSON(r.Path(ResultFile), result); err != nil {
+		return err
+	}
+	return os.RemoveAll(r.Path(envStepsFile))
+}
+
+func (r *Run) envSteps() int { return r.earlierEnvSteps + envs.StepsTaken(r.source) }
+
+func (r *Run) saveEnvSteps() error { return safefile.WriteJSON(r.Path(envStepsFile), r.envSteps()) }
+
+// storedEnvSteps returns those of earlier processes, or a least number where they were not kept.
+func (r *Run) storedEnvSteps(least int) (steps int) {
+	if data, err := os.ReadFile(r.Path(envStepsFile)); err == nil {
+		_ = json.Unmarshal(data, &steps) // A damaged count must not keep a run from resuming.
+	}
+	result, _ := ReadResult(r.Dir)
+	return max(steps, result.EnvSteps, least)
 }
 
 func (r *Run) diagnose(ctx context.Context, agent *agents.Agent, result *Result) error {
@@ -133,18 +211,18 @@ func (r *Run) diagnose(ctx context.Context, agent *agents.Agent, result *Result)
 	return err
 }
 
-func (r *Run) trainer(source envs.Source) (*agents.Trainer, error) {
+func (r *Run) trainer(ctx context.Context, source envs.Source) (*agents.Trainer, error) {
 	checkpoint, err := r.checkpoint()
 	if errors.Is(err, ErrNoCheckpoint) {
 		given, err := r.Given()
 		if err != nil {
 			return nil, err
 		}
-		return agents.NewTrainerWith(source, r.Machines, r.Settings, given)
+		return agents.NewTrainerWith(ctx, source, r.Machines, r.Settings, given)
 	} else if err != nil {
 		return nil, err
 	}
-	trainer, err := agents.Resume(checkpoint, source)
+	trainer, err := agents.Resume(ctx, checkpoint, source)
 	if err != nil {
 		// The plainer cause may be that the checkpoint is another run's.
 		_, cause := r.Agent()

@@ -72,14 +72,14 @@ func trainIn(dir string, rounds int) (Result, error) {
 	return result, errors.Join(err, r.Unlock())
 }
 
-// assertSame demands that two finished runs differ in nothing but time.
+// assertSame demands that two finished runs differ in nothing but time, and the steps that resuming plays again.
 func assertSame(t *testing.T, got, want *Run) {
 	t.Helper()
 	if !bytes.Equal(must(os.ReadFile(got.Path(CheckpointFile))), must(os.ReadFile(want.Path(CheckpointFile)))) {
 		t.Error("the checkpoints differ")
 	}
 	a, b := must(ReadResult(got.Dir)), must(ReadResult(want.Dir))
-	if a.Seconds = b.Seconds; !reflect.DeepEqual(a, b) {
+	if a.Seconds, a.EnvSteps = b.Seconds, b.EnvSteps; !reflect.DeepEqual(a, b) {
 		t.Errorf("result %+v, want %+v", a, b)
 	}
 	gotMetrics, wantMetrics := must(ReadMetrics(got.Dir)), must(ReadMetrics(want.Dir))
@@ -285,7 +285,7 @@ func BenchmarkCheckpoint(b *testing.B) {
 	r := created(b, `"task": "figure13", "world": "wilds", "envs": 64, "steps": 50000`)
 	must(trainIn(r.Dir, 0))
 	source := must(r.Source())
-	trainer := must(r.trainer(source))
+	trainer := must(r.trainer(context.Background(), source))
 	log, _, err := r.openMetrics(trainer.Agent().Steps)
 	check(b, err)
 	b.Run("save", func(b *testing.B) {
@@ -295,7 +295,7 @@ func BenchmarkCheckpoint(b *testing.B) {
 	})
 	b.Run("resume", func(b *testing.B) {
 		for b.Loop() {
-			check(b, must(r.trainer(source)).Close())
+			check(b, must(r.trainer(context.Background(), source)).Close())
 		}
 	})
 	check(b, errors.Join(trainer.Close(), log.close()))

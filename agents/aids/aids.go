@@ -1,0 +1,39 @@
+// Package aids holds what training adds to the method of the paper. Each aid has a
+// name that turns it off, and none is told a symbol or a state.
+package aids
+
+// The names of the aids. Those of the grounder are carried out by package grounding, and those of the belief by package belief.
+const (
+	// Correction lets rewards correct the belief in training, so the policy need not wait for the grounder.
+	Correction = "correction"
+	// Running conditions the belief on the episode not having ended, as it has not when the agent is asked to act.
+	Running = "running"
+	// Shaping pays for believed progress that the rewards have not paid for: see [Progress.Potential].
+	Shaping = "shaping"
+	// HelpHarm tells the policy what reading each symbol next would do: see [Progress.HelpHarm].
+	HelpHarm = "help-harm"
+	// FailureSchedule makes failing cheap at first, and dear later: see [Mastery.FailureWeight].
+	FailureSchedule = "failure-schedule"
+	// Annealing lowers the learning rate as the task is mastered: see [Mastery.RateScale].
+	Annealing = "annealing"
+	// EarlyCuts truncates episodes that gain nothing: see [Cut].
+	EarlyCuts = "early-cuts"
+	// Teacher has the policy imitate a tabular plan where frames recur exactly: see [RMax].
+	Teacher = "teacher"
+	// Temperature sharpens the policy outside training: see [Visits].
+	Temperature = "temperature"
+	// Restarts gives new weights to a grounder that is stuck.
+	Restarts = "restarts"
+	// Strata draws the grounder's episodes evenly by how they went.
+	Strata = "strata"
+	// EmptyBias starts the grounder out favouring the empty symbol.
+	EmptyBias = "empty-bias"
+)
+
+// Names lists the aids.
+func Names() []string {
+	return []string{Correction, Running, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Restarts, Strata, EmptyBias}
+}
+
+// EmptyLogit is the head start that EmptyBias gives. Most steps read nothing, and a grounder that starts out knowing so has less to unlearn.
+const EmptyLogit = 2

@@ -1,0 +1,31 @@
+package aids
+
+import "math"
+
+// Mastery rises from 0 to 1 as nearly all training episodes come to succeed, as far as the rewards tell.
+type Mastery float64
+
+const (
+	// masteryRate moves it a tenth of the way each round, since the first episodes to end are no fair sample.
+	masteryRate = 0.1
+	// masteryPower keeps it under a half until five episodes in six succeed.
+	masteryPower = 4
+	// At full mastery failing costs masteredFailureWeight times its reward, and the policy learns at masteredRate
+	// of its learning rate. With less of either, policies in wilds went on risking the lava to save a step.
+	masteredFailureWeight = 2
+	masteredRate          = 0.25
+)
+
+// Update takes in the share of recent episodes that succeeded.
+func (m *Mastery) Update(success float64) {
+	*m += Mastery(masteryRate * (math.Pow(success, masteryPower) - float64(*m)))
+}
+
+// FailureWeight returns what the policy is charged for failing, as a multiple of the reward, given the first such weight.
+// At full cost a new policy learns to touch nothing before it learns what to touch.
+func (m Mastery) FailureWeight(first float64) float64 {
+	return first + (masteredFailureWeight-first)*float64(m)
+}
+
+// RateScale returns the share of its learning rate at which the policy learns.
+func (m Mastery) RateScale() float64 { return 1 + (masteredRate-1)*float64(m) }

@@ -1,0 +1,95 @@
+package aids
+
+import (
+	"slices"
+
+	"github.com/nrm/nrm/agents/belief"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/vec"
+)
+
+// Progress is what follows from how far each state of a task is from success.
+type Progress struct {
+	// share rises from 0 at the state farthest from success to 1 at success, and unpaid is the part of it that no reward pays for.
+	share, unpaid []float64
+	// helping and harming list, for each state, the symbols that would gain something there and those that would lose something.
+	helping, harming [][]int32
+	canLap           []bool
+}
+
+// NewProgress works it out from the task's machine.
+func NewProgress(task *belief.Task) *Progress {
+	m, n := task.Machine, task.Machine.States()
+	p := &Progress{share: make([]float64, n), unpaid: make([]float64, n), helping: make([][]int32, n), harming: make([][]int32, n), canLap: make([]bool, n)}
+	distances := m.StepsToSuccess()
+	farthest := float64(max(slices.Max(distances), 1))
+	for q, distance := range distances {
+		if distance != automaton.Unreachable {
+			p.share[q] = 1 - float64(distance)/farthest
+		}
+		if m.HandWritten() {
+			p.unpaid[q] = p.share[q]
+		} else if !m.Terminal(q) {
+			p.unpaid[q] = p.share[q] - m.Potentials[q]/task.Scale
+		}
+	}
+	for q := range n {
+		for s, to := range m.Row(q) {
+			p.canLap[q] = p.canLap[q] || m.Lap(q, s)
+			signal, _ := m.Signal(q, s)
+			gain, pays, gains := p.share[to]-p.share[q], task.Probabilistic.Pays(signal), task.Probabilistic.Gains(signal)
+			switch {
+			case !m.Lap(q, s) && (m.Outcomes[to] == automaton.Failure || gain < 0 || pays && !gains):
+				p.harming[q] = append(p.harming[q], int32(s))
+			case m.Lap(q, s) || gain > 0 || gains:
+				p.helping[q] = append(p.helping[q], int32(s))
+			}
+		}
+	}
+	return p
+}
+
+// HelpHarm adds up, for each symbol, the belief that reading it next would help
+// and the belief that it would harm. States that want the same things look
+// alike this way, so what a policy learns in one carries over to the others.
+func (p *Progress) HelpHarm(helps, harms []float32, belief []float64) {
+	for q, mass := range belief {
+		if mass < vec.Negligible {
+			continue
+		}
+		for _, s := range p.helping[q] {
+			helps[s] += float32(mass)
+		}
+		for _, s := range p.harming[q] {
+			harms[s] += float32(mass)
+		}
+	}
+}
+
+// Potential is the expected progress that the rewards have not yet paid for.
+// Its change over a step is a potential-based shaping reward (Ng et al., 1999),
+// which is 0 under the distance reward, and makes a sparse one as dense as that.
+func (p *Progress) Potential(belief []float64) float64 { return expect(belief, p.unpaid) }
+
+// Potentials returns the Potential of being sure of each state.
+func (p *Progress) Potentials() []float64 { return p.unpaid }
+
+// Shapes reports whether any state has a Potential.
+func (p *Progress) Shapes() bool {
+	return slices.Max(p.unpaid) > vec.Negligible || slices.Min(p.unpaid) < -vec.Negligible
+}
+
+// CanLap reports whether some symbol counts a lap in a state.
+func (p *Progress) CanLap(q int) bool { return p.canLap[q] }
+
+// Share returns the expected progress, from 0 to 1.
+func (p *Progress) Share(belief []float64) float64 { return expect(belief, p.share) }
+
+func expect(belief, values []float64) (sum float64) {
+	for q, mass := range belief {
+		if mass != 0 {
+			sum += mass * values[q]
+		}
+	}
+	return sum
+}

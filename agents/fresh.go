@@ -1,0 +1,182 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/agents/internal/seeds"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/parallel"
+	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/rl"
+)
+
+// freshReadings shows an agent a number of fresh frames of each of a source's symbols. It returns what the
+// grounder makes of them, and what the agent reports: the same or, if it is aware, the mean of its hypotheses.
+func freshReadings(ctx context.Context, a *Agent, source envs.Source, symbols, frames int, seed uint64) (own, reported diagnose.Readings, err error) {
+	prober, ok := source.(envs.Prober)
+	if !ok {
+		return nil, nil, errors.New("this environment does not tell its symbols, so a grounding cannot be checked against them; two runs can still be compared with each other")
+	}
+	if err := cmp.Or(rl.CheckRange("frames", frames, 1, 100_000), checkSpec(a.Spec, source.Spec())); err != nil {
+		return nil, nil, err
+	}
+	perceptions := newPerceptions(a, a.grounders, min(a.Settings.Shards, runtime.GOMAXPROCS(0), symbols), readSlots)
+	if own, reported, err = probe(ctx, a, perceptions, prober, symbols, frames, seed); err != nil {
+		return nil, nil, err
+	}
+	var unmet []int
+	for symbol := range own {
+		if len(own[symbol]) == 0 {
+			unmet = append(unmet, symbol)
+		}
+	}
+	if _, exhaustive := source.(envs.Planner); exhaustive || unmet == nil {
+		return own, reported, nil
+	}
+	// The probes of a user's environment come from random play, and the policy may reach what that does not.
+	p := newPerceptions(a, a.grounders, 1, 1)[0]
+	var unread error
+	err = a.Play(ctx, source, evaluationEpisodes(a, seed, poolEpisodes), func(m *Moment) {
+		if s := m.Truth.Symbol; m.Step > 0 && slices.Contains(unmet, s) && len(own[s]) < frames {
+			unread = cmp.Or(unread, p.perceive(m.Move.Obs))
+			readings := p.readings(0)
+			own[s], reported[s] = append(own[s], a.learned.merge(readings[0])), append(reported[s], report(a, readings))
+		}
+	})
+	return own, reported, cmp.Or(err, unread)
+}
+
+// probe is freshReadings for the symbols that a prober can show.
+func probe(ctx context.Context, a *Agent, perceptions []*perception, prober envs.Prober, symbols, frames int, seed uint64) (own, reported diagnose.Readings, err error) {
+	if err := envs.ProbeError(prober); err != nil {
+		return nil, nil, err
+	}
+	own, reported = make(diagnose.Readings, symbols), make(diagnose.Readings, symbols)
+	err = parallel.Try(len(perceptions), func(i int) (err error) {
+		for p, symbol := perceptions[i], i; symbol < symbols && err == nil; symbol += len(perceptions) {
+			rng, left := seeds.Probes.Rand(seed, uint64(symbol)), frames
+			err = p.each(ctx, func(observation []byte) bool {
+				left--
+				return left >= 0 && prober.Probe(symbol, seeds.ForEvaluation(rng), observation)
+			}, func(slot int) {
+				readings := p.readings(slot)
+				own[symbol], reported[symbol] = append(own[symbol], a.learned.merge(readings[0])), append(reported[symbol], report(a, readings))
+			})
+		}
+		return err
+	})
+	return own, reported, err
+}
+
+func evaluationEpisodes(a *Agent, seed uint64, n int) []Episode {
+	episodes := make([]Episode, n)
+	for i := range episodes {
+		episodes[i] = a.EvaluationEpisode(seed, i)
+	}
+	return episodes
+}
+
+// freshEpisodes plays a number of episodes by an agent's policy, and then at random until a number have not succeeded.
+// Random play meets what the agent has learned to avoid.
+func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, atRandom int, seed uint64) (all []diagnose.Episode, err error) {
+	x, err := newEvaluator(a, source)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, closeAll(x.envs)) }()
+	add := func(e *diagnose.Episode, move envs.Move, truth envs.Truth, read []float64) {
+		e.Signals, e.True, e.Read, e.Success = append(e.Signals, signalOf(move)), append(e.True, truth.Symbol), append(e.Read, vec.Argmax(read)), truth.Success
+	}
+	all = make([]diagnose.Episode, byPolicy)
+	err = x.play(ctx, 0, byPolicy, seed, func(m *Moment) {
+		e := &all[m.Index]
+		if e.Task = m.Task; m.Step == 0 {
+			return
+		}
+		add(e, m.Move, m.Truth, m.own)
+		if m.Step == 1 {
+			e.Hypotheses = make([][]int, len(m.Hypotheses))
+		}
+		for i, probabilities := range m.Hypotheses {
+			e.Hypotheses[i] = append(e.Hypotheses[i], vec.Argmax(probabilities))
+		}
+	})
+	if err != nil || atRandom == 0 {
+		return all, err
+	}
+	// These end the search for failures in a task that nearly any walk solves, or whose horizon is long.
+	const triesEach, stepsEach = 20, 100
+	tries, steps := triesEach*atRandom, stepsEach*atRandom
+	v, p := x.envs[0], newPerceptions(a, a.grounders[:1], 1, 1)[0]
+	var e diagnose.Episode
+	var unread error
+	err = playAtRandom(ctx, a, v.batch, seeds.RandomPlay.Rand(seed, 0), seeds.ForEvaluation, func(s *envs.RandomStep) bool {
+		if s.Step == 0 {
+			e = diagnose.Episode{Trace: automaton.Trace{Task: s.Task}, Random: true}
+			return true
+		}
+		unread, steps = p.perceive(s.Move.Obs), steps-1
+		add(&e, s.Move, v.truth.Truth(0), a.learned.merge(p.readings(0)[0]))
+		if !s.Ended() {
+			return unread == nil
+		}
+		all, tries = append(all, e), tries-1
+		if !e.Success {
+			atRandom--
+		}
+		return unread == nil && min(atRandom, tries, steps) > 0
+	})
+	return all, cmp.Or(err, unread)
+}
+
+// pool holds distinct frames from play, with no symbol chosen in advance.
+type pool struct {
+	frames [][]byte
+	// truth is for the world to answer from when it is asked for a label. Nothing else reads it.
+	truth []int
+}
+
+const (
+	// The agent's own episodes reach what is far off, and random steps meet what it avoids.
+	poolEpisodes = 20
+	poolSteps    = 1500
+	// poolBytes bounds a pool of large frames, or of long episodes.
+	poolBytes = 64 << 20
+)
+
+func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64) (_ *pool, err error) {
+	p, seen := &pool{}, map[uint32]bool{}
+	add := func(obs []byte, truth envs.Truth, room int) {
+		if hash := aids.Hash(obs); !seen[hash] && len(p.frames)*len(obs) < room {
+			seen[hash], p.frames, p.truth = true, append(p.frames, slices.Clone(obs)), append(p.truth, truth.Symbol)
+		}
+	}
+	err = a.Play(ctx, source, evaluationEpisodes(a, seed, poolEpisodes), func(m *Moment) {
+		if m.Step > 0 {
+			add(m.Move.Obs, m.Truth, poolBytes/2)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	batch, inspector, err := source.Open(1)
+	if err != nil {
+		return nil, err
+	}
+	steps := 0
+	err = playAtRandom(ctx, a, batch, seeds.Pool.Rand(seed, 0), seeds.ForEvaluation, func(s *envs.RandomStep) bool {
+		if s.Step > 0 {
+			add(s.Move.Obs, inspector.Truth(0), poolBytes)
+			steps++
+		}
+		return steps < poolSteps
+	})
+	return p, errors.Join(err, batch.Close())
+}

@@ -1,0 +1,155 @@
+package grounding
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural"
+)
+
+// ChunkFrames is the number of frames in one call of a grounder in training.
+const ChunkFrames = 64
+
+// Batch is one shard of a gradient step: a few whole episodes, as the grounder reads them.
+type Batch struct {
+	// Frames holds the frames of all the Episodes, end to end.
+	Frames
+	Episodes []*Sequence
+	Shard    int
+	Buffer   *Buffer
+	// Rand is the only randomness that a loss may use, if runs are to repeat.
+	Rand    *rand.Rand
+	Trellis automaton.Trellis
+
+	reader   *Reader
+	earlier  []*Reader // Of the ensemble's earlier members.
+	backward *neural.Call
+	extras   []Frames
+	gradient []float32 // At the weights.
+}
+
+// Sequence is an episode in a Batch.
+type Sequence struct {
+	Frames
+	Episode *Episode
+	Machine *automaton.Probabilistic
+	Signals []automaton.Signal
+
+	logLikelihood float64
+	scored        bool
+}
+
+// Posterior writes to a sequence's Scratch the probability of each symbol on each step, given all its signals.
+// It returns their log-likelihood, which is −Inf, with nothing written, if no symbols could have earned them.
+func (b *Batch) Posterior(s *Sequence) float64 {
+	return b.likelihood(s, automaton.Posterior{Symbols: s.Scratch})
+}
+
+func (b *Batch) likelihood(s *Sequence, posterior automaton.Posterior) float64 {
+	if !s.scored || posterior.Symbols != nil {
+		s.logLikelihood, s.scored = b.Trellis.LogLikelihood(s.Machine, s.Probabilities, s.Signals, posterior), true
+	}
+	return s.logLikelihood
+}
+
+// Abduce returns the likeliest symbols that fit a sequence's signals, or nil if none do.
+func (b *Batch) Abduce(s *Sequence) []int {
+	symbols, _ := b.Trellis.Likeliest(s.Machine, s.Probabilities, s.Signals)
+	return symbols
+}
+
+// Extra reads frames that belong to no episode. Their gradient counts as the episodes' does.
+func (b *Batch) Extra(features [][]float32) Frames {
+	f := Frames{Features: features}
+	f.read(b.reader)
+	b.extras = append(b.extras, f)
+	return f
+}
+
+// ReadBy returns the probabilities that an earlier member of the ensemble gives the batch's frames.
+// Members take their steps one at a time, so its reader is free.
+func (b *Batch) ReadBy(member int) []float64 { return b.earlier[member].Read(nil, b.Features) }
+
+// draw takes one episode, and then as many as fit in the rest of its last chunk, and reads them.
+func (b *Batch) draw(from *Buffer, machines []*automaton.Probabilistic, rng *rand.Rand) {
+	const misses = 3
+	b.Buffer, b.Rand, b.Episodes, b.Features, b.extras = from, rng, b.Episodes[:0], b.Features[:0], b.extras[:0]
+	for missed := 0; missed < misses; {
+		e, room := from.Draw(rng), (ChunkFrames-b.Len()%ChunkFrames)%ChunkFrames
+		if b.Len() > 0 && len(e.Signals) > room {
+			missed++
+			continue
+		}
+		b.Episodes = append(b.Episodes, &Sequence{Episode: e, Machine: machines[e.Task], Signals: e.Signals})
+		b.Features = append(b.Features, e.Features...)
+	}
+	b.read(b.reader)
+	at := 0
+	for _, s := range b.Episodes {
+		s.Frames, at = b.Slice(at, at+len(s.Signals)), at+len(s.Signals)
+	}
+}
+
+// backpropagate turns the gradient at the logits into that at the weights. It passes over frames that have none.
+func (b *Batch) backpropagate() {
+	k, filled := b.Symbols(), 0
+	clear(b.gradient)
+	flush := func() {
+		clear(b.backward.In[1][filled*k:])
+		b.backward.Run()
+		for i, x := range b.backward.Out[0] {
+			b.gradient[i] += x
+		}
+		filled = 0
+	}
+	for _, f := range append([]Frames{b.Frames}, b.extras...) {
+		for i, features := range f.Features {
+			gradient := vec.Row(f.Gradient, i, k)
+			if slices.Max(gradient) < vec.Negligible {
+				continue
+			}
+			copy(vec.Row(b.backward.In[0], filled, len(features)), features)
+			vec.Narrow(vec.Row(b.backward.In[1], filled, k), gradient)
+			if filled++; filled == ChunkFrames {
+				flush()
+			}
+		}
+	}
+	if filled > 0 {
+		flush()
+	}
+}
+
+// batchScore sums up a Batch.
+type batchScore struct {
+	// loss is the first term's value, and nll the negative log-likelihood of the episodes that are possible.
+	loss, nll                     float64
+	episodes, impossible, misread int
+}
+
+func (s *batchScore) add(other batchScore) {
+	*s = batchScore{s.loss + other.loss, s.nll + other.nll, s.episodes + other.episodes, s.impossible + other.impossible, s.misread + other.misread}
+}
+
+// score computes the losses. If asked, it counts the episodes whose likeliest symbols, frame by frame, would earn other rewards.
+func (b *Batch) score(losses []Loss, countMisread bool) batchScore {
+	score := batchScore{loss: losses[0].Score(b), episodes: len(b.Episodes)}
+	for _, loss := range losses[1:] {
+		loss.Score(b)
+	}
+	for _, s := range b.Episodes {
+		logLikelihood := b.likelihood(s, automaton.Posterior{})
+		if math.IsInf(logLikelihood, -1) {
+			score.impossible++
+			continue
+		}
+		score.nll -= logLikelihood
+		if countMisread && !s.Machine.Reproduces(s.Likeliest(), s.Signals) {
+			score.misread++
+		}
+	}
+	return score
+}

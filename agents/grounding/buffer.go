@@ -1,0 +1,138 @@
+package grounding
+
+import (
+	"iter"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nrm/nrm/automaton"
+)
+
+// Episode is what a learner saw of one episode: the signal of each step, and the features of the frame after it.
+type Episode struct {
+	automaton.Trace
+	Features [][]float32
+
+	paid []bool
+}
+
+func (e *Episode) floats() int { return len(e.Features) * len(e.Features[0]) }
+
+// Paid reports whether a step's reward differed from that of a step on which nothing happens.
+func (e *Episode) Paid(step int) bool { return e.paid[step] }
+
+// Buffer keeps recent episodes, in strata by how they went. Draws are even across strata:
+// a good policy hardly ever fails and a bad one hardly ever succeeds, and a grounder needs both.
+type Buffer struct {
+	// Uniform keeps a single stratum.
+	Uniform bool
+	strata  []*stratum
+}
+
+// stratumKey is what the episodes of one stratum have in common. It comes from the signals alone.
+type stratumKey struct {
+	task, gains int
+	outcome     automaton.Outcome
+}
+
+type stratum struct {
+	key      stratumKey
+	episodes []*Episode // Oldest first.
+	floats   int
+}
+
+const (
+	// maxGains bounds the number of strata for a task whose rewards can repeat.
+	maxGains = 16
+	// stratumEpisodes and bufferFloats (128 MiB) bound what is kept, however long training runs.
+	stratumEpisodes = 256
+	bufferFloats    = 32 << 20
+)
+
+// Empty reports whether it holds no episode.
+func (b *Buffer) Empty() bool { return len(b.strata) == 0 }
+
+// Add keeps an episode of a machine, and returns those that it leaves no room for.
+func (b *Buffer) Add(e *Episode, machine *automaton.Probabilistic) (dropped []*Episode) {
+	if len(e.Signals) == 0 {
+		return []*Episode{e}
+	}
+	key, fits := stratumKey{task: e.Task}, make([]float64, len(machine.Signals))
+	e.paid = make([]bool, len(e.Signals))
+	for t, signal := range e.Signals {
+		signal, _ = machine.Decode(fits, signal, t)
+		if machine.Gains(signal) {
+			key.gains = min(key.gains+1, maxGains)
+		}
+		e.paid[t], key.outcome = machine.Pays(signal), machine.Outcome(signal)
+	}
+	if b.Uniform {
+		key = stratumKey{}
+	}
+	i := slices.IndexFunc(b.strata, func(s *stratum) bool { return s.key == key })
+	if i < 0 {
+		i, b.strata = len(b.strata), append(b.strata, &stratum{key: key})
+	}
+	b.strata[i].episodes = append(b.strata[i].episodes, e)
+	b.strata[i].floats += e.floats()
+	for _, s := range b.strata {
+		for len(s.episodes) > stratumEpisodes || len(s.episodes) > 1 && s.floats > bufferFloats/len(b.strata) {
+			s.floats -= s.episodes[0].floats()
+			dropped = append(dropped, s.episodes[0])
+			s.episodes = slices.Delete(s.episodes, 0, 1)
+		}
+	}
+	return dropped
+}
+
+// Draw returns an episode.
+func (b *Buffer) Draw(rng *rand.Rand) *Episode {
+	s := b.strata[rng.IntN(len(b.strata))]
+	return s.episodes[rng.IntN(len(s.episodes))]
+}
+
+// DrawFrame returns the features of one frame. Most frames show nothing, so those of steps that paid are preferred.
+func (b *Buffer) DrawFrame(rng *rand.Rand) []float32 {
+	const tries = 16
+	e, step := b.Draw(rng), 0
+	for range tries {
+		step = rng.IntN(len(e.Signals))
+		if e.Paid(step) {
+			break
+		}
+	}
+	return e.Features[step]
+}
+
+// All yields the episodes in an order that, added again, gives the same Buffer.
+func (b *Buffer) All() iter.Seq[*Episode] { return b.Newest(bufferFloats) }
+
+// Newest is All for the newest episodes of each stratum, with about a number of features in all.
+func (b *Buffer) Newest(floats int) iter.Seq[*Episode] {
+	return func(yield func(*Episode) bool) {
+		for _, s := range b.strata {
+			left := s.floats
+			for i, e := range s.episodes {
+				if (left <= floats/len(b.strata) || i == len(s.episodes)-1) && !yield(e) {
+					return
+				}
+				left -= e.floats()
+			}
+		}
+	}
+}
+
+// Sample returns whole episodes in random order: about a number of frames of each stratum, and at most about a total.
+func (b *Buffer) Sample(each, total int, rng *rand.Rand) (sample []*Episode) {
+	for _, s := range b.strata {
+		frames := 0
+		for _, i := range rng.Perm(len(s.episodes)) {
+			sample, frames = append(sample, s.episodes[i]), frames+len(s.episodes[i].Signals)
+			if frames >= min(each, total/len(b.strata)) {
+				break
+			}
+		}
+	}
+	rng.Shuffle(len(sample), func(i, j int) { sample[i], sample[j] = sample[j], sample[i] })
+	return sample
+}

@@ -1,0 +1,16 @@
+package grounding
+
+import "math/rand/v2"
+
+// LastLoss returns the value of the last grounder's last loss on a batch that is the same each time, and its gradient at the weights.
+func (t *Trainer) LastLoss() (value float64, gradient []float32) {
+	m := t.members[len(t.members)-1]
+	b := m.batches[0]
+	b.draw(&t.Buffer, t.Machines, rand.New(rand.NewPCG(1, 1)))
+	value = b.score(m.losses[len(m.losses)-1:], false).loss
+	b.backpropagate()
+	return value, b.gradient
+}
+
+// Restarted returns the number of times that the first grounder has been given new weights.
+func (t *Trainer) Restarted() int { return t.members[0].review.Restarts }

@@ -1,0 +1,115 @@
+package grounding_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/nrm/nrm/agents/grounding"
+	"github.com/nrm/nrm/agents/internal/gradtest"
+	"github.com/nrm/nrm/agents/internal/toy"
+	"github.com/nrm/nrm/agents/losses"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/neural/networks"
+)
+
+// This learns what a switch looks like from three recorded episodes, whose machine pays when it is first on.
+func Example() {
+	machine := &automaton.Machine{
+		Table:    automaton.Table{Symbols: []string{"on", "empty"}, Next: []int32{1, 0, 1, 1}},
+		Rewards:  []float64{1, 0, 0, 0},
+		Outcomes: []automaton.Outcome{automaton.Running, automaton.Success},
+	}
+	network := networks.Dense(networks.Plain(envs.Spec{Height: 1, Width: 1, Channels: 2}))
+	grounder := grounding.Design{Network: network, Symbols: machine.Symbols}.New(0)
+	trainer := grounding.NewTrainer([]*automaton.Probabilistic{machine.Probabilistic()},
+		[]grounding.NewLoss{losses.Likelihood}, grounding.DefaultSettings(), grounder)
+
+	dark, lit := []float32{1, 0}, []float32{0, 1}
+	for wait := range 3 {
+		signals := append(make([]automaton.Signal, wait), automaton.Signal{Reward: 1, Terminated: true})
+		trainer.Add(&grounding.Episode{Trace: automaton.Trace{Signals: signals}, Features: append(slices.Repeat([][]float32{dark}, wait), lit)})
+	}
+	for !trainer.Fitted() {
+		if err := trainer.Learn(context.Background()); err != nil {
+			log.Fatal(err)
+		}
+	}
+	fmt.Printf("%.1f\n", grounding.NewReaders(1, 2, grounder)[0].Read(nil, [][]float32{dark, lit}))
+	// Output: [0.0 1.0 1.0 0.0]
+}
+
+func TestEveryLossHasItsGradient(t *testing.T) {
+	for name, loss := range map[string]grounding.NewLoss{
+		"likelihood": losses.Likelihood, "semantic": losses.Semantic, "fuzzy": losses.Fuzzy, "abduction": losses.Abduction, "labels": losses.Labels,
+		"entropy": losses.Entropy, "smoothing": losses.Smoothing, "reconstruction": losses.Reconstruction, "contrastive": losses.Contrastive,
+		"priors": losses.Priors, "repulsion": losses.Repulsion,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, rng := grounding.DefaultSettings(), rand.New(rand.NewPCG(1, 1))
+			s.Labels = &grounding.Labels{Symbols: []int{0, 2}, Features: slices.Concat(toy.Frame(0, rng), toy.Frame(2, rng))}
+			grounders := []*grounding.Grounder{toy.Design.New(0)}
+			if name == "repulsion" {
+				grounders = append(grounders, toy.Design.New(1))
+			}
+			trainer := toy.NewTrainer([]grounding.NewLoss{losses.Likelihood, loss}, s, grounders...)
+			// Abduced labels jump where two sequences tie, as they nearly do until some training has parted them.
+			for range 8 {
+				if err := trainer.Learn(t.Context()); err != nil {
+					t.Fatal(err)
+				}
+			}
+			_, gradient := trainer.LastLoss()
+			gradtest.Check(t, &grounders[len(grounders)-1].Weights, gradient, func() float64 {
+				value, _ := trainer.LastLoss()
+				return value
+			})
+		})
+	}
+}
+
+func TestAnImpossibleEpisodeIsAnError(t *testing.T) {
+	for _, loss := range []grounding.NewLoss{losses.Likelihood, losses.Semantic, losses.Fuzzy, losses.Abduction} {
+		trainer := toy.NewTrainer([]grounding.NewLoss{loss}, grounding.DefaultSettings(), toy.Design.New(0))
+		// The door pays only after the key.
+		trainer.Add(&grounding.Episode{Trace: automaton.Trace{Signals: []automaton.Signal{{Reward: 2, Terminated: true}}}, Features: [][]float32{make([]float32, toy.Features)}})
+		if err := trainer.Learn(t.Context()); !errors.Is(err, automaton.ErrRewardsUnfit) || !strings.Contains(err.Error(), "paid 2 and terminated") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+// With no learning rate, every grounder is stuck.
+func TestEveryLossGetsTheSameRestarts(t *testing.T) {
+	for i, loss := range []grounding.NewLoss{losses.Likelihood, losses.Semantic, losses.Fuzzy, losses.Abduction} {
+		s := grounding.DefaultSettings()
+		s.Shards, s.Steps, s.LearningRate, s.Soft = 1, 128, 0, i == 1
+		trainer := toy.NewTrainer([]grounding.NewLoss{loss}, s, toy.Design.New(0))
+		for range 3 {
+			if err := trainer.Learn(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if trainer.Restarted() != 1 {
+			t.Errorf("loss %d was restarted %d times", i, trainer.Restarted())
+		}
+	}
+}
+
+func TestAGrounderThatGivesNaNIsAnError(t *testing.T) {
+	g := toy.Design.New(0)
+	g.Weights.Params()[0].Values()[0] = float32(math.NaN())
+	for _, loss := range []grounding.NewLoss{losses.Likelihood, losses.Abduction} {
+		if err := toy.NewTrainer([]grounding.NewLoss{loss}, grounding.DefaultSettings(), g).Learn(t.Context()); !errors.Is(err, neural.ErrNotFinite) {
+			t.Errorf("got %v", err)
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package grounding
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/nrm/nrm/agents/internal/seeds"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/parallel"
+	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/neural/archive"
+)
+
+// member trains one grounder of an ensemble, or the only one.
+type member struct {
+	trainer  *Trainer
+	index    int
+	grounder *Grounder
+	losses   []Loss
+	batches  []*Batch
+	adam     *neural.Adam
+	// These are moving means: of the first loss and the negative log-likelihood of an episode, and of the share of episodes misread.
+	loss, nll, misread float64
+	review             review
+}
+
+const (
+	// MaxGradient keeps one long, misread episode from upsetting Adam's moments.
+	MaxGradient = 10
+	// meanRate makes the moving means span about ten steps.
+	meanRate = 0.1
+	// fittedLoss, in nats an episode, gives an episode's rewards a probability of 0.95.
+	fittedLoss = 0.05
+	// fittedMisread takes its place where the loss need not come near 0.
+	fittedMisread = 0.02
+	// A grounder has converged when its loss is below convergedLoss, or after convergedSteps.
+	convergedLoss  = 0.003
+	convergedSteps = 1000
+)
+
+func newMember(t *Trainer, grounder *Grounder, losses []NewLoss) *member {
+	w, features, symbols := &grounder.Weights, grounder.Features(), grounder.Symbols()
+	m := &member{trainer: t, index: len(t.members), grounder: grounder, adam: neural.NewAdam(w, t.Shards, MaxGradient), loss: 1, nll: 1, misread: 1}
+	// The losses are far cheaper in Go than in a graph, so their gradient at the logits is fed in.
+	backward := neural.Compile(func(b *neural.Builder) []*graph.Node {
+		logits := grounder.Logits(b, b.Floats(ChunkFrames, features))
+		return []*graph.Node{w.Gradient(b, graph.ReduceAllSum(graph.Mul(logits, b.Floats(ChunkFrames, symbols))))}
+	})
+	for shard, reader := range NewReaders(t.Shards, ChunkFrames, grounder) {
+		b := &Batch{Shard: shard, reader: reader, backward: backward.NewCall(), gradient: m.adam.Shards[shard]}
+		for _, earlier := range t.members {
+			b.earlier = append(b.earlier, earlier.batches[shard].reader)
+		}
+		m.batches = append(m.batches, b)
+	}
+	for _, newLoss := range losses {
+		loss := newLoss(Setup{Settings: t.Settings, Symbols: symbols, Features: features, Machines: t.Machines, Member: m.index, Term: len(m.losses)})
+		if loss != nil {
+			m.losses = append(m.losses, loss)
+		}
+	}
+	return m
+}
+
+func (m *member) fitted() bool {
+	if m.trainer.soft() {
+		return m.misread < fittedMisread
+	}
+	return m.loss < fittedLoss
+}
+
+func (m *member) converged() bool {
+	return m.trainer.soft() && m.fitted() || m.loss < convergedLoss || m.adam.Steps >= convergedSteps
+}
+
+// step takes one gradient step.
+func (m *member) step(from *Buffer) error {
+	t, scores, soft := m.trainer, make([]batchScore, len(m.batches)), m.trainer.soft()
+	parallel.For(len(m.batches), func(i int) {
+		b := m.batches[i]
+		b.draw(from, t.Machines, seeds.Grounding.Rand(t.Seed, uint64(m.index)<<48|uint64(m.adam.Steps*len(m.batches)+i)))
+		scores[i] = b.score(m.losses, soft)
+		if !t.Frozen {
+			b.backpropagate()
+		}
+	})
+	var total batchScore
+	for _, score := range scores {
+		total.add(score)
+	}
+	if math.IsNaN(total.loss + total.nll) {
+		return ErrDiverged
+	} else if total.impossible > 0 && !t.Inexact {
+		return m.impossible()
+	}
+	if t.Frozen {
+		m.adam.Steps++ // The loss is still measured, and on new episodes.
+	} else {
+		m.adam.Step(t.LearningRate)
+	}
+	for _, loss := range m.losses {
+		if stateful, ok := loss.(Stateful); ok {
+			stateful.Update()
+		}
+	}
+	n := float64(total.episodes)
+	m.misread += meanRate * (float64(total.misread)/n - m.misread)
+	m.loss += meanRate * (total.loss/n - m.loss)
+	m.nll += meanRate * (total.nll/n - m.nll)
+	return nil
+}
+
+// impossible returns the error for the first episode of the latest step that no symbols could have earned.
+func (m *member) impossible() error {
+	for _, b := range m.batches {
+		if i := slices.IndexFunc(b.Episodes, func(s *Sequence) bool { return math.IsInf(s.logLikelihood, -1) }); i >= 0 {
+			e := b.Episodes[i].Episode
+			return fmt.Errorf("%w: task %d cannot give an episode that %v", automaton.ErrRewardsUnfit, e.Task+1, e.Trace)
+		}
+	}
+	return nil
+}
+
+func (m *member) checkpoint(a *archive.Archive, name string) {
+	m.adam.Checkpoint(a, name+"/adam")
+	archive.Value(a, name+"/loss", &m.loss)
+	archive.Value(a, name+"/review", &m.review)
+	archive.Value(a, name+"/misread", &m.misread)
+	if a.Holds(name + "/nll") {
+		archive.Value(a, name+"/nll", &m.nll)
+	} else {
+		m.nll = m.loss // Version 1 needed it only where the two are one.
+	}
+	for i, loss := range m.losses {
+		if stateful, ok := loss.(Stateful); ok {
+			stateful.Checkpoint(a, archive.Indexed(name+"/term", i))
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package grounding
+
+import (
+	"fmt"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural"
+)
+
+// Reader runs one or more grounders on the same frames. It is for one goroutine.
+type Reader struct {
+	call *neural.Call
+	rows int
+}
+
+// NewReaders returns readers that may run at the same time, each on a number of frames in one call.
+func NewReaders(count, rows int, grounders ...*Grounder) []*Reader {
+	program := neural.Compile(func(b *neural.Builder) (logits []*graph.Node) {
+		features := b.Floats(rows, grounders[0].Features())
+		for _, g := range grounders {
+			logits = append(logits, g.Logits(b, features))
+		}
+		return logits
+	})
+	all := make([]*Reader, count)
+	for i := range all {
+		all[i] = &Reader{program.NewCall(), rows}
+	}
+	return all
+}
+
+// Features returns the input of the next Run, with a row for each frame.
+func (r *Reader) Features() []float32 { return r.call.In[0] }
+
+// Run computes the logits of the Features.
+func (r *Reader) Run() error {
+	r.call.Run()
+	for _, logits := range r.call.Out {
+		if !vec.Finite(logits) {
+			return ErrDiverged
+		}
+	}
+	return nil
+}
+
+// ErrDiverged is the error for a grounder whose outputs are not finite.
+var ErrDiverged = fmt.Errorf("the grounder: %w", neural.ErrNotFinite)
+
+// Logits returns one grounder's for a row of the latest call.
+func (r *Reader) Logits(grounder, row int) []float32 {
+	return vec.Row(r.call.Out[grounder], row, len(r.call.Out[grounder])/r.rows)
+}
+
+// Each runs on any number of frames, and calls take with each frame's number and its row for Logits.
+func (r *Reader) Each(frames [][]float32, take func(frame, row int)) {
+	r.call.RunRows(r.rows, len(frames), func(i, row int) { copy(vec.Row(r.Features(), row, len(frames[i])), frames[i]) }, take)
+}
+
+// Read returns the first grounder's probabilities of the symbols, with a row for each frame. It reuses the memory of to.
+func (r *Reader) Read(to []float64, frames [][]float32) []float64 {
+	k := len(r.Logits(0, 0))
+	to = vec.Resize(to, k*len(frames))
+	r.Each(frames, func(i, row int) { vec.Softmax(vec.Row(to, i, k), r.Logits(0, row), 1) })
+	return to
+}

@@ -1,0 +1,209 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/nrm/nrm/agents/grounding"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/parallel"
+	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural/archive"
+)
+
+// trainingState holds the episodes of a trainer. In a deterministic environment they are
+// replay keys, since their frames would be a thousand times larger.
+type trainingState struct {
+	Shards []shardState `json:"shards"`
+	Buffer []replayKey  `json:"library"`
+	// Nondeterministic says that Stored takes the place of all replay keys. Its features are in an entry of their own.
+	Nondeterministic bool              `json:"nondeterministic,omitempty"`
+	Stored           []automaton.Trace `json:"stored,omitempty"`
+}
+
+type shardState struct {
+	Begun int         `json:"begun"`
+	Live  []replayKey `json:"plays"`
+	// These came from earlier weights, so playing again would not bring them back.
+	Beliefs [][]float64    `json:"beliefs"`
+	States  []episodeState `json:"standings"`
+}
+
+// storedFloats (16 MiB) bounds the features in a checkpoint, which is written every few seconds.
+const storedFloats = 4 << 20
+
+// Save writes the agent and the whole state of its training. Call it between rounds.
+func (t *Trainer) Save(w io.Writer) error {
+	file := archive.Create(w)
+	saveAgent(file, t.agent)
+	state := trainingState{Nondeterministic: !t.deterministic}
+	for _, w := range t.workers {
+		state.Shards = append(state.Shards, w.shardState())
+	}
+	var features []float32
+	if t.grounding != nil && t.deterministic {
+		for e := range t.grounding.Buffer.All() {
+			state.Buffer = append(state.Buffer, t.records[e].key)
+		}
+	} else if t.grounding != nil {
+		for e := range t.grounding.Buffer.Newest(storedFloats) {
+			state.Stored, features = append(state.Stored, e.Trace), append(features, slices.Concat(e.Features...)...)
+		}
+	}
+	t.checkpoint(file, &state)
+	if state.Nondeterministic {
+		archive.Array(file, "training/features", features)
+	}
+	return file.Close()
+}
+
+func (w *Worker) shardState() shardState {
+	s := shardState{Begun: w.begun}
+	for slot, e := range w.episodes {
+		if w.trainer.deterministic {
+			s.Live, s.Beliefs, s.States = append(s.Live, e.key), append(s.Beliefs, w.states[slot].belief), append(s.States, e.episodeState)
+		}
+	}
+	return s
+}
+
+func (t *Trainer) checkpoint(file *archive.Archive, state *trainingState) {
+	archive.Value(file, "training/episodes", state)
+	archive.Value(file, "training/tally", &t.statistics)
+	t.teacher.Checkpoint(file, "training/atlas")
+	t.learner.Checkpoint(file, "training/policy")
+	if t.grounding != nil {
+		t.grounding.Checkpoint(file, "training/grounder")
+	}
+	if t.induction != nil {
+		archive.Value(file, "training/revision", &t.induction.latest)
+	}
+	if t.rewards != nil && file.Holds("training/rewards") {
+		archive.Value(file, "training/rewards", t.rewards)
+	}
+}
+
+// Resume returns the trainer that Trainer.Save wrote. In a deterministic environment it goes on to the
+// same bits as if it had never stopped. In any other it keeps the newest episodes, and begins the live ones anew.
+func Resume(ctx context.Context, r io.Reader, source envs.Source) (*Trainer, error) {
+	a, file, err := load(r)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.SetWorld(envs.WorldOf(source)); err != nil {
+		return nil, err
+	}
+	return openTrainer(a, source, func(t *Trainer) error {
+		t.compile()
+		var state trainingState
+		if t.checkpoint(file, &state); file.Err() == nil && len(state.Shards) != len(t.workers) {
+			file.Fail(errors.New("the number of shards is wrong"))
+		}
+		if t.deterministic = !state.Nondeterministic; file.Err() != nil {
+			return damaged(file.Err())
+		} else if t.deterministic {
+			return t.replay(ctx, state)
+		}
+		if err := t.restoreStored(file, state.Stored); err != nil {
+			return damaged(err)
+		}
+		return parallel.Try(len(t.workers), func(i int) error {
+			t.workers[i].begun = state.Shards[i].Begun
+			return t.workers[i].beginAll()
+		})
+	})
+}
+
+func (t *Trainer) restoreStored(file *archive.Archive, traces []automaton.Trace) error {
+	size, frames := t.agent.network.Encoder().Size(), 0
+	for _, trace := range traces {
+		if frames += len(trace.Signals); trace.Task < 0 || trace.Task >= len(t.agent.Machines) {
+			return fmt.Errorf("there is no task %d", trace.Task)
+		}
+	}
+	features := make([]float32, frames*size)
+	archive.Array(file, "training/features", features)
+	rows := slices.Collect(slices.Chunk(features, size))
+	for _, trace := range traces {
+		t.store(&record{Episode: grounding.Episode{Trace: trace, Features: rows[:len(trace.Signals)]}})
+		rows = rows[len(trace.Signals):]
+	}
+	return file.Err()
+}
+
+// replay plays the stored episodes again, to get their signals and features back.
+func (t *Trainer) replay(ctx context.Context, state trainingState) error {
+	if t.grounding == nil {
+		state.Buffer = nil
+	}
+	records, slots := make([]*record, len(state.Buffer)), t.workers[0].Slots()
+	err := parallel.Try(len(t.workers), func(i int) error {
+		w := t.workers[i]
+		for first := i * slots; first < len(records); first += len(t.workers) * slots {
+			n := min(len(records)-first, slots)
+			if err := w.replay(ctx, state.Buffer[first:][:n]); err != nil {
+				return err
+			}
+			for slot, e := range w.episodes[:n] {
+				records[first+slot] = e.record
+			}
+		}
+		return w.restore(ctx, state.Shards[i])
+	})
+	if err != nil {
+		return err
+	}
+	for _, r := range records {
+		t.store(r)
+	}
+	return nil
+}
+
+func (w *Worker) restore(ctx context.Context, s shardState) error {
+	if n := w.Slots(); len(s.Live) != n || len(s.Beliefs) != n || len(s.States) != n {
+		return damaged(errors.New("the number of episodes in progress is wrong"))
+	}
+	if err := w.replay(ctx, s.Live); err != nil {
+		return err
+	}
+	w.begun = s.Begun
+	for slot := range w.episodes {
+		e := &w.episodes[slot]
+		copy(w.states[slot].belief, s.Beliefs[slot])
+		// An environment that only seemed deterministic may have ended the episode sooner this time.
+		s.States[slot].Ended = s.States[slot].Ended || e.Ended
+		e.episodeState = s.States[slot]
+	}
+	return nil
+}
+
+// replay plays an episode in each of the first slots.
+func (w *Worker) replay(ctx context.Context, keys []replayKey) error {
+	size := w.agent.actions.Size()
+	for slot, key := range keys {
+		if key.Task < 0 || key.Task >= len(w.agent.Machines) {
+			return damaged(fmt.Errorf("there is no task %d", key.Task))
+		}
+		w.open(slot, key.Task, key.Seed)
+	}
+	for step := 0; len(w.starts)+len(w.moves) > 0; step++ {
+		moves, err := w.step()
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		for _, move := range moves {
+			w.note(move)
+		}
+		for slot, key := range keys {
+			if step < len(key.Actions)/size && !w.episodes[slot].Ended {
+				w.move(slot, vec.Row(key.Actions, step, size))
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package agents
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/rl"
+)
+
+// Progress is the state of training after a round. Its means are over the latest episodes.
+//
+// Success here proves nothing, since rewards correct the belief in training. Only an [Evaluation] does.
+type Progress struct {
+	Steps, Episodes int
+	// Success is the lowest of the tasks' rates.
+	Success, Return, Length float64
+	rl.Losses
+	// GrounderLoss is the loss of an episode that the grounder learns from,
+	// and FreshNLL the negative log-likelihood of one that it has not yet learned from.
+	GrounderLoss, FreshNLL float64
+	// Impossible counts the episodes so far whose rewards the reward model of their time could not give.
+	Impossible int
+	// Curve is nil but on the rounds that end with a small evaluation.
+	Curve *CurvePoint
+}
+
+// outcome sums up a training episode.
+type outcome struct {
+	Task    int  `json:"task"`
+	Success bool `json:"success"`
+	// Achieved is success as far as the rewards tell: the nearest thing to it that a learner may know.
+	Achieved bool    `json:"gained"`
+	Return   float64 `json:"return"`
+	Length   int     `json:"length"`
+	NLL      float64 `json:"surprise"`
+	Laps     int     `json:"laps,omitempty"`
+}
+
+// statistics keeps what the metrics, the schedules and the stopping rule need.
+type statistics struct {
+	Episodes int          `json:"episodes"`
+	Recent   []outcome    `json:"recent"`
+	Mastery  aids.Mastery `json:"mastery"`
+	// NextConfirm and NextCurve are the steps before which no evaluation of that sort is made.
+	NextConfirm int `json:"next_exam"`
+	NextCurve   int `json:"next_curve"`
+	// BestLapRate is the most laps a step so far, to within lapGain, and BestLapStep is when it was reached.
+	BestLapRate float64 `json:"best_lap_rate,omitempty"`
+	BestLapStep int     `json:"best_lap_step,omitempty"`
+}
+
+const (
+	// recentEpisodes is the number of episodes that Progress averages.
+	recentEpisodes = 200
+	// lapGain is about the noise of the rate of laps over that many episodes.
+	lapGain = 0.02
+)
+
+func (s *statistics) add(outcomes []outcome) {
+	s.Episodes += len(outcomes)
+	s.Recent = append(s.Recent, outcomes...)
+	s.Recent = slices.Delete(s.Recent, 0, max(len(s.Recent)-recentEpisodes, 0))
+}
+
+func (s *statistics) endRound(steps int) {
+	var achieved, laps vec.Mean
+	for _, o := range s.Recent {
+		achieved.Count(o.Achieved)
+		laps = vec.Mean{Sum: laps.Sum + float64(o.Laps), N: laps.N + float64(o.Length)}
+	}
+	s.Mastery.Update(achieved.Value())
+	if laps.Value() > (1+lapGain)*s.BestLapRate {
+		s.BestLapRate, s.BestLapStep = laps.Value(), steps
+	}
+}
+
+func (t *Trainer) progress(losses rl.Losses) Progress {
+	p := Progress{Steps: t.agent.Steps, Episodes: t.statistics.Episodes, Losses: losses}
+	rates := make([]vec.Mean, len(t.agent.Machines))
+	var total, length, nll vec.Mean
+	for _, o := range t.statistics.Recent {
+		rates[o.Task].Count(o.Success)
+		total.Add(o.Return)
+		length.Add(float64(o.Length))
+		if t.rewards == nil || o.NLL < -math.Log(math.SmallestNonzeroFloat64) { // Impossible counts the others.
+			nll.Add(o.NLL)
+		}
+	}
+	p.Success, p.Return, p.Length, p.FreshNLL = slices.Min(vec.Values(rates)), total.Value(), length.Value(), nll.Value()
+	if t.grounding != nil {
+		p.GrounderLoss = t.grounding.Loss()
+	}
+	if t.rewards != nil {
+		p.Impossible = t.rewards.Impossible
+	}
+	return p
+}

@@ -1,0 +1,111 @@
+package agents
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nrm/nrm/agents/grounding"
+	"github.com/nrm/nrm/neural"
+)
+
+// Result is how training ended.
+type Result struct {
+	// Solved says that the evaluation reached the goal of the settings.
+	Solved bool `json:"solved"`
+	Steps  int  `json:"steps"`
+	Evaluation
+}
+
+// Callback is told of training as it goes.
+type Callback interface {
+	// AfterRound may save the trainer or use its agent. ErrStop ends training with an evaluation, and any other error at once.
+	AfterRound(t *Trainer, p Progress) error
+}
+
+// ErrStop is returned by a Callback, or by the report function of Train, to end training as its last step would.
+var ErrStop = errors.New("stop training")
+
+// roundGrace is how long a round may take to finish once training is told to stop. A longer one is lost.
+const roundGrace = time.Second
+
+// Train plays rounds until the settings say stop, and evaluates the agent. It calls report, if
+// not nil, after each round: the trainer may be saved then. If the context ends between
+// rounds it returns the context's Err itself, and the trainer may be saved or trained further.
+func (t *Trainer) Train(ctx context.Context, report func(Progress) error) (result Result, err error) {
+	roundCtx, abandon := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer abandon(nil)
+	defer context.AfterFunc(ctx, func() {
+		time.AfterFunc(roundGrace, func() { abandon(fmt.Errorf("a round was abandoned: %w", ctx.Err())) })
+	})()
+	for stop := false; ; {
+		length := t.nextLength()
+		if t.due() {
+			result.Evaluation, result.Solved, err = t.confirm(ctx)
+		}
+		if !result.Solved && err == nil && (length == 0 || stop) {
+			result.Evaluation, _, err = t.evaluate(ctx, ConfirmEpisodes, 0)
+			result.Solved, length = result.Success >= t.agent.Settings.Goal(), 0
+		}
+		if ctx.Err() != nil {
+			return Result{}, ctx.Err()
+		} else if result.Steps = t.agent.Steps; result.Solved || length == 0 || err != nil {
+			return result, err
+		}
+		failure := t.playRound(roundCtx, length, report)
+		if stop = errors.Is(failure, ErrStop); failure != nil && !stop {
+			return Result{}, failure
+		}
+	}
+}
+
+func (t *Trainer) playRound(ctx context.Context, length int, report func(Progress) error) error {
+	progress, err := t.Round(ctx, length)
+	if errors.Is(err, neural.ErrNotFinite) {
+		key, rate := "learning_rate", t.agent.Settings.LearningRate
+		if errors.Is(err, grounding.ErrDiverged) {
+			key, rate = "grounder_learning_rate", t.agent.Settings.GrounderLearningRate
+		}
+		return &SettingError{"training diverged (" + err.Error() + "), which smaller steps may prevent", key, fmt.Sprintf("%.3g", rate/10)}
+	} else if err != nil {
+		return err
+	}
+	if progress.Curve, err = t.measureCurve(ctx); err != nil {
+		return err
+	}
+	if report != nil {
+		err = report(progress)
+	}
+	for _, callback := range t.callbacks {
+		if err == nil {
+			err = callback.AfterRound(t, progress)
+		}
+	}
+	return err
+}
+
+// The last round is shortened to use the steps that are left, if those are leastShortRound or a share leastShortShare of
+// all. Otherwise they go unused, and a run that is then trained further goes as one that never stopped.
+const leastShortRound, leastShortShare = 1024, 0.5
+
+// nextLength returns the steps of each slot in the next round, or 0 if the steps allow none.
+func (t *Trainer) nextLength() int {
+	s := t.agent.Settings
+	left := s.Cap() - t.agent.Steps
+	if left < s.Envs*s.Rollout && left < leastShortRound && float64(left) < leastShortShare*float64(s.Cap()) {
+		return 0
+	}
+	return max(min(left/s.Envs, s.Rollout), 0)
+}
+
+// SetStop replaces the settings Steps and Until, to train further than was first asked.
+func (t *Trainer) SetStop(steps int, until float64) error {
+	s := t.agent.Settings
+	s.Steps, s.Until = steps, until
+	if err := s.Check(); err != nil {
+		return err
+	}
+	t.agent.Settings = s
+	return nil
+}

@@ -1,0 +1,345 @@
+package automaton
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+// ErrRewardsUnfit is wrapped by the error for rewards that no sequence of symbols could have earned.
+var ErrRewardsUnfit = errors.New("the environment's rewards fit no reading of the task")
+
+// UnfitError is the error of FitRewards. It holds the episodes, which other machines may fit.
+type UnfitError struct {
+	Traces []Trace
+	error
+}
+
+func (e *UnfitError) Unwrap() error { return e.error }
+
+// Trace is the signals of one episode of a task.
+type Trace struct {
+	Task    int      `json:"task"`
+	Signals []Signal `json:"signals"`
+}
+
+const (
+	// searchSpread is wide, so that a candidate scale is not ruled out before a decay has been fitted.
+	searchSpread = 0.25
+	// The best few candidates are refined, each for a few rounds of hard EM. More of either changed no fit in the tests.
+	refinedCandidates, refinements = 3, 4
+	// eventDeviations from the commonest reward, a step is taken to have paid something.
+	eventDeviations = 5
+	// Rewards are refused once leastEvidence episodes or events show that over mostUnexplained of the episodes
+	// with an event fit nothing, that payments are off by over mostSpread, or that the noise is no noise.
+	leastEvidence                                = 5
+	mostUnexplained, mostSpread, mostCorrelation = 0.25, 0.15, 0.6
+)
+
+// FitRewards finds how the rewards of some episodes follow from those of their tasks' machines. It needs no symbols.
+// Until some step has paid, the scale is a guess. With an error, the model is the best that was found.
+func FitRewards(machines []*Probabilistic, traces []Trace) (RewardModel, error) {
+	f := rewardFit{traces: traces}
+	for _, p := range machines {
+		f.chains = append(f.chains, p.signalChain())
+	}
+	for _, trace := range traces {
+		for _, s := range trace.Signals {
+			f.leastNoise = max(f.leastNoise, leastNoise*math.Abs(s.Reward))
+		}
+	}
+	if exact := f.decode(RewardModel{Scale: 1}); len(exact.unexplained) == 0 {
+		return exact.model, nil
+	}
+	var candidates []decoding
+	for _, model := range f.candidates() {
+		candidates = append(candidates, f.decode(model))
+	}
+	slices.SortStableFunc(candidates, betterFirst)
+	candidates = candidates[:min(len(candidates), refinedCandidates)]
+	for i := range candidates {
+		for range refinements {
+			candidates[i] = f.decode(candidates[i].refit())
+		}
+	}
+	best := slices.MinFunc(candidates, betterFirst)
+	if err := f.judge(best); err != nil {
+		return best.model, &UnfitError{traces, err}
+	}
+	return best.model, nil
+}
+
+// signalChain returns the machine that reads its own signals in place of symbols, and mostly stays where it is.
+func (p *Probabilistic) signalChain() *Probabilistic {
+	var arcs []Arc
+	for q := range p.States {
+		first := len(arcs)
+		for _, arc := range p.Leaving(q) {
+			arc.Symbol, arc.Weight = arc.Signal, p.priorOf(arc)
+			if !slices.Contains(arcs[first:], arc) {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	chain := NewProbabilistic(p.States, len(p.Signals), p.Signals, arcs)
+	chain.usual, chain.Model = p.usual, p.Model
+	return chain
+}
+
+// Possible reports whether any symbols could have earned an episode's signals.
+func (p *Probabilistic) Possible(observed []Signal) bool {
+	var trellis Trellis
+	return trellis.forward(p, slices.Repeat([]float64{1}, len(observed)*p.Symbols), observed).mantissa > 0
+}
+
+// Infer returns the likeliest way through a machine that gives an episode's signals, when most steps are taken to do
+// nothing. It returns the state that it ends in and its laps, or false if the machine cannot give them.
+func (p *Probabilistic) Infer(m *Machine, observed []Signal) (state, laps int, ok bool) {
+	likely := *p
+	likely.Arcs = slices.Clone(p.Arcs)
+	for i, arc := range likely.Arcs {
+		likely.Arcs[i].Weight = p.priorOf(arc)
+	}
+	var trellis Trellis
+	symbols, ok := trellis.Likeliest(&likely, slices.Repeat([]float64{1}, len(observed)*p.Symbols), observed)
+	for _, symbol := range symbols {
+		if m.Lap(state, symbol) {
+			laps++
+		}
+		state = m.Step(state, symbol)
+	}
+	return state, laps, ok
+}
+
+// priorOf returns how likely an arc is taken to be when nothing is known of the symbols.
+func (p *Probabilistic) priorOf(arc Arc) float64 {
+	if arc.To == arc.From && p.Signals[arc.Signal].Reward == p.usual {
+		return usualShare
+	}
+	return 1 - usualShare
+}
+
+type rewardFit struct {
+	chains  []*Probabilistic
+	traces  []Trace
+	trellis Trellis
+	// leastNoise is the same for every model, or the one with the least would win on steps that pay exactly.
+	leastNoise float64
+}
+
+// decoding is the likeliest machine rewards behind all the traces, under one model.
+type decoding struct {
+	model         RewardModel
+	steps         []decodedStep
+	logLikelihood float64
+	// unexplained lists the traces that the model cannot give, and eventful counts the others in which something paid.
+	unexplained []Trace
+	eventful    int
+}
+
+type decodedStep struct {
+	observed, reward, largest float64
+	step                      int
+	usual                     bool
+}
+
+func betterFirst(a, b decoding) int {
+	return cmp.Or(cmp.Compare(len(a.unexplained), len(b.unexplained)), cmp.Compare(b.logLikelihood, a.logLikelihood))
+}
+
+func (f *rewardFit) decode(model RewardModel) decoding {
+	model.Noise = max(model.Noise, f.leastNoise)
+	d := decoding{model: model}
+	var ones []float64
+	for _, trace := range f.traces {
+		chain := f.chains[trace.Task]
+		chain.Model = &model
+		for len(ones) < len(trace.Signals)*chain.Symbols {
+			ones = append(ones, 1)
+		}
+		numbers, ok := f.trellis.Likeliest(chain, ones, trace.Signals)
+		if !ok {
+			d.unexplained = append(d.unexplained, trace)
+			continue
+		}
+		d.logLikelihood += f.trellis.logDensity
+		eventful := false
+		for t, number := range numbers {
+			reward := chain.Signals[number].Reward
+			d.steps = append(d.steps, decodedStep{trace.Signals[t].Reward, reward, chain.largest, t, reward == chain.usual})
+			eventful = eventful || reward != chain.usual
+		}
+		if eventful {
+			d.eventful++
+		}
+	}
+	return d
+}
+
+// candidates pairs a few of the rewards that stand out with each that the machines can pay.
+func (f *rewardFit) candidates() (models []RewardModel) {
+	var all, ends []float64
+	for _, trace := range f.traces {
+		for _, s := range trace.Signals {
+			if all = append(all, s.Reward); s.Terminated {
+				ends = append(ends, s.Reward)
+			}
+		}
+	}
+	slices.Sort(all)
+	slices.Sort(ends)
+	mode, noise := densest(all)
+	add := func(scale, level, usual float64) {
+		m := RewardModel{Scale: scale, Cost: scale*usual - level, Noise: noise, Spread: searchSpread}
+		if scale > 0 && !slices.ContainsFunc(models, func(o RewardModel) bool {
+			return math.Abs(o.Scale/scale-1) < searchSpread/4 && math.Abs(o.Cost-m.Cost) <= noise
+		}) {
+			models = append(models, m)
+		}
+	}
+	// In very short episodes the commonest reward may not be that of the usual step.
+	for _, level := range slices.Compact([]float64{mode, all[len(all)/8], all[len(all)/2], 0}) {
+		events := slices.DeleteFunc(slices.Clone(all), func(r float64) bool { return math.Abs(r-level) <= eventDeviations*noise })
+		for _, chain := range f.chains {
+			add(max(1, 4*farthest*noise/chain.smallestGap()), level, chain.usual) // Nothing has paid yet.
+			for _, event := range slices.Concat(spaced(events), spaced(ends)) {
+				for _, s := range chain.Signals {
+					if s.Reward != chain.usual && math.Abs(event-level) > 2*noise {
+						add((event-level)/(s.Reward-chain.usual), level, chain.usual)
+					}
+				}
+			}
+		}
+		if noise > 0 && len(events) < len(all)/4 {
+			break
+		}
+	}
+	return models
+}
+
+// densest returns the middle of the shortest range that holds a third of some sorted values, and the deviation of a normal that is as dense.
+func densest(sorted []float64) (mode, deviation float64) {
+	const widthOfNormalThird = 0.861
+	n, best := len(sorted)/3, 0
+	for i := range len(sorted) - n {
+		if sorted[i+n]-sorted[i] < sorted[best+n]-sorted[best] {
+			best = i
+		}
+	}
+	return sorted[best+n/2], (sorted[best+n] - sorted[best]) / widthOfNormalThird
+}
+
+// spaced returns a few evenly spaced entries of a list.
+func spaced(values []float64) (some []float64) {
+	const count = 5
+	for i := 0; i < count && len(values) > 0; i++ {
+		some = append(some, values[i*(len(values)-1)/(count-1)])
+	}
+	return slices.Compact(some)
+}
+
+// refit returns the model that best gives the observed rewards from the decoded ones.
+func (d decoding) refit() RewardModel {
+	// A decay must cut the squared error by this many variances, which noise alone does once in 16,000 fits.
+	const significance = 16
+	plain := d.regress(false)
+	if decaying := d.regress(true); decaying.Decay > 0 && d.squaredError(plain, decaying)-d.squaredError(decaying, decaying) > significance {
+		return decaying
+	}
+	return plain
+}
+
+// regress fits the mean by least squares, with each step weighed as the old model has it, and then the deviations.
+func (d decoding) regress(decays bool) RewardModel {
+	// A faint pull to the old model settles whatever the steps leave open.
+	const pull = 1e-6
+	m := d.model
+	x, y := mat.NewDense(len(d.steps)+3, 3, nil), mat.NewVecDense(len(d.steps)+3, nil)
+	for i, s := range d.steps {
+		weight, time := 1/math.Sqrt(m.variance(m.Scale*s.reward)), 0.0
+		if decays {
+			time = float64(s.step)
+		}
+		x.SetRow(i, []float64{weight * m.Scale * s.reward, -weight * m.Scale * s.reward * time, -weight * m.Scale * s.largest})
+		y.SetVec(i, weight*(s.observed+m.Cost-m.Scale*s.reward))
+	}
+	for j := range 3 {
+		x.Set(len(d.steps)+j, j, pull*max(mat.Norm(x.ColView(j), 2), 1))
+	}
+	var change mat.VecDense
+	if err := change.SolveVec(x, y); err != nil || len(d.steps) == 0 || !(change.AtVec(0) > -1) {
+		return m
+	}
+	m.Cost += change.AtVec(2) * m.Scale * d.steps[0].largest
+	m.Scale, m.Decay = m.Scale*(1+change.AtVec(0)), change.AtVec(1)/(1+change.AtVec(0))
+
+	var usual []float64
+	var events, excess, size float64
+	for _, s := range d.steps {
+		if scaled := m.scaled(s.reward, s.step); s.usual {
+			usual = append(usual, s.observed+m.Cost-scaled)
+		} else {
+			events, excess, size = events+1, excess+math.Pow(s.observed+m.Cost-scaled, 2), size+scaled*scaled
+		}
+	}
+	if len(usual) > 1 {
+		m.Noise = math.Sqrt(stat.MomentAbout(2, usual, 0, nil))
+	}
+	// Only what is well beyond the noise counts as spread.
+	m.Spread = math.Sqrt(max(excess-(events+3*math.Sqrt(2*events))*m.Noise*m.Noise, 0) / max(size, math.SmallestNonzeroFloat64))
+	return m
+}
+
+// squaredError returns that of one model's means, in the variances of another.
+func (d decoding) squaredError(means, variances RewardModel) (sum float64) {
+	for _, s := range d.steps {
+		scaled := means.scaled(s.reward, s.step)
+		sum += math.Pow(s.observed+means.Cost-scaled, 2) / variances.variance(variances.scaled(s.reward, s.step))
+	}
+	return sum
+}
+
+// judge returns an error if the best model is no fair account of the rewards.
+func (f *rewardFit) judge(d decoding) error {
+	if n := len(d.unexplained); n >= leastEvidence && float64(n) > mostUnexplained*float64(n+d.eventful) {
+		trace := slices.MinFunc(d.unexplained, func(a, b Trace) int { return len(a.Signals) - len(b.Signals) })
+		return fmt.Errorf("%w, at any scale, step cost or noise: %d of %d episodes are impossible, such as one that %v",
+			ErrRewardsUnfit, n, len(f.traces), trace)
+	}
+	if d.eventful >= leastEvidence && d.model.Spread > mostSpread {
+		return fmt.Errorf("%w: at the best scale, %.3g, its payments are off by %.0f%%", ErrRewardsUnfit, d.model.Scale, 100*d.model.Spread)
+	}
+	var before, after []float64
+	for i, s := range d.steps {
+		if s.step > 0 && s.usual && d.steps[i-1].usual {
+			before, after = append(before, d.steps[i-1].observed-d.model.scaled(d.steps[i-1].reward, s.step-1)), append(after, s.observed-d.model.scaled(s.reward, s.step))
+		}
+	}
+	const leastPairs = 200
+	if noisy := d.model.Noise > 2*f.leastNoise; noisy && len(before) >= leastPairs && stat.Correlation(before, after, nil) > mostCorrelation {
+		return fmt.Errorf("%w: they drift from step to step as a dense reward of its own does, and not as noise", ErrRewardsUnfit)
+	}
+	return nil
+}
+
+// String tells the last few rewards of the episode.
+func (t Trace) String() string {
+	const most = 8
+	signals := t.Signals
+	text := fmt.Sprintf("paid %d rewards, the last of them", len(signals))
+	if len(signals) <= most {
+		text = "paid"
+	}
+	for _, s := range signals[max(len(signals)-most, 0):] {
+		text += fmt.Sprintf(" %.4g", s.Reward)
+	}
+	if len(signals) > 0 && signals[len(signals)-1].Terminated {
+		return text + " and terminated"
+	}
+	return text + " and did not terminate"
+}
