@@ -294,7 +294,6 @@ class Encoder:
     def __init__(self, space: Space, first: Any, args: argparse.Namespace) -> None:
         self.shrink: int = args.shrink
         parts = list(parts_of(space))
-        args.bytes = args.bytes or rounds_well(parts, first)
         if args.axes and args.axes != "flat" and "".join(sorted(args.axes)) not in ("hw", "chw", "htw", "chtw"):
             raise Misuse(f"--axes {args.axes}: give h and w, and c or t or both, in the order of the picture's axes; or flat")
         axes = [picture_axes(part.space, args.axes) if not (args.bytes and part.keys) else "" for part in parts]
@@ -326,19 +325,6 @@ class Encoder:
     def __call__(self, observation: Any) -> bytes:
         floats = b"".join([encode(observation).tobytes() for encode in self.floats])
         return self.array(observation).tobytes() + floats if self.layers else floats
-
-
-def rounds_well(parts: list[Part], first: Any) -> bool:
-    """Report whether bytes keep enough of an observation: agents take no floats."""
-
-    def rounds(part: Part) -> bool:
-        if part.fits_bytes() or not isinstance(part.space, spaces.Box):
-            return part.fits_bytes()
-        low, high = part.bounds()
-        bounded = (low > -UNBOUNDED) & (high < UNBOUNDED)
-        return part.numbers(first).dtype.kind == "f" and bool((bounded | (np.abs(part.numbers(first)) < 10)).all())
-
-    return all(map(rounds, parts))
 
 
 # Actions

@@ -72,6 +72,8 @@ func TestAdapterObservations(t *testing.T) {
 		{sample("'point': 'grey'") + " --key image --shrink 2", "2×2×1, in patches of 2", []byte{0, 2, 8, 10}},
 		{sample("") + " --render", "1×2×3, in patches of 1", bytes.Repeat([]byte{9}, 6)},
 		{"FrozenLake-v1", "a vector of length 16", append([]byte{255}, make([]byte, 15)...)},
+		{sample(""), "a float vector of length 6", floats(0, 1, 0, -1, 99, 1)},
+		{sample("'point': 'planes'"), "1×5×3 floats, in patches of 1", floats(1, 0, 0, 1, 0, 0.2, 1, 0, 0.4)},
 		{sample("'point': 'wide'"), "a float vector of length 1", floats(1 << 24)},
 		{sample("'point': 'stack'"), "1×2×6, in patches of 1", []byte{0, 1, 2, 6, 7, 8, 3, 4, 5, 9, 10, 11}},
 		{sample("'point': 'stack'") + " --axes tchw", "2×3×2, in patches of 1", []byte{0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11}},
@@ -124,7 +126,7 @@ func TestAwkwardEnvironmentsPassTheCheck(t *testing.T) {
 	for class, want := range map[string]string{
 		"WideBounds": "a float vector of length 1", "EndlessIntegers": "a float vector of length 1", "LargeFloats": "a float vector of length 1",
 		"Planes": "20×20×8, in patches of 10", "Stack": "20×20×6, in patches of 10", "Mission": "a float vector of length 37",
-		"TwoLevers": "a vector of length 5", "Boots": "a vector of length 8",
+		"TwoLevers": "a vector of length 5", "Boots": "a float vector of length 8",
 	} {
 		r := Must(Check(t.Context(), Must(adapter(t, "testdata/environments.py:"+class).Connect(t.Context())), nil, 300))
 		if r.Violation != "" || r.Warnings != nil || !r.Deterministic || r.Spec.DescribeObservations() != want {
@@ -201,7 +203,7 @@ func TestControlExamplesTellTheirRegions(t *testing.T) {
 	} {
 		env := Must(adapter(t, "../../examples/gymnasium/swing.py:"+class).Connect(t.Context()))
 		r := Must(Check(t.Context(), env, Machines(c.task, env.Symbols()), 1000))
-		if symbols := strings.Join(env.Symbols(), " "); symbols != c.symbols || r.Violation != "" || !r.Deterministic || r.Successes == 0 {
+		if symbols := strings.Join(env.Symbols(), " "); symbols != c.symbols || r.Violation != "" || r.Warnings != nil || !r.Deterministic || r.Successes == 0 {
 			t.Errorf("%s tells %s: %+v", class, symbols, r)
 		}
 	}
