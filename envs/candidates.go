@@ -16,13 +16,11 @@ type candidates []int32
 
 // A reward may be off by this share of its size, which allows for 33.33 and for
 // float32, and by this much in all, which allows for a 0 made by subtracting those.
-// A step cost of 0.001 is still refused.
+// A step cost of 0.001 makes them inexact.
 const (
 	relativeSlack = 1e-3
 	absoluteSlack = 1e-4
 )
-
-var errEndingsAlike = errors.New("the episode's rewards fit both success and failure; have the environment tell symbols or its success, or give the two endings different rewards")
 
 func near(exact, reward float64) bool {
 	return math.Abs(exact-reward) <= relativeSlack*math.Abs(exact)+absoluteSlack
@@ -46,10 +44,10 @@ func (c *candidates) lap(m *automaton.Machine, reward float64) (isLap bool) {
 	return isLap
 }
 
-// pay keeps the states that a step with this reward can lead to. It returns the
-// reward as the machine has it, and what the step did to the task.
-func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) (exact float64, outcome automaton.Outcome, err error) {
-	exact = math.Inf(1)
+// pay keeps the states that a step with this reward can lead to. It returns what
+// the step did to the task, or that it may have been either ending. If the machine cannot pay the reward, no state is left.
+func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) (outcome automaton.Outcome, ambiguous bool) {
+	exact := math.Inf(1)
 	for _, q := range *c {
 		for s := range m.Symbols {
 			if r := m.Reward(int(q), s); math.Abs(r-reward) < math.Abs(exact-reward) {
@@ -58,10 +56,9 @@ func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) 
 		}
 	}
 	if !near(exact, reward) {
-		return 0, 0, fmt.Errorf("it paid %v, and after the rewards so far the task's machine can pay only %s; "+
-			"check the task and its kind of reward, or have the environment tell symbols", reward, c.payable(m))
+		*c = (*c)[:0]
+		return automaton.Running, false
 	}
-
 	from := len(*c)
 	var reached [3]bool // by outcome
 	for _, q := range (*c)[:from] {
@@ -74,7 +71,8 @@ func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) 
 	}
 	switch ends := terminated || !reached[automaton.Running]; {
 	case ends && reached[automaton.Success] && reached[automaton.Failure]:
-		return 0, 0, errEndingsAlike
+		*c = (*c)[:0]
+		return automaton.Running, true
 	case ends && reached[automaton.Success]:
 		outcome = automaton.Success
 	case ends && reached[automaton.Failure]:
@@ -83,23 +81,7 @@ func (c *candidates) pay(m *automaton.Machine, reward float64, terminated bool) 
 	next := slices.DeleteFunc(slices.Delete(*c, 0, from), func(q int32) bool { return outcomeOf(m, int(q)) != outcome })
 	slices.Sort(next)
 	*c = slices.Compact(next)
-	return exact, outcome, nil
-}
-
-// payable lists the rewards that the next step could pay.
-func (c *candidates) payable(m *automaton.Machine) string {
-	var rewards []float64
-	for _, q := range *c {
-		for s := range m.Symbols {
-			rewards = append(rewards, m.Reward(int(q), s))
-		}
-	}
-	slices.Sort(rewards)
-	var words []string
-	for _, r := range rewards {
-		words = append(words, strconv.FormatFloat(r, 'g', 6, 64))
-	}
-	return strings.Join(slices.Compact(words), ", ")
+	return outcome, false
 }
 
 // only returns the state if the rewards leave just one, and otherwise Unknown.

@@ -59,8 +59,6 @@ func judged(task string, results ...Result) Source {
 func TestCustomEpisodes(t *testing.T) {
 	const task, third = "F(a & F b) & G !c", 100.0 / 3
 	abc := []string{"a", "b", "c"}
-	exact := Machines("F(a & F(b & F c))", []string{"empty", "c", "b", "a"})[0]
-	thirds := fmt.Sprint([]float64{exact.Reward(0, 3), exact.Reward(1, 2), exact.Reward(2, 1)}, " success")
 	for _, c := range []struct {
 		source Source
 		want   string
@@ -78,8 +76,8 @@ func TestCustomEpisodes(t *testing.T) {
 
 		{scripted(task, nil, Result{Reward: 50}, Result{Reward: 50}), "[50 50] success"},
 		{scripted(task, nil, Result{Reward: 50}, Result{Reward: -150, Terminated: true}), "[50 -150] terminated"},
-		{scripted(task, nil, Result{Reward: 1e-6, Terminated: true}), "[0] stopped"},
-		{scripted("F(a & F(b & F c))", nil, Result{Reward: float64(float32(third))}, Result{Reward: 33.33}, Result{Reward: 33.34}), thirds},
+		{scripted(task, nil, Result{Reward: 1e-6, Terminated: true}), "[1e-06] stopped"},
+		{scripted("F(a & F(b & F c))", nil, Result{Reward: float64(float32(third))}, Result{Reward: 33.33}, Result{Reward: 33.34}), "[33.33333206176758 33.33 33.34] success"},
 		{scripted(task, nil, Result{Reward: 4.99}, Result{Reward: 50}, Result{Reward: 50}), "[4.99 50 50] truncated"},
 		{scripted(task, nil, Result{Reward: -0.01, Outcome: automaton.Success}, Result{Reward: 5, Terminated: true}), "[-0.01 5] terminated"},
 		{scripted(task, nil, Result{Reward: -0.01}, Result{Reward: 5, Terminated: true, Outcome: automaton.Success}), "[-0.01 5] success"},

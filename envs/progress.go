@@ -37,7 +37,7 @@ func (p *product) follow(episode *progress, result *Result) (reward float64, err
 	case result.number > 0:
 		reward, outcome = episode.read(int(p.symbolOf[result.number-1]))
 	case p.symbols == nil:
-		if result.Reward, outcome, err = episode.infer(result); err != nil {
+		if outcome, err = episode.infer(result); err != nil {
 			return 0, err
 		}
 	default:
@@ -76,18 +76,16 @@ func outcomeOf(m *automaton.Machine, q int) automaton.Outcome {
 }
 
 // infer takes the step that a reward shows, for as long as the episode's rewards are exactly the machine's.
-func (p *progress) infer(result *Result) (reward float64, outcome automaton.Outcome, err error) {
+func (p *progress) infer(result *Result) (automaton.Outcome, error) {
 	if p.states.lap(p.machine, result.Reward) {
 		p.truth.Laps++
 	}
-	exact, outcome, err := p.states.pay(p.machine, result.Reward, result.Terminated && !result.Failed)
-	if errors.Is(err, errEndingsAlike) && result.Outcome == automaton.Running {
-		return 0, 0, err
-	} else if err != nil || len(p.states) == 0 {
-		p.states, exact = p.states[:0], result.Reward
+	outcome, ambiguous := p.states.pay(p.machine, result.Reward, result.Terminated && !result.Failed)
+	if ambiguous && result.Outcome == automaton.Running {
+		return 0, errors.New("the episode's rewards fit both success and failure; have the environment tell symbols or its success, or give the two endings different rewards")
 	}
 	p.truth.State = p.states.only()
-	return exact, outcome, nil
+	return outcome, nil
 }
 
 // doneWhenCut reports whether the task is done in an episode that ends with its machine still running.

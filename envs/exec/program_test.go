@@ -29,7 +29,7 @@ func TestPrograms(t *testing.T) {
 	for _, c := range []struct{ command, want string }{
 		{tellsSymbols + steps(`{"bytes":2,"symbols":["a"]}\nxy`), "[100] success"},
 		{tellsSymbols + steps(`{"bytes":2,"symbols":[null],"terminated":[true]}\r\nxy`), "[0] stopped"},
-		{paysRewards + steps(`{"bytes":2,"rewards":[100.00001]}\n\n\n`), "[100] success"},
+		{paysRewards + steps(`{"bytes":2,"rewards":[100.00001]}\n\n\n`), "[100.00001] success"},
 
 		{" ", "needs a command"},
 		{"echo no licence >&2; exit 7", `awaiting its greeting: it ended (exit status 7) after saying "no licence"`},
