@@ -103,7 +103,6 @@ func judge(a *Agent, truth envs.Truth, trace automaton.Trace) envs.Truth {
 		return truth
 	}
 	task := a.tasks[trace.Task]
-	state, laps, ok := task.Probabilistic.Infer(task.Machine, trace.Signals)
-	truth.Laps, truth.Success = laps, ok && (task.Machine.Accepting(state) || laps > 0 && !trace.Signals[len(trace.Signals)-1].Terminated)
+	truth.Success, truth.Laps, _ = task.Probabilistic.Infer(task.Machine, trace.Signals)
 	return truth
 }

@@ -98,8 +98,8 @@ func (p *Probabilistic) Possible(observed []Signal) bool {
 }
 
 // Infer returns the likeliest way through a machine that gives an episode's signals, when most steps are taken to do
-// nothing. It returns the state that it ends in and its laps, or false if the machine cannot give them.
-func (p *Probabilistic) Infer(m *Machine, observed []Signal) (state, laps int, ok bool) {
+// nothing. It returns whether that is a success and its laps, or false if the machine cannot give them.
+func (p *Probabilistic) Infer(m *Machine, observed []Signal) (success bool, laps int, ok bool) {
 	likely := *p
 	likely.Arcs = slices.Clone(p.Arcs)
 	for i, arc := range likely.Arcs {
@@ -107,13 +107,14 @@ func (p *Probabilistic) Infer(m *Machine, observed []Signal) (state, laps int, o
 	}
 	var trellis Trellis
 	symbols, ok := trellis.Likeliest(&likely, slices.Repeat([]float64{1}, len(observed)*p.Symbols), observed)
+	state := 0
 	for _, symbol := range symbols {
 		if m.Lap(state, symbol) {
 			laps++
 		}
 		state = m.Step(state, symbol)
 	}
-	return state, laps, ok
+	return ok && (m.Accepting(state) || laps > 0 && !m.Terminal(state)), laps, ok
 }
 
 // priorOf returns how likely an arc is taken to be when nothing is known of the symbols.

@@ -99,8 +99,10 @@ func TestNoiseAloneIsNotTakenForProgress(t *testing.T) {
 	model, err := automaton.FitRewards([]*automaton.Probabilistic{p}, traces)
 	p.Model = &model
 	for _, trace := range traces {
-		if state, _, ok := p.Infer(errand(automaton.Distance), trace.Signals); err != nil || !ok || state != 0 {
-			t.Fatalf("under %+v (%v), an idle episode ends in state %d", model, err, state)
+		for step, signal := range trace.Signals {
+			if decoded, _ := p.Decode(make([]float64, len(p.Signals)), signal, step); err != nil || p.Pays(decoded) || !p.Possible(trace.Signals) {
+				t.Fatalf("under %+v (%v), an idle step is taken for %+v", model, err, decoded)
+			}
 		}
 	}
 }

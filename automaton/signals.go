@@ -1,6 +1,7 @@
 package automaton
 
 import (
+	"fmt"
 	"math"
 	"slices"
 )
@@ -29,6 +30,25 @@ const (
 	// usualShare is the prior probability of a step on which nothing happens.
 	usualShare = 0.9
 )
+
+// String says it in words.
+func (m *RewardModel) String() string {
+	text := fmt.Sprintf("%.3g × the machine's", m.Scale)
+	if m.Decay > 0 {
+		text += fmt.Sprintf(" × (1 − %.3g × steps)", m.Decay)
+	}
+	// Less is rounding.
+	least := 1e-5 * m.Scale
+	if noticeable := max(least, m.Noise/10); m.Cost > noticeable {
+		text += fmt.Sprintf(", less %.3g a step", m.Cost)
+	} else if m.Cost < -noticeable {
+		text += fmt.Sprintf(", plus %.3g a step", -m.Cost)
+	}
+	if m.Noise > 10*least {
+		text += fmt.Sprintf(", with noise of %.3g", m.Noise)
+	}
+	return text
+}
 
 func (m *RewardModel) scaled(reward float64, step int) float64 {
 	return m.Scale * reward * max(1-m.Decay*float64(step), 0)

@@ -1,12 +1,8 @@
 package envs
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/nrm/nrm/automaton"
 )

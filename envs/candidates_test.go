@@ -13,8 +13,8 @@ func TestRewardsMayLeaveTheStateOpen(t *testing.T) {
 		Outcomes: []automaton.Outcome{3: automaton.Success},
 	}
 	m, states := eitherOrder, candidates{0}
-	if _, _, err := states.pay(m, 50, false); err != nil || len(states) != 2 || states.only() != Unknown {
-		t.Errorf("after one of a and b: %v, %v", states, err)
+	if _, ambiguous := states.pay(m, 50, false); ambiguous || len(states) != 2 || states.only() != Unknown {
+		t.Errorf("after one of a and b: %v", states)
 	}
 
 	// Symbol 0 stays, 1 succeeds and 2 fails, and nothing pays but for the reward given here.
@@ -27,12 +27,12 @@ func TestRewardsMayLeaveTheStateOpen(t *testing.T) {
 	}
 	for terminated, want := range map[bool]automaton.Outcome{false: automaton.Running, true: automaton.Failure} {
 		states = candidates{0}
-		if _, got, err := states.pay(silent(1), 0, terminated); err != nil || got != want {
-			t.Errorf("terminated %v: outcome %v, %v", terminated, got, err)
+		if got, ambiguous := states.pay(silent(1), 0, terminated); ambiguous || got != want {
+			t.Errorf("terminated %v: outcome %v", terminated, got)
 		}
 	}
 	states = candidates{0}
-	if _, _, err := states.pay(silent(0), 0, true); err == nil {
+	if _, ambiguous := states.pay(silent(0), 0, true); !ambiguous {
 		t.Error("rewards that fit both success and failure were taken for one")
 	}
 }

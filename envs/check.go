@@ -29,9 +29,11 @@ type Report struct {
 	Successes int      `json:"successes"`
 	// Symbols counts the steps that read each symbol, if the environment tells them.
 	Symbols map[string]int `json:"symbols,omitempty"`
-	// Rewards lists the different rewards that were paid, lowest first.
-	Rewards        []float64 `json:"rewards"`
-	StepsPerSecond float64   `json:"steps_per_second"`
+	// Rewards lists the different rewards that were paid, lowest first. Of very many, it holds the extremes.
+	Rewards []float64 `json:"rewards"`
+	// RewardModel says how the environment's own rewards follow from the tasks'. It is nil where the machines pay.
+	RewardModel    *automaton.RewardModel `json:"reward_model,omitempty"`
+	StepsPerSecond float64                `json:"steps_per_second"`
 }
 
 const (
@@ -87,9 +89,11 @@ func (r *Report) play(ctx context.Context, source Source, machines []*automaton.
 	if err != nil {
 		return err
 	}
-	r.summarize(trials, shown, machines[0].Symbols, hasTask)
-	if err := firstInexactReward(trials, machines); err != nil && hasTask && shown == nil && r.Successes == 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("its rewards are not exactly the task's, so a success counts only if the environment tells it: %v", err))
+	if hasTask && r.Spec.OwnRewards {
+		err = r.fitRewards(trials, machines)
+	}
+	if r.summarize(trials, shown, machines[0].Symbols, hasTask); err != nil {
+		return err
 	}
 	r.StepsPerSecond = float64(r.Steps) / max(timed.stepping, 1).Seconds()
 	difference, err := replay(ctx, source, checkSlots, trials)
@@ -100,14 +104,42 @@ func (r *Report) play(ctx context.Context, source Source, machines []*automaton.
 	return err
 }
 
-func firstInexactReward(trials []*trial, machines []*automaton.Machine) error {
-	for _, t := range trials {
-		states := candidates{0}
+// fitRewards finds how the environment's own rewards follow from the machines', and by that judges the episodes that nothing else does.
+func (r *Report) fitRewards(trials []*trial, machines []*automaton.Machine) error {
+	// More steps than this would slow the fit, and not change it.
+	const fitSteps = 20_000
+	var all []*automaton.Probabilistic
+	for _, m := range machines {
+		all = append(all, m.Probabilistic())
+	}
+	traces, fitted, steps := make([]automaton.Trace, len(trials)), 0, 0
+	for i, t := range trials {
+		traces[i].Task = t.task
 		for _, m := range t.moments[1:] {
-			if _, _, err := states.pay(machines[t.task], m.reward, m.terminated && !m.failed); err != nil {
-				return err
-			}
+			traces[i].Signals = append(traces[i].Signals, automaton.Signal{Reward: m.reward, Terminated: m.terminated && !m.stopped})
 		}
+		if steps < fitSteps {
+			fitted, steps = i+1, steps+len(traces[i].Signals)
+		}
+	}
+	model, err := automaton.FitRewards(all, traces[:fitted])
+	if err != nil {
+		return err
+	}
+	r.RewardModel = &model
+	var impossible []automaton.Trace
+	for i, trace := range traces {
+		all[trace.Task].Model = &model
+		success, _, ok := all[trace.Task].Infer(machines[trace.Task], trace.Signals)
+		if !ok {
+			impossible = append(impossible, trace)
+		}
+		if truth := &trials[i].moments[len(trace.Signals)].truth; truth.Unjudged {
+			truth.Success = success
+		}
+	}
+	if impossible != nil {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the task cannot give %d of %d episodes, such as one that %v", len(impossible), len(traces), impossible[0]))
 	}
 	return nil
 }
@@ -150,6 +182,11 @@ func (r *Report) summarize(trials []*trial, shown, alphabet []string, hasTask bo
 		}
 	}
 	r.Rewards = append(r.Rewards, slices.Sorted(maps.Keys(rewards))...)
+
+	const mostRewards = 32
+	if n := len(r.Rewards); n > mostRewards {
+		r.Rewards = slices.Delete(r.Rewards, mostRewards/2, n-mostRewards/2)
+	}
 
 	warn := func(when bool, warning string) {
 		if when {

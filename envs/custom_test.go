@@ -3,7 +3,6 @@ package envs_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -164,7 +163,11 @@ func TestCheck(t *testing.T) {
 	if r := check(paying, nil); r.Violation != "" || !slices.Equal(r.Rewards, []float64{1, 2}) || r.Steps != 2*r.Episodes {
 		t.Errorf("any rewards: %+v", r)
 	}
-	if r := check(paying, Machines("F a", []string{"a", "empty"})); !strings.Contains(fmt.Sprint(r.Warnings), "not exactly the task's") {
+	if r := check(paying, Machines("F a", []string{"a", "empty"})); r.Successes != r.Episodes || r.RewardModel.String() != "0.01 × the machine's, plus 1 a step" {
+		t.Errorf("scaled rewards: %+v", r)
+	}
+	paying = scriptedEnv(nil, Result{Reward: 1}, Result{Reward: 5}, Result{Reward: 1}, Result{Reward: 2, Terminated: true})
+	if r := check(paying, Machines("F a", []string{"a", "empty"})); !strings.Contains(r.Violation, "fit no reading of the task") {
 		t.Errorf("wrong rewards: %+v", r)
 	}
 	blind := testWorld("@ab#c", "view = 'centred'\nwindow = 1\nlooks = {a = ['gem'], b = ['gem']}")

@@ -10,10 +10,10 @@ import (
 
 // moment is all that can be seen of an episode after a reset or a step.
 type moment struct {
-	frame                         uint64 // the observation's hash
-	reward                        float64
-	terminated, failed, truncated bool
-	truth                         Truth
+	frame                          uint64 // the observation's hash
+	reward                         float64
+	terminated, stopped, truncated bool
+	truth                          Truth
 }
 
 // trial is one episode of random play, whose actions follow from its seed.
@@ -38,7 +38,7 @@ func playTrials(ctx context.Context, source Source, slots int, next func(steps i
 	}
 	err = playOnce(ctx, source, slots, begin, func(s *RandomStep, truth Truth) bool {
 		t, m := running[s.Move.Slot], &s.Move
-		t.moments = append(t.moments, moment{maphash.Bytes(frameSeed, m.Obs), m.Reward, m.Terminated, m.Failed, m.Truncated, truth})
+		t.moments = append(t.moments, moment{maphash.Bytes(frameSeed, m.Obs), m.Reward, m.Terminated, m.Stopped, m.Truncated, truth})
 		steps += min(s.Step, 1)
 		return true
 	})

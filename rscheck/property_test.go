@@ -284,7 +284,12 @@ func TestRepairsLeaveOnlyTheIdentity(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		p.Machines = slices.Concat(p.Machines, auditCase{Formulas: extra.Formulas, Symbols: p.Symbols(), Reward: automaton.Sparse}.problem(t).Machines)
+		for _, m := range (auditCase{Formulas: extra.Formulas, Symbols: p.Symbols(), Reward: automaton.Sparse}).problem(t).Machines {
+			if m, err = m.WithEnd(p.Machines[0].End); err != nil {
+				t.Fatal(err)
+			}
+			p.Machines = append(slices.Clip(p.Machines), m)
+		}
 		if left := len(bruteForce(p)); extra.Left.Int64() != int64(left) || p.Support == nil && left != 1 {
 			t.Fatalf("extra tasks %+v leave %d maps", extra, left)
 		}

@@ -48,7 +48,7 @@ func TestPrograms(t *testing.T) {
 		{tellsSymbols + steps(`{"bytes":2,"symbols":["a"],"truncated":[true,true]}\nxy`), `2 entries in "truncated"`},
 		{paysRewards + steps(`{"bytes":2,"rewards":[NaN]}\nxy`), "holds a NaN"},
 		{paysRewards + steps(`{"bytes":2,"rewards":[null]}\nxy`), "a reward of null"},
-		{paysRewards + steps(`{"bytes":2,"rewards":[1],"terminated":[true]}\nxy`), "[1] stopped"},
+		{paysRewards + steps(`{"bytes":2,"rewards":[1],"terminated":[true]}\nxy`), "[1] terminated"},
 
 		{showsAFloat + `read r || exit; printf '{"bytes":4}\nwxyz'; read r; case $r in *'"controls":[[0,0]]'*) ` +
 			`printf '{"bytes":4,"rewards":[100]}\nwxyz';; esac; read r`, "[100] success"},

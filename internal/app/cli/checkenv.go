@@ -144,9 +144,12 @@ func (r checkEnvResult) print(w io.Writer) {
 			fmt.Fprintf(w, "Symbols met   %s\n", strings.Join(counts, ", "))
 		}
 		if n := len(r.Rewards); n > rewardsListed {
-			fmt.Fprintf(w, "Rewards       %d different ones, from %.6g to %.6g\n", n, r.Rewards[0], r.Rewards[n-1])
+			fmt.Fprintf(w, "Rewards       many different ones, from %.6g to %.6g\n", r.Rewards[0], r.Rewards[n-1])
 		} else if r.hasTask || r.Spec.OwnRewards {
 			fmt.Fprintf(w, "Rewards       %s\n", strings.Trim(fmt.Sprintf("%.6g", r.Rewards), "[]"))
+		}
+		if r.RewardModel != nil {
+			fmt.Fprintf(w, "They fit      %v\n", r.RewardModel)
 		}
 	}
 	for _, warning := range r.Warnings {

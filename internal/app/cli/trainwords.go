@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"math/big"
 	"strings"
 	"time"
@@ -59,18 +58,7 @@ func describeAids(s agents.Settings) string {
 
 // describeRewards says how an environment's own rewards were found to follow from the machine's.
 func describeRewards(m *automaton.RewardModel, impossible int) []string {
-	text := fmt.Sprintf("the environment pays %.3g × the machine's", m.Scale)
-	if m.Decay > 0 {
-		text += fmt.Sprintf(" × (1 − %.3g × steps)", m.Decay)
-	}
-	// Less is rounding.
-	least := 1e-5 * m.Scale
-	if math.Abs(m.Cost) > max(least, m.Noise/10) {
-		text += fmt.Sprintf(", less %.3g a step", m.Cost)
-	}
-	if m.Noise > 10*least {
-		text += fmt.Sprintf(", with noise of %.3g", m.Noise)
-	}
+	text := "the environment pays " + m.String()
 	if impossible == 0 {
 		return []string{text}
 	}
