@@ -8,6 +8,7 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/parallel"
 )
 
 // CurvePoint is a small evaluation during training. It changes no weight.
@@ -26,12 +27,18 @@ const (
 	curveSpacing, curveGrowth, curveCost = 4000, 0.1, 8
 )
 
-// measureCurve returns the next point of the learning curves, or nil if none is due.
+// whileMeasuring collects and, if a point of the learning curves is due, measures it meanwhile: neither changes a weight.
+func (t *Trainer) whileMeasuring(ctx context.Context, collect func() error) (point *CurvePoint, err error) {
+	if every := t.agent.Settings.EvalEvery; every < 0 || t.agent.Steps < cmp.Or(t.statistics.NextCurve, every, curveSpacing) {
+		return nil, collect()
+	}
+	var unmeasured error
+	parallel.Do(func() { err = collect() }, func() { point, unmeasured = t.measureCurve(ctx) })
+	return point, cmp.Or(err, unmeasured)
+}
+
 func (t *Trainer) measureCurve(ctx context.Context) (*CurvePoint, error) {
 	a, every := t.agent, t.agent.Settings.EvalEvery
-	if every < 0 || a.Steps < cmp.Or(t.statistics.NextCurve, every, curveSpacing) {
-		return nil, nil
-	}
 	evaluation, _, err := t.evaluate(ctx, CurveEpisodes, 0)
 	if err != nil {
 		return nil, err

@@ -104,23 +104,23 @@ type score struct {
 	tracked             vec.Mean
 }
 
-// evaluate plays episodes of each task. With a bar it plays a quarter of them first, and gives up if one task has then
-// failed too often to reach it. Giving up at the very episode would leave the number of steps to the timing of the cores.
+// evaluate plays episodes of each task, and gives up once one task has failed too often to reach the bar. It looks
+// only between parts, each as long as that should take: giving up at the very episode would leave the steps to the timing of the cores.
 func (x *evaluator) evaluate(ctx context.Context, episodes int, seed uint64, bar float64) (e Evaluation, passed bool, err error) {
-	tasks := len(x.agent.Machines)
-	scores, ends := make([]score, episodes*tasks), []int{episodes}
-	if bar > 0 {
-		ends = []int{episodes / 4, episodes}
-	}
-	first := 0
-	for _, end := range ends {
+	const leastPart, rounding = 2 * evaluationSlots, 1e-9
+	tasks, allowed := len(x.agent.Machines), math.Floor((1-bar)*float64(episodes)+rounding)
+	scores, part := make([]score, episodes*tasks), max(episodes/4, int(allowed))
+	for first := 0; first < episodes; {
+		end := min(first+max(part, leastPart), episodes)
 		if err := x.play(ctx, first*tasks, end*tasks, seed, func(m *Moment) { x.mark(&scores[m.Index], m) }); err != nil {
 			return e, false, err
 		}
-		e, first = x.summarize(scores[:end*tasks]), end
-		if failures := math.Round((1 - e.Success) * float64(end)); (float64(episodes)-failures)/float64(episodes) < bar {
+		e = x.summarize(scores[:end*tasks])
+		failures := math.Round((1 - e.Success) * float64(end))
+		if failures > allowed {
 			return e, false, nil
 		}
+		first, part = end, int((allowed+1-failures)/(failures+1)*float64(end))
 	}
 	return e, true, nil
 }

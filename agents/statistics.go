@@ -22,7 +22,7 @@ type Progress struct {
 	GrounderLoss, FreshNLL float64
 	// Impossible counts the episodes so far whose rewards the reward model of their time could not give.
 	Impossible int
-	// Curve is nil but on the rounds that end with a small evaluation.
+	// Curve is nil but on the rounds that have a small evaluation, which is of the weights that they collected with.
 	Curve *CurvePoint
 }
 
@@ -76,8 +76,8 @@ func (s *statistics) endRound(steps int) {
 	}
 }
 
-func (t *Trainer) progress(losses rl.Losses) Progress {
-	p := Progress{Steps: t.agent.Steps, Episodes: t.statistics.Episodes, Losses: losses}
+func (t *Trainer) progress(losses rl.Losses, curve *CurvePoint) Progress {
+	p := Progress{Steps: t.agent.Steps, Episodes: t.statistics.Episodes, Losses: losses, Curve: curve}
 	rates := make([]vec.Mean, len(t.agent.Machines))
 	var total, length, nll vec.Mean
 	for _, o := range t.statistics.Recent {

@@ -23,7 +23,7 @@ const (
 
 // due reports whether it is worth asking if the agent has reached its goal.
 func (t *Trainer) due() bool {
-	s, p := t.agent.Settings, t.progress(rl.Losses{})
+	s, p := t.agent.Settings, t.progress(rl.Losses{}, nil)
 	return s.HasGoal() && p.Steps >= t.statistics.NextConfirm && p.Success > max(s.Goal()-exploringSlack, 0) && t.settled(p)
 }
 

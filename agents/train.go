@@ -71,9 +71,6 @@ func (t *Trainer) playRound(ctx context.Context, length int, report func(Progres
 	} else if err != nil {
 		return err
 	}
-	if progress.Curve, err = t.measureCurve(ctx); err != nil {
-		return err
-	}
 	if report != nil {
 		err = report(progress)
 	}

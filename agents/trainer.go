@@ -36,7 +36,8 @@ type Trainer struct {
 // It plays at most length steps in each slot. After an error the trainer must not be saved or trained further.
 func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
 	// Collect. The workers read symbols, track beliefs and act.
-	if err := t.learner.Collect(ctx, min(length, t.agent.Settings.Rollout)); err != nil {
+	curve, err := t.whileMeasuring(ctx, func() error { return t.learner.Collect(ctx, min(length, t.agent.Settings.Rollout)) })
+	if err != nil {
 		return Progress{}, err
 	}
 	if err := t.gather(); err != nil {
@@ -55,7 +56,7 @@ func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
 		}
 		t.teacher.Learn(t.transitions)
 	})
-	return t.progress(losses), cmp.Or(policyErr, grounderErr)
+	return t.progress(losses, curve), cmp.Or(policyErr, grounderErr)
 }
 
 // gather takes what the workers have collected, and fits to it what the agent is not told: the rewards' model, or the machines.

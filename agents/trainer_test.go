@@ -174,13 +174,7 @@ func TestOnlyDeclaredBaselinesAndLabelsLearnFromTheTruth(t *testing.T) {
 	} {
 		c.settings.EvalEvery = 1
 		train := func(source envs.Source) []byte {
-			trainer := orPanic(NewTrainer(source, game.machines, c.settings))
-			for range 8 {
-				if err := trainer.playRound(t.Context(), c.settings.Rollout, nil); err != nil {
-					t.Fatal(err)
-				}
-			}
-			return saved(trainer.Agent().Save)
+			return saved(playRounds(orPanic(NewTrainer(source, game.machines, c.settings)), 8).Agent().Save)
 		}
 		if same := bytes.Equal(train(game), train(lying(game))); same != c.wantSame {
 			t.Errorf("%s with %v: same weights under a lying source is %v", c.settings.Agent, c.settings.Mitigate, same)
