@@ -136,8 +136,8 @@ func TestAFrozenSwapShowsItsHarmAndCanBeRepaired(t *testing.T) {
 	trainer := orPanic(NewTrainerWith(t.Context(), game, game.machines, s, Given{Grounder: figure13(t, true)}))
 	harmed := orPanic(trainer.Train(ctx, nil))
 	orPanic(trainer.Agent().Repair(ctx, game, 3, 0, nil))
-	if mended := orPanic(trainer.Agent().Evaluate(ctx, game, 200, 0)); harmed.Success > 0.7 || mended.Success < 0.85 {
-		t.Errorf("success %g when swapped, and %g when repaired", harmed.Success, mended.Success)
+	if repaired := orPanic(trainer.Agent().Evaluate(ctx, game, 200, 0)); harmed.Success > 0.7 || repaired.Success < 0.85 {
+		t.Errorf("success %g when swapped, and %g when repaired", harmed.Success, repaired.Success)
 	}
 }
 

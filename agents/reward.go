@@ -46,7 +46,7 @@ func (w *Worker) result(move envs.Move) rl.Result {
 	if outcome == automaton.Failure && reward < 0 && t.uses.failureSchedule {
 		reward *= t.statistics.Mastery.FailureWeight(w.agent.Settings.FailureWeight)
 	}
-	e.Ended = e.Cut.Step(reward) || e.Ended
+	e.Ended = e.Step(reward) || e.Ended
 
 	achieved := outcome == automaton.Success
 	if to := vec.Argmax(state.belief); state.belief != nil && task.Machine.End == automaton.EndHorizon {

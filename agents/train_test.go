@@ -85,9 +85,10 @@ func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 	for _, aid := range aids.Names() {
 		// Rewards that correct the belief have already ruled out the terminal states.
 		with, also := untaught, []string{aids.Teacher}
-		if aid == aids.Teacher {
+		switch aid {
+		case aids.Teacher:
 			with = all
-		} else if aid == aids.Running {
+		case aids.Running:
 			also = append(also, aids.Correction)
 			with = train(func(s *Settings) { s.Without = also })
 		}

@@ -344,6 +344,6 @@ func TestSharpPolicyLeavesItsCircles(t *testing.T) {
 	s.Temperature = 0.001
 	agent := orPanic(NewTrainer(game, game.machines, s)).Agent()
 	if e := orPanic(agent.Evaluate(t.Context(), game, 200, 0)); e.Success < 0.5 || *e.MeanSteps < 4 {
-		t.Errorf("evaluation %+v, want most episodes to wander onto the pickaxe", e)
+		t.Errorf("evaluation %+v, want most episodes to reach the pickaxe at random", e)
 	}
 }

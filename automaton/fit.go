@@ -285,7 +285,7 @@ func (d decoding) regress(decays bool) RewardModel {
 		if scaled := m.scaled(s.reward, s.step); s.usual {
 			usual = append(usual, s.observed+m.Cost-scaled)
 		} else {
-			events, excess, size = events+1, excess+math.Pow(s.observed+m.Cost-scaled, 2), size+scaled*scaled
+			events, excess, size = events+1, excess+square(s.observed+m.Cost-scaled), size+scaled*scaled
 		}
 	}
 	if len(usual) > 1 {
@@ -296,11 +296,13 @@ func (d decoding) regress(decays bool) RewardModel {
 	return m
 }
 
+func square(x float64) float64 { return x * x }
+
 // squaredError returns that of one model's means, in the variances of another.
 func (d decoding) squaredError(means, variances RewardModel) (sum float64) {
 	for _, s := range d.steps {
 		scaled := means.scaled(s.reward, s.step)
-		sum += math.Pow(s.observed+means.Cost-scaled, 2) / variances.variance(variances.scaled(s.reward, s.step))
+		sum += square(s.observed+means.Cost-scaled) / variances.variance(variances.scaled(s.reward, s.step))
 	}
 	return sum
 }

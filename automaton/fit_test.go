@@ -162,9 +162,9 @@ func TestNoisyLikelihoodMatchesBruteForceAndFiniteDifferences(t *testing.T) {
 		}
 		prior := softmaxRows(logits, 4)
 		got, want := trellis.LogLikelihood(p, prior, signals, automaton.Posterior{Symbols: posterior}), math.Log(sum(0, 0, prior, signals))
-		slope := fd.Gradient(nil, func(x []float64) float64 { return math.Log(sum(0, 0, softmaxRows(x, 4), signals)) }, logits, &fd.Settings{Formula: fd.Central})
-		if floats.Sub(posterior, prior); math.Abs(got-want) > 1e-4 || !floats.EqualApprox(posterior, slope, 1e-4) {
-			t.Fatalf("log-likelihood %g, want %g; gradient %v, want %v", got, want, posterior, slope)
+		gradient := fd.Gradient(nil, func(x []float64) float64 { return math.Log(sum(0, 0, softmaxRows(x, 4), signals)) }, logits, &fd.Settings{Formula: fd.Central})
+		if floats.Sub(posterior, prior); math.Abs(got-want) > 1e-4 || !floats.EqualApprox(posterior, gradient, 1e-4) {
+			t.Fatalf("log-likelihood %g, want %g; gradient %v, want %v", got, want, posterior, gradient)
 		}
 	}
 }

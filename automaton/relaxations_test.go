@@ -34,12 +34,12 @@ func TestLikeliestIsTheBestOfAllSequences(t *testing.T) {
 		want := bestPath(p, 0, prior, signals, nil)
 		symbols, ok := trellis.Likeliest(p, prior, signals)
 		if ok != (want > 0) {
-			t.Fatalf("found a sequence: %v, but the best has chance %g", ok, want)
+			t.Fatalf("found a sequence: %v, but the best has probability %g", ok, want)
 		} else if !ok {
 			continue
 		}
 		if got := bestPath(p, 0, prior, signals, symbols); math.Abs(got-want) > 1e-12*want {
-			t.Fatalf("%v has chance %g, and the best %g", symbols, got, want)
+			t.Fatalf("%v has probability %g, and the best %g", symbols, got, want)
 		}
 		fitted++
 	}
@@ -73,8 +73,8 @@ func TestLogTruthIsTheFuzzyFormulaAndHasItsGradient(t *testing.T) {
 		}
 		prior := softmaxRows(logits, p.Symbols)
 		logPrior := make([]float64, len(prior))
-		for i, chance := range prior {
-			logPrior[i] = math.Log(chance)
+		for i, probability := range prior {
+			logPrior[i] = math.Log(probability)
 		}
 		formula := func(logPrior []float64) float64 {
 			prior, degree := make([]float64, len(logPrior)), 0.0

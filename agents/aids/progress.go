@@ -10,8 +10,8 @@ import (
 
 // Progress is what follows from how far each state of a task is from success.
 type Progress struct {
-	// share rises from 0 at the state farthest from success to 1 at success, and unpaid is the part of it that no reward pays for.
-	share, unpaid []float64
+	// share rises from 0 at the state farthest from success to 1 at success, and potential is the part of it that no reward pays for.
+	share, potential []float64
 	// helping and harming list, for each state, the symbols that would gain something there and those that would lose something.
 	helping, harming [][]int32
 	canLap           []bool
@@ -20,7 +20,7 @@ type Progress struct {
 // NewProgress works it out from the task's machine.
 func NewProgress(task *belief.Task) *Progress {
 	m, n := task.Machine, task.Machine.States()
-	p := &Progress{share: make([]float64, n), unpaid: make([]float64, n), helping: make([][]int32, n), harming: make([][]int32, n), canLap: make([]bool, n)}
+	p := &Progress{share: make([]float64, n), potential: make([]float64, n), helping: make([][]int32, n), harming: make([][]int32, n), canLap: make([]bool, n)}
 	distances := m.StepsToSuccess()
 	farthest := float64(max(slices.Max(distances), 1))
 	for q, distance := range distances {
@@ -28,9 +28,9 @@ func NewProgress(task *belief.Task) *Progress {
 			p.share[q] = 1 - float64(distance)/farthest
 		}
 		if m.HandWritten() {
-			p.unpaid[q] = p.share[q]
+			p.potential[q] = p.share[q]
 		} else if !m.Terminal(q) {
-			p.unpaid[q] = p.share[q] - m.Potentials[q]/task.Scale
+			p.potential[q] = p.share[q] - m.Potentials[q]/task.Scale
 		}
 	}
 	for q := range n {
@@ -69,14 +69,14 @@ func (p *Progress) HelpHarm(helps, harms []float32, belief []float64) {
 // Potential is the expected progress that the rewards have not yet paid for.
 // Its change over a step is a potential-based shaping reward (Ng et al., 1999),
 // which is 0 under the distance reward, and makes a sparse one as dense as that.
-func (p *Progress) Potential(belief []float64) float64 { return expect(belief, p.unpaid) }
+func (p *Progress) Potential(belief []float64) float64 { return expect(belief, p.potential) }
 
 // Potentials returns the Potential of being sure of each state.
-func (p *Progress) Potentials() []float64 { return p.unpaid }
+func (p *Progress) Potentials() []float64 { return p.potential }
 
 // Shapes reports whether any state has a Potential.
 func (p *Progress) Shapes() bool {
-	return slices.Max(p.unpaid) > vec.Negligible || slices.Min(p.unpaid) < -vec.Negligible
+	return slices.Max(p.potential) > vec.Negligible || slices.Min(p.potential) < -vec.Negligible
 }
 
 // CanLap reports whether some symbol counts a lap in a state.

@@ -74,8 +74,8 @@ type Transition struct {
 }
 
 const (
-	// Past MaxStarts and smallTable rows, layouts are random and the policy does better by generalising. Many starts
-	// alone do not show that: the 300 of Gymnasium's Taxi share 500 states. Past maxRows, planning is too slow.
+	// MaxStarts and smallTable rows are where layouts count as random, so that the policy does better by generalising.
+	// Many starts alone do not show that: the 300 of Gymnasium's Taxi share 500 states. Past maxRows, planning is too slow.
 	MaxStarts, smallTable = 128, 1 << 12
 	maxRows               = 1 << 15
 	// SuccessValue is as much as a whole task can be worth, and so the value of an untried action.

@@ -81,7 +81,7 @@ func (l *activeLabeller) ask(ctx context.Context, budget int, ask Ask) (contradi
 	return false, nil
 }
 
-// conclude notes what renaming cannot mend, and returns the class that each symbol should name.
+// conclude notes what renaming cannot repair, and returns the class that each symbol should name.
 func (r *Repair) conclude(l *activeLabeller, candidates [][]int, names []string) (from []int) {
 	from, taken := slices.Repeat([]int{-1}, len(names)), make([]bool, len(names))
 	r.Collapsed, r.Unsure, r.Unseen = [][]string{}, []string{}, []string{}

@@ -182,8 +182,8 @@ func newCostTables(steps, signals int) costTables {
 	return c
 }
 
-// surprise returns the negative logarithm of the probability of the counted signals, whatever each transition's emissions are.
-func (e *evidence) surprise(counts []int32) (nats float64) {
+// nll returns the negative logarithm of the probability of the counted signals, whatever each transition's emissions are.
+func (e *evidence) nll(counts []int32) (nats float64) {
 	for transition := range slices.Chunk(counts, len(e.signals)) {
 		total := int32(0)
 		for _, n := range transition {

@@ -29,7 +29,7 @@ const (
 )
 
 // search climbs from the machines as they are and, since an early mistake can
-// grow into a machine that no one move mends, from machines of one state.
+// grow into a machine that no one move corrects, from machines of one state.
 // The gain is the share of the cost that it saved.
 func (e *evidence) search(machines []*automaton.Machine, rng *rand.Rand) (best *hypothesis, gain float64) {
 	kept := e.newHypothesis(machines)
@@ -109,7 +109,7 @@ func (c *climber) measure(h *hypothesis, bar float64) float64 {
 		for batch := 16; len(traces) > 0 && cost <= bar; batch *= 2 {
 			batch = min(batch, len(traces))
 			c.count(c.counts, h.symbolOf, t, traces[:batch])
-			cost, traces = before+c.surprise(c.counts), traces[batch:]
+			cost, traces = before+c.nll(c.counts), traces[batch:]
 		}
 	}
 	return cost

@@ -38,7 +38,7 @@ func Check(t *testing.T, network *neural.Weights, gradient []float32, value func
 		}
 		step := margin * rounding * max(size/want, 1)
 		if got := (8*(at(step)-at(-step)) - at(2*step) + at(-2*step)) / (12 * step); !(math.Abs(got-want) < tolerance*want) {
-			t.Errorf("the slope is %g by differences of %g, and %g by the gradient", got, step, want)
+			t.Errorf("the derivative is %g by differences of %g, and %g by the gradient", got, step, want)
 		}
 	}
 }
