@@ -87,7 +87,6 @@ type trainOutput struct {
 }
 
 func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
-	collectSeldom()
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	for _, name := range []string{"until", "steps"} {
