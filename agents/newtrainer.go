@@ -58,11 +58,11 @@ func checkMemory(a *Agent) error {
 	switch {
 	case a.kind.Policy != nil:
 	case features > maxFeatures && a.Spec.Height*a.Spec.Width > 1 && s.Network == defaultNetwork:
-		return fmt.Errorf(`a frame of %s has %d features, over %d; in a world file use view = "centred", and otherwise shrink the picture or use larger patches: %w`,
-			a.Spec.DescribeObservations(), features, maxFeatures, automaton.ErrLimit)
+		return fmt.Errorf(`a frame (%s) has %d features, over %d; in a world file use view = "centred", and otherwise shrink the picture or use larger patches`,
+			a.Spec.DescribeObservations(), features, maxFeatures)
 	case features > maxRolloutFloats/(s.Envs*s.Rollout):
-		return fmt.Errorf("a rollout of %d × %d frames, with %d features each, takes over %d GiB; lower envs or rollout: %w",
-			s.Envs, s.Rollout, features, 4*maxRolloutFloats>>30, automaton.ErrLimit)
+		return fmt.Errorf("a rollout of %d × %d frames, with %d features each, takes over %d GiB; lower envs or rollout",
+			s.Envs, s.Rollout, features, 4*maxRolloutFloats>>30)
 	}
 	return nil
 }

@@ -124,7 +124,7 @@ func characterHint(r rune) string {
 	case '\'', '“', '”', '‘', '’', '`':
 		return `quote an atom with plain double quotes, as in "red key"`
 	case '[', ']', '{', '}':
-		return "group with ( and ); bounds such as F[1:3] need --dialect spot"
+		return "group with ( and ); bounds such as F[1:3] need the spot dialect"
 	case '-', '.':
 		return `"implies" is ->; a name that holds this character needs quotes, as in "red-key"`
 	case ',', ';':

@@ -106,7 +106,7 @@ func (p *parser) checkChain(g grouping, operators []token) {
 	first, newest := operators[0], operators[len(operators)-1]
 	if g == noChain && len(operators) > 1 || g == toRightUnmixed && first.op != newest.op {
 		p.fail(newest.start,
-			fmt.Sprintf("write (a %[1]s b) %[2]s c or a %[1]s (b %[2]s c), or name the tool with --dialect", first.op, newest.op),
+			fmt.Sprintf("write (a %[1]s b) %[2]s c or a %[1]s (b %[2]s c), or choose the tool's dialect", first.op, newest.op),
 			"tools disagree on how %s groups after %s", newest.op, first.op)
 	}
 }

@@ -151,7 +151,7 @@ func (l *lexer) operator(start int, op Op) token {
 		}
 	}
 	if l.dialect == Default && l.bareNext > 0 && l.markedNext > 0 {
-		l.fail(l.bareNext-1, "write WX for the weak next and X for the strong, or give --dialect spot or lydia",
+		l.fail(l.bareNext-1, "write WX for the weak next and X for the strong, or choose the dialect spot or lydia",
 			"a bare X is strong here, but weak in the tools that write X[!]")
 	}
 	return t

@@ -92,7 +92,7 @@ func newBackend(name string) (compute.Backend, error) {
 	}
 	backend, err := compute.NewWithConfig(name)
 	if err != nil {
-		return nil, fmt.Errorf("the %s backend has no device to run on here, but --backend cpu needs none: %w", name, err)
+		return nil, fmt.Errorf("the %s backend has no device to run on here, but the cpu backend needs none: %w", name, err)
 	}
 	return backend, nil
 }
@@ -105,44 +105,44 @@ var backend = sync.OnceValue(func() compute.Backend {
 // OnCPU reports whether networks run on the default backend, where a small call costs little more than its work.
 func OnCPU() bool { return backend() != nil && device.name == CPU }
 
-// maxLanes bounds the cost of compiling every program once for each lane.
-const maxLanes = 8
+// maxReplicas bounds the cost of compiling every program once for each replica.
+const maxReplicas = 8
 
-// lanes returns a copy of the CPU backend for each core, or the one backend of a device. A backend
+// replicas returns a copy of the CPU backend for each core, or the one backend of a device. A backend
 // reuses its scratch memory, and cores that shared one would keep taking it from each other's caches.
-var lanes = sync.OnceValue(func() []compute.Backend {
+var replicas = sync.OnceValue(func() []compute.Backend {
 	all := []compute.Backend{backend()}
-	for OnCPU() && len(all) < min(runtime.GOMAXPROCS(0), maxLanes) {
+	for OnCPU() && len(all) < min(runtime.GOMAXPROCS(0), maxReplicas) {
 		all = append(all, must(newBackend(CPU)))
 	}
 	return all
 })
 
-// usualLane tends to give each core the lane that it had last.
-var usualLane = sync.Pool{New: func() any { return new(int) }}
+// lastReplica tends to give each core the replica that it had last.
+var lastReplica = sync.Pool{New: func() any { return new(int) }}
 
-// traffic counts the calls that are running in each lane. The counts lie a cache line apart.
-var traffic [maxLanes]struct {
+// running counts the calls on each replica. The counts lie a cache line apart.
+var running [maxReplicas]struct {
 	atomic.Int32
 	_ [124]byte
 }
 
-// enterLane returns the caller's usual lane or, if that is busy, a free one. Any lane gives the same bits, and may be shared.
-func enterLane() (lane *int) {
-	lane = usualLane.Get().(*int)
-	for range lanes() {
-		if traffic[*lane].CompareAndSwap(0, 1) {
-			return lane
+// acquireReplica returns the caller's last replica or, if that is busy, a free one. Any gives the same bits, and may be shared.
+func acquireReplica() (replica *int) {
+	replica = lastReplica.Get().(*int)
+	for range replicas() {
+		if running[*replica].CompareAndSwap(0, 1) {
+			return replica
 		}
-		*lane = (*lane + 1) % len(lanes())
+		*replica = (*replica + 1) % len(replicas())
 	}
-	traffic[*lane].Add(1)
-	return lane
+	running[*replica].Add(1)
+	return replica
 }
 
-func leaveLane(lane *int) {
-	traffic[*lane].Add(-1)
-	usualLane.Put(lane)
+func releaseReplica(replica *int) {
+	running[*replica].Add(-1)
+	lastReplica.Put(replica)
 }
 
 // buffer is memory that Go reads and writes, and that programs take as input.

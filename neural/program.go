@@ -63,19 +63,19 @@ func (b *Builder) Bytes(dims ...int) *graph.Node {
 
 // Program is a compiled graph of fixed shapes.
 type Program struct {
-	graphs  []*graph.Graph // One for each lane.
+	graphs  []*graph.Graph // One for each replica of the backend.
 	inputs  []input
 	outputs []shapes.Shape
 }
 
 // Compile builds a graph and compiles it. Its outputs must be float32. The build
-// function is called once for each lane, at the same time, so it must change nothing.
+// function is called once for each replica of the backend, at the same time, so it must change nothing.
 func Compile(build func(b *Builder) []*graph.Node) *Program {
-	p := &Program{graphs: make([]*graph.Graph, len(lanes()))}
-	parallel.For(len(p.graphs), func(lane int) {
-		b := &Builder{graph: graph.NewGraph(lanes()[lane], "program"), params: map[*Param]*graph.Node{}}
+	p := &Program{graphs: make([]*graph.Graph, len(replicas()))}
+	parallel.For(len(p.graphs), func(replica int) {
+		b := &Builder{graph: graph.NewGraph(replicas()[replica], "program"), params: map[*Param]*graph.Node{}}
 		outputs := build(b)
-		if lane == 0 {
+		if replica == 0 {
 			p.inputs = b.inputs
 			for _, output := range outputs {
 				p.outputs = append(p.outputs, output.Shape())
@@ -85,7 +85,7 @@ func Compile(build func(b *Builder) []*graph.Node) *Program {
 			b.input(input{shape: output.Shape()}) // See Call.Run.
 		}
 		check(b.graph.Compile(outputs...))
-		p.graphs[lane] = b.graph
+		p.graphs[replica] = b.graph
 	})
 	return p
 }
@@ -134,9 +134,9 @@ func (c *Call) Run() {
 	for i, b := range c.buffers {
 		c.sent[i], c.donated[i] = b.send()
 	}
-	lane := enterLane()
-	defer leaveLane(lane)
-	for i, output := range c.graphs[*lane].RunWithBuffers(c.sent, c.donated, device.number) {
+	replica := acquireReplica()
+	defer releaseReplica(replica)
+	for i, output := range c.graphs[*replica].RunWithBuffers(c.sent, c.donated, device.number) {
 		// The backend reuses an output's memory only if it is given back, as an unused input of the next run.
 		spent := must(output.DonateBuffer(must(output.Backend()), device.number))
 		check(spent.ToFlatData(c.Out[i]))

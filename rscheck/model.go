@@ -238,8 +238,8 @@ func walkTruth(ctx context.Context, r *reduced, support *Support, stop bool) (tr
 // moot stands for every state from which, like the true run, nothing more can be observed in the time left.
 const moot = -2
 
-// outlook returns the remapped run's state, or moot, with the true run at a position depth steps in.
-func (t *truth) outlook(position, state, depth int32) int32 {
+// remappedState returns the remapped run's state, or moot, with the true run at a position depth steps in.
+func (t *truth) remappedState(position, state, depth int32) int32 {
 	if left := t.horizon - depth; t.horizon > 0 && t.silence[state] > left && t.trueSilence[position] > left {
 		return moot
 	}

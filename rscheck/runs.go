@@ -188,7 +188,7 @@ func (r *runs) take(at step) (open, ok bool) {
 			continue
 		}
 		if !last {
-			got.next = t.outlook(want.next, got.next, depth)
+			got.next = t.remappedState(want.next, got.next, depth)
 		}
 		open = open || next != none && next != got.next
 		next = got.next
@@ -344,7 +344,7 @@ func (r *runs) split() (symbol int, parts [][]class) {
 	p := r.pairs[at.pair]
 	t := r.tasks[p.task]
 	leadsTo := func(c class) int32 {
-		return t.outlook(t.steps[at.edge].next, t.byClass[int(p.state)*r.classes+int(c)].next, p.depth+1)
+		return t.remappedState(t.steps[at.edge].next, t.byClass[int(p.state)*r.classes+int(c)].next, p.depth+1)
 	}
 	for _, c := range slices.Sorted(slices.Values(r.domain(symbol))) {
 		i := slices.IndexFunc(parts, func(part []class) bool { return leadsTo(part[0]) == leadsTo(c) })

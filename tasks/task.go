@@ -140,7 +140,7 @@ func (t *Task) Count(symbols []string, props bool, reward automaton.Reward) (sta
 
 func (t *Task) symbolic(atoms []string, reward automaton.Reward) (*ltlf.Symbolic, error) {
 	if reward != "" {
-		return nil, errors.New("--reward needs a list of symbols, as in --symbols a,b,a+b,empty, so it does not go with --props")
+		return nil, errors.New("a reward needs a list of symbols, such as a,b,a+b,empty, so it does not go with props")
 	}
 	return ltlf.CompileProps(t.Formula, atoms)
 }

@@ -205,7 +205,7 @@ func (l *Letters) Parse(step string) ([]int, error) {
 		case strings.HasPrefix(step, "#"):
 			return nil, fmt.Errorf("%s is no symbol, and a comment here needs a space after its #", step)
 		case len(automaton.Atoms(step)) > 1:
-			return nil, fmt.Errorf("%s is a set of atoms that the alphabet does not list: add it to --symbols, or give --props", step)
+			return nil, fmt.Errorf("%s is a set of atoms that the alphabet does not list: add it to the symbols, or use props", step)
 		}
 		return nil, spell.Unknown("symbol", step, l.symbols)
 	}

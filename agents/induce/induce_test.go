@@ -152,7 +152,7 @@ func TestInventsNothingFromNoise(t *testing.T) {
 }
 
 // Two of one signal and then one of another have the probability 1/2 × (1+c)/(1+2c) × c/(2+2c).
-func TestSurpriseIsTheDirichletMultinomials(t *testing.T) {
+func TestNLLIsTheDirichletMultinomials(t *testing.T) {
 	e := evidence{signals: make([]automaton.Signal, 2), costs: newCostTables(3, 2)}
 	const c = concentration
 	if got, want := e.nll([]int32{0, 0, 2, 1}), -math.Log(0.5*(1+c)/(1+2*c)*c/(2+2*c)); math.Abs(got-want) > 1e-12 {

@@ -143,10 +143,10 @@ func TestNoiseIsFreshAndGaussian(t *testing.T) {
 }
 
 func TestVectorNoiseGivesThePortableBytes(t *testing.T) {
-	n, chance := newNoise(0.6), rand.NewChaCha8([32]byte{})
+	n, rng := newNoise(0.6), rand.NewChaCha8([32]byte{})
 	for place := range 300 {
 		var vector [noiseRun]byte
-		_, _ = chance.Read(vector[:])
+		_, _ = rng.Read(vector[:])
 		portable, rise, fall := vector, (*[noiseRun]byte)(n.rise[place*99:]), (*[noiseRun]byte)(n.fall[place*99:])
 		shiftRun(&vector, rise, fall)
 		if shiftBytes(&portable, rise, fall); vector != portable {
@@ -185,10 +185,10 @@ func TestProbeShowsItsSymbol(t *testing.T) {
 }
 
 func TestProbesAreFramesOfRealPlay(t *testing.T) {
-	chance := rand.New(rand.NewPCG(2, 2))
+	rng := rand.New(rand.NewPCG(2, 2))
 	for range 30 {
-		w := randomWorld(chance, false)
-		w.def.Horizon = 1 + chance.IntN(4)
+		w := randomWorld(rng, false)
+		w.def.Horizon = 1 + rng.IntN(4)
 		played, readable := map[string]int{}, map[int]bool{}
 		everyWalk(w.NewWalk(0), nil, func(e *Walk, trace []int) {
 			symbol := trace[len(trace)-1]

@@ -70,9 +70,9 @@ func walk(e *Walk, moves string) (read string) {
 }
 
 // randomWorld returns a small world with solid and thin walls, and perhaps wrapping, consumed items and placed ones.
-func randomWorld(chance *rand.Rand, placed bool) *World {
-	pick := func(options ...string) string { return options[chance.IntN(len(options))] }
-	width, height := 2+chance.IntN(3), 2+chance.IntN(2)
+func randomWorld(rng *rand.Rand, placed bool) *World {
+	pick := func(options ...string) string { return options[rng.IntN(len(options))] }
+	width, height := 2+rng.IntN(3), 2+rng.IntN(2)
 	var grid strings.Builder
 	for y := range height {
 		for x := range width {

@@ -69,13 +69,13 @@ func TestFewestMatchesBruteForce(t *testing.T) {
 		"F(a & X(b & X empty))", "X X X b", "G(a -> X b) & F a & F c", "F(a & X F(a & X F a))", "F b & F c & G(a -> WX G !a)",
 		"G !a", "F a & G(a -> WX b)", "F a & G(empty -> WX !empty) & G(a -> WX !a)", "F(a & WX false)", "F a & X X WX false", "G(a -> F b) & F c & G(b -> WX G !b)",
 	}
-	chance, solvable := rand.New(rand.NewPCG(3, 3)), 0
+	rng, solvable := rand.New(rand.NewPCG(3, 3)), 0
 	trials := 900
 	if testing.Short() {
 		trials = 60
 	}
 	for trial := range trials {
-		w, formula := randomWorld(chance, trial%2 == 0), formulas[trial%len(formulas)]
+		w, formula := randomWorld(rng, trial%2 == 0), formulas[trial%len(formulas)]
 		m, end := machinesOf(formula, w.symbols)[0], automaton.Ends[trial%3]
 		want, succeeds := w.Horizon(), false
 		everyWalk(w.NewWalk(uint64(trial)), nil, func(_ *Walk, trace []int) {

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// linger is how long an idle core looks for work: longer than the gaps within a round of training.
-const linger = time.Millisecond
+// spinTime is how long an idle core looks for work: longer than the gaps within a round of training.
+const spinTime = time.Millisecond
 
 // Do calls each job, as For does.
 func Do(jobs ...func()) { For(len(jobs), func(i int) { jobs[i]() }) }
@@ -37,26 +37,26 @@ func For(n int, job func(i int)) {
 		return
 	}
 	b := &batch{job: job, size: int64(n), finished: make(chan struct{})}
-	post(b, cores)
+	publish(b, cores)
 	for i := 0; b.take(); i++ {
 		b.do(i)
 	}
-	withdraw(b)
-	if lendHand(b.done); !b.done() {
-		// A helper may be hired for the core that this leaves free.
-		crew.helpers.Add(-1)
+	unpublish(b)
+	if steal(b.done); !b.done() {
+		// Another worker may be started on the core that this leaves free.
+		pool.workers.Add(-1)
 		<-b.finished
-		crew.helpers.Add(1)
+		pool.workers.Add(1)
 	}
 }
 
 // batch is the jobs of one call of For. The caller takes them from the front and others
 // from the back, so that in call after call a job tends to find its data in its core's cache.
 type batch struct {
-	job                   func(i int)
-	size                  int64
-	taken, lent, returned atomic.Int64
-	finished              chan struct{}
+	job                     func(i int)
+	size                    int64
+	taken, stolen, returned atomic.Int64
+	finished                chan struct{}
 }
 
 func (b *batch) untaken() bool { return b.taken.Load() < b.size }
@@ -71,58 +71,58 @@ func (b *batch) do(i int) {
 	}
 }
 
-// crew is the goroutines that help the callers of For.
-var crew struct {
+// pool is the worker goroutines that share the jobs of the callers of For.
+var pool struct {
 	sync.Mutex
 	// open lists the batches that may have jobs left, oldest first. It is replaced and never changed, so reading takes no lock.
 	open atomic.Pointer[[]*batch]
-	// idle counts the helpers and callers that are looking for work.
-	helpers, idle atomic.Int64
+	// idle counts the workers and callers that are looking for work.
+	workers, idle atomic.Int64
 }
 
 func openBatches() []*batch {
-	if open := crew.open.Load(); open != nil {
+	if open := pool.open.Load(); open != nil {
 		return *open
 	}
 	return nil
 }
 
-// post shows a batch to the crew, and hires what helpers it lacks.
-func post(b *batch, cores int) {
-	crew.Lock()
-	defer crew.Unlock()
-	crew.open.Store(new(append(slices.Clip(openBatches()), b)))
-	for range min(b.size-1-crew.idle.Load(), int64(cores)-1-crew.helpers.Load()) {
-		crew.helpers.Add(1)
-		go help()
+// publish offers a batch to the pool, and starts any workers that it lacks.
+func publish(b *batch, cores int) {
+	pool.Lock()
+	defer pool.Unlock()
+	pool.open.Store(new(append(slices.Clip(openBatches()), b)))
+	for range min(b.size-1-pool.idle.Load(), int64(cores)-1-pool.workers.Load()) {
+		pool.workers.Add(1)
+		go work()
 	}
 }
 
-func withdraw(b *batch) {
-	crew.Lock()
-	defer crew.Unlock()
-	crew.open.Store(new(slices.DeleteFunc(slices.Clone(openBatches()), func(other *batch) bool { return other == b })))
+func unpublish(b *batch) {
+	pool.Lock()
+	defer pool.Unlock()
+	pool.open.Store(new(slices.DeleteFunc(slices.Clone(openBatches()), func(other *batch) bool { return other == b })))
 }
 
-// help works until there has been nothing to do for a while.
-func help() {
-	for dismissed := false; !dismissed; {
-		lendHand(func() bool { return false })
-		// A batch posted just now has counted on this helper.
-		crew.Lock()
-		if dismissed = !slices.ContainsFunc(openBatches(), (*batch).untaken); dismissed {
-			crew.helpers.Add(-1)
+// work runs jobs until there has been nothing to do for a while.
+func work() {
+	for retired := false; !retired; {
+		steal(func() bool { return false })
+		// A batch published just now has counted on this worker.
+		pool.Lock()
+		if retired = !slices.ContainsFunc(openBatches(), (*batch).untaken); retired {
+			pool.workers.Add(-1)
 		}
-		crew.Unlock()
+		pool.Unlock()
 	}
 }
 
-// lendHand does any batch's jobs, until it is needed elsewhere or has found none for a while.
+// steal runs any batch's jobs, until stop reports true or it has found none for spinTime.
 // It does not call runtime.Gosched, which moves goroutines between threads, and so puts threads to sleep.
-func lendHand(needed func() bool) {
-	crew.idle.Add(1)
-	defer crew.idle.Add(-1)
-	for busy := time.Now(); !needed() && time.Since(busy) < linger; {
+func steal(stop func() bool) {
+	pool.idle.Add(1)
+	defer pool.idle.Add(-1)
+	for busy := time.Now(); !stop() && time.Since(busy) < spinTime; {
 		open := openBatches()
 		at := slices.IndexFunc(open, (*batch).untaken)
 		if at < 0 {
@@ -130,9 +130,9 @@ func lendHand(needed func() bool) {
 			continue
 		}
 		if b := open[at]; b.take() {
-			crew.idle.Add(-1)
-			b.do(int(b.size - b.lent.Add(1)))
-			crew.idle.Add(1)
+			pool.idle.Add(-1)
+			b.do(int(b.size - b.stolen.Add(1)))
+			pool.idle.Add(1)
 			busy = time.Now()
 		}
 	}

@@ -32,7 +32,7 @@ func TestEachJobRunsOnceUnderNestingAndManyCallers(t *testing.T) {
 	}
 }
 
-// Jobs that wait for each other return only if they do run at once, also after the crew has gone to sleep.
+// Jobs that wait for each other return only if they do run at once, also after the pool has gone to sleep.
 func TestJobsRunAtOnce(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	meet := func() {
@@ -40,19 +40,19 @@ func TestJobsRunAtOnce(t *testing.T) {
 		all.Add(3)
 		For(3, func(int) { all.Done(); all.Wait() })
 	}
-	for _, pause := range []time.Duration{0, linger / 2, linger, 5 * linger} {
+	for _, pause := range []time.Duration{0, spinTime / 2, spinTime, 5 * spinTime} {
 		time.Sleep(pause)
 		meet()
 		Do(func() {}, func() { time.Sleep(pause); meet() })
 	}
 }
 
-func TestHelpersLeaveWhenThereIsNoWork(t *testing.T) {
+func TestWorkersLeaveWhenThereIsNoWork(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
-	For(8, func(int) { time.Sleep(2 * linger) })
-	for deadline := time.Now().Add(time.Minute); crew.helpers.Load() != 0 || len(openBatches()) > 0; time.Sleep(linger) {
+	For(8, func(int) { time.Sleep(2 * spinTime) })
+	for deadline := time.Now().Add(time.Minute); pool.workers.Load() != 0 || len(openBatches()) > 0; time.Sleep(spinTime) {
 		if time.Now().After(deadline) {
-			t.Fatalf("%d helpers and %d batches are left", crew.helpers.Load(), len(openBatches()))
+			t.Fatalf("%d workers and %d batches are left", pool.workers.Load(), len(openBatches()))
 		}
 	}
 }

@@ -135,7 +135,7 @@ func printDiagnosis(w io.Writer, r *run.Run, d diagnoseOutput, picture string) {
 func advise(r *run.Run, d *run.Diagnosis) []string {
 	switch frozen := r.Grounder != "" && !r.Settings.FineTune; {
 	case d.Verdict == rscheck.Grounded:
-		return []string{"Nothing to mend. To use this grounder on another task:", "nrm train TASK --grounder " + shellWord(r.Dir)}
+		return []string{"Nothing to repair. To use this grounder on another task:", "nrm train TASK --grounder " + shellWord(r.Dir)}
 	case d.Verdict == rscheck.Unlearned && !frozen:
 		return trainOnAdvice(r)
 	case d.Kind == diagnose.Context:

@@ -37,7 +37,7 @@ is left as it is. The world gives the labels, or with --ask you do.
 
 The exit code is 1 if more is needed, as when two symbols have collapsed into one.`,
 		Example: `  nrm repair runs/first
-  nrm repair runs/first --ask --labels 3 --out runs/mended`,
+  nrm repair runs/first --ask --labels 3 --out runs/repaired`,
 		Args: cobra.ExactArgs(1),
 		RunE: f.repair,
 	}

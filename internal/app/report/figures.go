@@ -19,7 +19,7 @@ const maxPanels, maxRows = 48, 120
 // figures lists the report's figures. To add one, add a line.
 func (r *Report) figures() []*figure {
 	const training = "The episodes here are the training's own, in which the policy explores and rewards correct the belief. " +
-		"They show the pace of learning; only evaluation shows what was learned. "
+		"They show the speed of learning; only evaluation shows what was learned. "
 	const bands = "A line and its 95% band end where the first of its runs stopped, and runs that went on are thin lines."
 	var cases breakdown
 	if r.pools() {

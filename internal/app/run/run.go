@@ -139,6 +139,9 @@ func Open(dir string) (*Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is cut or damaged: %w", r.Path(ManifestFile), err)
 	}
+	if err := r.Settings.Check(); err != nil {
+		return nil, fmt.Errorf("%s is damaged, or names a part that only another program registers: %w", r.Path(ManifestFile), err)
+	}
 	if r.World != nil {
 		r.env = r.World
 	}
@@ -160,7 +163,7 @@ func (m *Manifest) check() error {
 			return err
 		}
 	}
-	return m.Settings.Check()
+	return nil
 }
 
 // Path returns the path of one of the run's files.

@@ -57,16 +57,16 @@ func (in *Inventor) Invent(name string) image.Image {
 	const half = (glyphSide + 1) / 2
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(name)) // A hash's Write never fails.
-	chance := rand.New(rand.NewPCG(hash.Sum64(), 0))
+	rng := rand.New(rand.NewPCG(hash.Sum64(), 0))
 
 	// No colour is used again until all have been.
-	shade := chance.IntN(len(badgeColours))
+	shade := rng.IntN(len(badgeColours))
 	for len(in.glyphs[shade]) > in.given/len(badgeColours) {
 		shade = (shade + 1) % len(badgeColours)
 	}
 	var pattern uint16
 	for !in.suits(shade, pattern) {
-		pattern = uint16(chance.IntN(1 << (half * glyphSide)))
+		pattern = uint16(rng.IntN(1 << (half * glyphSide)))
 	}
 	in.glyphs[shade] = append(in.glyphs[shade], pattern)
 	in.given++
