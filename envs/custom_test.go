@@ -151,7 +151,11 @@ func TestCheck(t *testing.T) {
 		return Must(Check(t.Context(), env, machines, 500))
 	}
 	for _, name := range WorldNames() {
-		if r := check(Must(Load(t.Context(), name)), nil); r.Violation != "" || !r.Deterministic || r.Steps < 500 {
+		env := Must(Load(t.Context(), name))
+		if name == "digits" {
+			env = Must(WithData(env, Folder(t, Digits())))
+		}
+		if r := check(env, nil); r.Violation != "" || !r.Deterministic || r.Steps < 500 {
 			t.Errorf("%s: %+v", name, r)
 		}
 	}

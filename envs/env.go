@@ -7,6 +7,12 @@
 // Symbols and machine states come only through an [Inspector].
 package envs
 
+import "github.com/nrm/nrm/envs/grid"
+
+// HeldOut is the bit of a seed that is set in evaluation and diagnosis, and clear in training and for labels. An episode or a
+// probe with it shows only what its world holds out, such as a data set's test images, and one without it shows none of that.
+const HeldOut = grid.HeldOut
+
 // Start asks for a new episode in one slot of a Batch.
 type Start struct {
 	Slot int

@@ -47,6 +47,9 @@ func NewGame(w *World, machines []*automaton.Machine, obs Observation) (*Game, e
 	if err != nil {
 		return nil, err
 	}
+	if err := w.CheckData(); err != nil && obs == Pixels {
+		return nil, err
+	}
 	g := &Game{grid: w, observe: (*grid.Walk).Frame}
 	if obs == Coords {
 		g.observe = (*grid.Walk).Coords

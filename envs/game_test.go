@@ -127,12 +127,14 @@ func TestBuiltinWorlds(t *testing.T) {
 		symbols string
 		spec    Spec
 	}{
-		"paper":   {"pickaxe lava door gem empty", Spec{Height: 64, Width: 64, Channels: 3, Patch: 16, Actions: 4, Horizon: 50}},
-		"wilds":   {"pickaxe lava door gem empty", Spec{Height: 56, Width: 56, Channels: 3, Patch: 8, Actions: 4, Horizon: 75}},
-		"letters": {"a b c d e f g h i j k l empty", Spec{Height: 56, Width: 56, Channels: 3, Patch: 8, Actions: 4, Horizon: 75}},
-		"office":  {"a b c d mail coffee office plant empty", Spec{Height: 40, Width: 40, Channels: 3, Patch: 8, Actions: 4, Horizon: 1000}},
-		"craft":   {"wood grass iron workbench toolshed factory water empty", Spec{Height: 56, Width: 56, Channels: 3, Patch: 8, Actions: 4, Horizon: 200}},
-		"shapes":  {"circle square cross empty", Spec{Height: 40, Width: 40, Channels: 3, Patch: 8, Actions: 4, Horizon: 30}},
+		"paper":       {"pickaxe lava door gem empty", Spec{Height: 64, Width: 64, Channels: 3, Patch: 16, Actions: 4, Horizon: 50}},
+		"wilds":       {"pickaxe lava door gem empty", Spec{Height: 56, Width: 56, Channels: 3, Patch: 8, Actions: 4, Horizon: 75}},
+		"letters":     {"a b c d e f g h i j k l empty", Spec{Height: 56, Width: 56, Channels: 3, Patch: 8, Actions: 4, Horizon: 75}},
+		"letterworld": {"a b c d e f g h i j k l empty", Spec{Height: 56, Width: 56, Channels: 3, Patch: 8, Actions: 4, Horizon: 75}},
+		"digits":      {"zero one two three four five six seven eight nine empty", Spec{Height: 196, Width: 196, Channels: 1, Patch: 28, Actions: 4, Horizon: 75}},
+		"office":      {"a b c d mail coffee office plant empty", Spec{Height: 40, Width: 40, Channels: 3, Patch: 8, Actions: 4, Horizon: 1000}},
+		"craft":       {"wood grass iron workbench toolshed factory water empty", Spec{Height: 56, Width: 56, Channels: 3, Patch: 8, Actions: 4, Horizon: 200}},
+		"shapes":      {"circle square cross empty", Spec{Height: 40, Width: 40, Channels: 3, Patch: 8, Actions: 4, Horizon: 30}},
 	}
 	if files := Must(os.ReadDir("worlds")); len(files) != len(want) {
 		t.Errorf("%d files for the names %v", len(files), WorldNames())

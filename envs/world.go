@@ -2,6 +2,7 @@ package envs
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"image"
 	"os"
@@ -21,7 +22,7 @@ var builtinWorlds embed.FS
 
 // GridNames lists the built-in grid worlds.
 func GridNames() []string {
-	return []string{"paper", "wilds", "letters", "office", "craft", "shapes"}
+	return []string{"paper", "wilds", "letters", "office", "craft", "shapes", "letterworld", "digits"}
 }
 
 // WorldText returns the file of a built-in world, and false if none has that name.
@@ -67,6 +68,26 @@ func (w *World) UnmarshalJSON(data []byte) error {
 	return w.World.UnmarshalJSON(data)
 }
 
+// ErrNoData says that a world's looks come from a data set, and that [WithData] has given it none.
+var ErrNoData = grid.ErrNoData
+
+// WithData returns a copy of a grid world that shows the data set in a folder, as [dataset.Read] takes one.
+// Any other environment takes none. With no folder, it returns the environment itself.
+func WithData(env Environment, dir string) (Environment, error) {
+	if dir == "" {
+		return env, nil
+	}
+	w, isGrid := env.(*World)
+	if !isGrid {
+		return nil, errors.New("only a grid world can take its looks from a data set")
+	}
+	shown, err := w.WithData(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &World{shown}, nil
+}
+
 func (w *World) vocabulary() *vocabulary { return &vocabulary{name: w.Name(), symbols: w.Symbols()} }
 
 // CheckSymbols returns an error that names the first of the atoms that the world lacks.
@@ -83,7 +104,7 @@ func (w *World) Spec(obs Observation) (Spec, error) {
 	switch obs {
 	case Pixels:
 		width, height, _ := w.View()
-		spec.Height, spec.Width, spec.Channels, spec.Patch = height*w.Cell(), width*w.Cell(), 3, w.Cell()
+		spec.Height, spec.Width, spec.Channels, spec.Patch = height*w.Cell(), width*w.Cell(), w.Channels(), w.Cell()
 	case Coords:
 		spec.Channels = w.CoordsSize()
 	default:

@@ -19,6 +19,7 @@ const (
 	officeSymbols  = "a b c d mail coffee office plant empty"
 	lettersSymbols = "a b c d e f g h i j k l empty"
 	craftSymbols   = "wood grass iron workbench toolshed factory water empty"
+	digitsSymbols  = "zero one two three four five six seven eight nine empty"
 	shapesSymbols  = "circle square cross empty"
 )
 
@@ -61,6 +62,7 @@ var builtins = [...]builtin{
 	{"craft3", "craft", craftSymbols, "F(grass & X F(grass & F workbench)) & G !water", "a rope: two lots of grass to the workbench, avoiding water"},
 	{"craft4", "craft", craftSymbols, "F(wood & F(toolshed & F workbench)) & F(grass & F workbench) & G !water", "a bed: a plank and grass to the workbench, avoiding water"},
 	{"shapes", "shapes", shapesSymbols, shapesMachine, "four circles (30 each) or squares (20); a cross costs 25"},
+	{"digits", "digits", digitsSymbols, "F(three & F(five & F eight)) & G !nine", "three, five and eight in order, avoiding nine"},
 }
 
 // Names returns the names of the built-in tasks.

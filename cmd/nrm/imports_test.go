@@ -11,7 +11,7 @@ const module = "github.com/nrm/nrm/"
 
 // layers is the table of docs/architecture.md. A package belongs to the layer of its folder or of one above it.
 var layers = []string{
-	"automaton", "ltlf", "tasks", "export", "monitor", "rscheck", "envs/internal/limit", "envs/grid", "envs", "neural", "rl", "agents", "replays",
+	"automaton", "ltlf", "tasks", "export", "monitor", "rscheck", "envs/internal/limit", "envs/dataset", "envs/grid", "envs", "neural", "rl", "agents", "replays",
 	"internal/app/run", "internal/app/audit", "internal/app/sweep", "internal/app/report", "internal/app/cli", "cmd/nrm",
 }
 

@@ -4,32 +4,46 @@ import (
 	"image"
 	"slices"
 
+	"github.com/nrm/nrm/envs/dataset"
 	"github.com/nrm/nrm/internal/splitmix"
 )
 
-// rgb is the number of bytes in a frame's pixel.
+// rgb is the number of bytes in a coloured pixel.
 const rgb = 3
 
-// tile is the RGB picture of one cell, row by row.
+// tile is the picture of one cell, row by row, with the world's number of channels.
 type tile []byte
 
 // painter draws a world's frames from tiles that are ready to copy.
 type painter struct {
-	tiles [][]tile // by kind and look
-	under [][]tile // the same beneath the agent, by kind and agent's look × looks + look
-	noise *noise   // nil in a world without
+	channels int
+	tiles    [dataset.Splits][][]tile // by split, kind and look
+	// under holds the same beneath the agent, by kind and agent's look × looks + look. It is nil for the many images of a data set.
+	under [][]tile
+	noise *noise // nil in a world without
 }
 
 func (w *World) newPainter() *painter {
 	sprites := w.def.Sprites
-	p := &painter{tiles: make([][]tile, w.wall()+1), under: make([][]tile, w.wall()+1)}
+	p := &painter{channels: w.Channels(), under: make([][]tile, w.wall()+1)}
 	floor := w.floor()
-	for k := range p.tiles {
+	for k := range p.under {
+		var tiles []tile
 		for _, look := range sprites[k] {
-			p.tiles[k] = append(p.tiles[k], look.over(floor))
+			tiles = append(tiles, look.over(floor))
+		}
+		fromData := w.images != nil && w.images[k][dataset.Training] != nil
+		for split := range p.tiles {
+			if fromData {
+				tiles = w.images[k][split]
+			}
+			p.tiles[split] = append(p.tiles[split], tiles)
+		}
+		if fromData {
+			continue
 		}
 		for _, agent := range sprites[w.wall()+1] {
-			for _, t := range p.tiles[k] {
+			for _, t := range tiles {
 				p.under[k] = append(p.under[k], agent.over(t))
 			}
 		}
@@ -42,18 +56,28 @@ func (w *World) newPainter() *painter {
 
 // floor returns the tile that every sprite is drawn over.
 func (w *World) floor() tile {
-	return w.def.Sprites[w.empty()][0].over(make(tile, w.Cell()*w.Cell()*rgb))
+	return w.def.Sprites[w.empty()][0].over(make(tile, w.Cell()*w.Cell()*w.Channels()))
 }
 
 // over returns a tile with the sprite drawn on it.
 func (s sprite) over(below tile) tile {
-	t := slices.Clone(below)
-	for i := range t {
-		pixel := s[i/rgb*rgba:]
-		alpha := int(pixel[rgba-1])
-		t[i] = byte((int(pixel[i%rgb])*alpha + int(t[i])*(255-alpha) + 127) / 255)
-	}
+	t, pixels := slices.Clone(below), len(s)/rgba
+	s.blend(t, pixels, len(t)/pixels, 0)
 	return t
+}
+
+// blend draws a sprite with rows of some pixels on a frame with rows of stride bytes.
+func (s sprite) blend(frame []byte, width, channels, stride int) {
+	for i := range len(s) / rgba {
+		alpha := int(s[i*rgba+rgba-1])
+		if alpha == 0 {
+			continue
+		}
+		to := frame[i/width*stride+i%width*channels:][:channels]
+		for c := range to {
+			to[c] = byte((int(s[i*rgba+c])*alpha + int(to[c])*(255-alpha) + 127) / 255)
+		}
+	}
 }
 
 // frame draws what the agent sees.
@@ -72,8 +96,8 @@ func (p *painter) frame(frame []byte, l *layout, stream splitmix.Stream) {
 
 // paint draws a rectangle of cells. Whatever is off the map is drawn as wall.
 func (p *painter) paint(frame []byte, l *layout, view image.Rectangle) {
-	side := l.Cell()
-	span := side * rgb
+	side, tiles := l.Cell(), p.tiles[l.split]
+	span := side * p.channels
 	stride := view.Dx() * span
 	agentX, agentY := l.position(l.agent)
 	for y := view.Min.Y; y < view.Max.Y; y++ {
@@ -81,18 +105,22 @@ func (p *painter) paint(frame []byte, l *layout, view image.Rectangle) {
 		for x := view.Min.X; x < view.Max.X; x++ {
 			column, to := l.fold(x, l.width), band[(x-view.Min.X)*span:]
 			if row < 0 || column < 0 {
-				p.tiles[l.wall()][0].copyTo(to, span, stride)
+				tiles[l.wall()][0].copyTo(to, span, stride)
 				continue
 			}
 			cell := row*l.width + column
 			k, look := l.kinds[cell], int(l.looks[cell])
-			t := p.tiles[k][look]
-			if x == agentX && y == agentY {
-				t = p.under[k][int(l.agentLook)*len(p.tiles[k])+look]
+			switch {
+			case x != agentX || y != agentY:
+				tiles[k][look].copyTo(to, span, stride)
+			case p.under[k] != nil:
+				p.under[k][int(l.agentLook)*len(tiles[k])+look].copyTo(to, span, stride)
+			default:
+				tiles[k][look].copyTo(to, span, stride)
+				l.def.Sprites[l.wall()+1][l.agentLook].blend(to, side, p.channels, stride)
 			}
-			t.copyTo(to, span, stride)
 			if sides := l.thin[cell]; sides != 0 {
-				paintThinWalls(to, sides, side, stride)
+				paintThinWalls(to, sides, side, p.channels, stride)
 			}
 		}
 	}
@@ -101,7 +129,7 @@ func (p *painter) paint(frame []byte, l *layout, view image.Rectangle) {
 // copyTo copies a tile with rows of span bytes into a frame with rows of stride bytes.
 func (t tile) copyTo(frame []byte, span, stride int) {
 	const usual = 8 * rgb
-	if span == usual {
+	if span == usual && len(t) == 8*usual {
 		// Rows of a constant size move through registers, several times faster than by a call.
 		from := (*[8 * usual]byte)(t)
 		for row := range 8 {
@@ -117,22 +145,22 @@ func (t tile) copyTo(frame []byte, span, stride int) {
 }
 
 // paintThinWalls draws a cell's half of each thin wall around it.
-func paintThinWalls(frame []byte, sides uint8, side, stride int) {
+func paintThinWalls(frame []byte, sides uint8, side, channels, stride int) {
 	thickness := max(side/16, 1)
 	for action := range actions {
 		if sides>>action&1 == 0 {
 			continue
 		}
-		along, inward, at := rgb, stride, 0
+		along, inward, at := channels, stride, 0
 		if action == left || action == right {
-			along, inward = stride, rgb
+			along, inward = stride, channels
 		}
 		if action == down || action == right {
 			at = (side - thickness) * inward
 		}
 		for depth := range thickness {
 			for i := range side {
-				*(*[rgb]byte)(frame[at+depth*inward+i*along:]) = [rgb]byte{150, 158, 176}
+				copy(frame[at+depth*inward+i*along:][:channels], []byte{150, 158, 176})
 			}
 		}
 	}

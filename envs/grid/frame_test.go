@@ -33,7 +33,7 @@ func TestCentredFrameIsAWindowOnTheMap(t *testing.T) {
 	for _, keys := range []string{"wrap = true", "wrap = false", "wrap = true\ncell = 5"} {
 		w := testWorld("@a|.#.\n-\nb.c..\n.....\n....a\n..b..", "view = 'centred'\nwindow = 5\n"+keys)
 		e, side := w.NewWalk(0), w.Cell()
-		wall := pictureOf(w.painter().tiles[w.wall()][0], side)
+		wall := pictureOf(w.painter().tiles[0][w.wall()][0], side)
 		for _, move := range "rdddrrl" {
 			walk(e, string(move))
 			whole, frame := e.Picture(), pictureOf(observation(e), 5*side)

@@ -1,6 +1,9 @@
 package grid
 
-import "github.com/nrm/nrm/internal/splitmix"
+import (
+	"github.com/nrm/nrm/envs/dataset"
+	"github.com/nrm/nrm/internal/splitmix"
+)
 
 // The uses of randomness in an episode.
 const (
@@ -20,19 +23,34 @@ func newStream(seed uint64, use, step int) splitmix.Stream {
 type layout struct {
 	*World
 	kinds     []kind
-	looks     []uint8 // which of its kind's looks each cell has
+	looks     []int32 // which of its kind's looks each cell has
 	items     []int32 // the cell of each thing placed at random
 	agent     int32
 	agentLook uint8
+	split     dataset.Split
+	flooder   flooder
 }
 
 func (w *World) newLayout() layout {
-	return layout{World: w, kinds: make([]kind, len(w.fixed)), looks: make([]uint8, len(w.fixed)), items: make([]int32, len(w.placed))}
+	return layout{World: w, kinds: make([]kind, len(w.fixed)), looks: make([]int32, len(w.fixed)), items: make([]int32, len(w.placed))}
 }
 
-// draw sets up the start of the episode with this seed.
-func (l *layout) draw(seed uint64) {
+// draw sets up the start of the episode with this seed, which shows one split of any data set.
+func (l *layout) draw(seed uint64, split dataset.Split) {
 	stream := newStream(seed, forLayout, 0)
+	for allowed := false; !allowed; {
+		allowed = l.place(&stream)
+	}
+	l.split, l.agentLook = split, uint8(stream.Below(len(l.def.Sprites[l.wall()+1])))
+	if l.hasManyLooks() {
+		for cell, k := range l.kinds {
+			l.looks[cell] = int32(stream.Below(l.lookCount(k, split)))
+		}
+	}
+}
+
+// place puts the agent and the things on the map, and reports whether the world allows that layout.
+func (l *layout) place(stream *splitmix.Stream) bool {
 	copy(l.kinds, l.fixed)
 	l.agent = l.starts[stream.Below(len(l.starts))]
 	for i, k := range l.placed {
@@ -42,12 +60,7 @@ func (l *layout) draw(seed uint64) {
 		}
 		l.kinds[cell], l.items[i] = k, cell
 	}
-	l.agentLook = uint8(stream.Below(len(l.def.Sprites[l.wall()+1])))
-	if l.hasManyLooks() {
-		for cell, k := range l.kinds {
-			l.looks[cell] = uint8(stream.Below(len(l.def.Sprites[k])))
-		}
-	}
+	return !l.def.Connected || l.flooder.connects(l.World, l.kinds, l.agent)
 }
 
 // target returns where a move from a cell leads.

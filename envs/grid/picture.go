@@ -4,6 +4,7 @@ import (
 	"image"
 
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs/dataset"
 )
 
 // Icon draws one cell with the symbol on it, in its first look. It is nil for a symbol that the world lacks.
@@ -12,7 +13,7 @@ func (w *World) Icon(symbol string) *image.RGBA {
 	if k < 0 {
 		return nil
 	}
-	return pictureOf(w.def.Sprites[k][0].over(w.floor()), w.Cell())
+	return pictureOf(w.painter().inColour(w.painter().tiles[dataset.Training][k][0]), w.Cell())
 }
 
 // Picture draws the whole map as it is now, with no noise, at [World.Cell] pixels to a cell.
@@ -27,9 +28,17 @@ func (w *Walk) Tile(x, y int) []byte { return w.paint(image.Rect(x, y, x+1, y+1)
 
 func (w *Walk) paint(cells image.Rectangle) []byte {
 	l := &w.layout
-	pixels := make([]byte, cells.Dx()*cells.Dy()*l.Cell()*l.Cell()*rgb)
-	l.painter().paint(pixels, l, cells)
-	return pixels
+	p := l.painter()
+	pixels := make([]byte, cells.Dx()*cells.Dy()*l.Cell()*l.Cell()*p.channels)
+	p.paint(pixels, l, cells)
+	return p.inColour(pixels)
+}
+
+func (p *painter) inColour(pixels []byte) []byte {
+	if p.channels == rgb {
+		return pixels
+	}
+	return dataset.InColour(pixels)
 }
 
 func pictureOf(pixels []byte, width int) *image.RGBA {

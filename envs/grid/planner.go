@@ -91,7 +91,7 @@ func (p *Planner) search(task int, seed uint64, situations int) plan {
 	}
 	s := p.world.searches.Get().(*search)
 	defer p.world.searches.Put(s)
-	s.draw(seed)
+	s.draw(seed, splitOf(seed))
 	size := m.States() * len(s.kinds)
 	s.distance = slices.Grow(s.distance[:0], size)[:size]
 	clear(s.distance)

@@ -12,7 +12,7 @@ func (w *World) Probe(symbol int, seed uint64, show func(*Walk)) bool {
 	defer w.searches.Put(s)
 	stream := newStream(seed, forProbe, 0)
 	for range probeLayouts {
-		s.draw(stream.Next())
+		s.draw(stream.Next(), splitOf(seed))
 		reached, from := s.flood()
 		reached = slices.DeleteFunc(reached, func(cell int32) bool { return s.kinds[cell] != kind(symbol) })
 		if len(reached) > 0 {

@@ -28,7 +28,7 @@ const (
 	rgba = 4
 	// minCell is the shortest side of a cell in pixels.
 	minCell = 3
-	// maxLooks lets a cell's look fit in a byte.
+	// maxLooks bounds the sprites that a run stores. A data set holds any more.
 	maxLooks = 256
 	// maxAgentLooks is lower, as every tile is drawn ahead beneath each of them.
 	maxAgentLooks = 8
@@ -40,7 +40,7 @@ const (
 func (w *World) spriteKeys() []string { return append(w.Symbols(), wallKey, agentKey) }
 
 func (w *World) hasManyLooks() bool {
-	return slices.ContainsFunc(w.def.Sprites, func(looks []sprite) bool { return len(looks) > 1 })
+	return w.images != nil || slices.ContainsFunc(w.def.Sprites, func(looks []sprite) bool { return len(looks) > 1 })
 }
 
 // chooseSprites gives each symbol the looks that the file lists, or else the art of its
@@ -81,6 +81,12 @@ func (w *World) chooseSprites(looks map[string][]string, folder string) error {
 				return err
 			}
 		}
+		if fromData, err := w.takeClasses(key, names); err != nil {
+			return err
+		} else if fromData {
+			sprites[k] = []sprite{make(sprite, w.Cell()*w.Cell()*rgba)}
+			continue
+		}
 		for _, name := range names {
 			picture, err := loadLook(name, folder, w.Cell())
 			if err != nil {
@@ -93,10 +99,16 @@ func (w *World) chooseSprites(looks map[string][]string, folder string) error {
 		if sprites[k] == nil {
 			var parts []sprite
 			for _, atom := range automaton.Atoms(key) {
+				if w.def.Classes[atom] != nil {
+					return fmt.Errorf("looks: %s needs a look of its own, since that of %s comes from a data set", key, atom)
+				}
 				parts = append(parts, sprites[slices.Index(keys, atom)][0])
 			}
 			sprites[k] = []sprite{inStrips(parts, w.Cell())}
 		}
+	}
+	for _, atom := range keys[kinds:] {
+		delete(w.def.Classes, atom) // It is never shown alone.
 	}
 	w.def.Sprites = sprites[:kinds]
 	return w.checkSprites()
@@ -175,6 +187,11 @@ func (w *World) checkSprites() error {
 	keys := w.spriteKeys()
 	if len(w.def.Sprites) != len(keys) {
 		return fmt.Errorf("it has %d lists of sprites, and needs %d", len(w.def.Sprites), len(keys))
+	}
+	for key, classes := range w.def.Classes {
+		if key == agentKey || !slices.Contains(keys, key) || len(classes) == 0 {
+			return fmt.Errorf("%q cannot have its looks from the classes %q", key, classes)
+		}
 	}
 	for k, looks := range w.def.Sprites {
 		most := maxLooks

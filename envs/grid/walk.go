@@ -22,7 +22,7 @@ func (w *World) NewWalk(seed uint64) *Walk {
 // Reset begins the walk with another seed.
 func (w *Walk) Reset(seed uint64) {
 	w.seed, w.steps = seed, 0
-	w.layout.draw(seed)
+	w.layout.draw(seed, splitOf(seed))
 }
 
 // Step takes an action, and returns the number of the symbol that it reads.
@@ -37,7 +37,7 @@ func (w *Walk) Step(action int) int {
 	return int(l.moveTo(l.target(l.agent, action)))
 }
 
-// Frame draws what the agent sees: red, green and blue for each pixel of the world's View, row by row.
+// Frame draws what the agent sees: [World.Channels] bytes for each pixel of the world's View, row by row.
 func (w *Walk) Frame(frame []byte) {
 	var noise splitmix.Stream
 	if w.layout.def.Noise > 0 {

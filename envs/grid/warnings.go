@@ -15,8 +15,16 @@ func (w *World) Warnings() (warnings []string) {
 			continue
 		}
 		twin := k
-		for _, look := range w.def.Sprites[k] {
-			seen := string(agent.over(look.over(floor)))
+		var looks []string
+		for _, class := range w.def.Classes[symbol] {
+			looks = append(looks, dataPrefix+class)
+		}
+		if looks == nil {
+			for _, look := range w.def.Sprites[k] {
+				looks = append(looks, string(agent.over(look.over(floor))))
+			}
+		}
+		for _, seen := range looks {
 			if first, taken := firstWith[seen]; taken {
 				twin = min(twin, first)
 			} else {

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs/dataset"
 	"github.com/nrm/nrm/envs/internal/limit"
 	"github.com/nrm/nrm/internal/spell"
 )
@@ -59,13 +60,14 @@ type World struct {
 	symbols []string // the legend's symbols, then empty
 
 	width, height int
-	fixed         []kind           // what the grid draws on each cell
-	next          [][actions]int32 // where each move leads, were there no solid walls
-	thin          []uint8          // for each cell, a bit for each side that has a thin wall
-	starts        []int32          // the cells where an episode may start
-	free          []int32          // the cells that random placement may fill
-	placed        []kind           // one entry for each thing placed at random
-	consumed      []bool           // by kind
+	fixed         []kind                   // what the grid draws on each cell
+	next          [][actions]int32         // where each move leads, were there no solid walls
+	thin          []uint8                  // for each cell, a bit for each side that has a thin wall
+	starts        []int32                  // the cells where an episode may start
+	free          []int32                  // the cells that random placement may fill
+	placed        []kind                   // one entry for each thing placed at random
+	consumed      []bool                   // by kind
+	images        [][dataset.Splits][]tile // by kind; nil until WithData
 	episodes      *episodes
 	painter       func() *painter // made on first use: planning needs none
 	searches      *sync.Pool
@@ -85,6 +87,9 @@ type definition struct {
 	Legend []legendEntry `json:"legend"`
 	// Sprites holds the looks of each kind, and last the agent's.
 	Sprites [][]sprite `json:"sprites"`
+	// Classes holds, by key of the looks table, the classes of a data set that stand in for a blank sprite.
+	Classes map[string][]string `json:"classes,omitempty"`
+	Data    dataRecord          `json:"data,omitzero"`
 }
 
 type legendEntry struct {
@@ -127,7 +132,7 @@ func (w *World) View() (width, height int, centred bool) {
 // ThinWall reports whether a cell has a thin wall on the side that the action leaves by.
 func (w *World) ThinWall(x, y, action int) bool { return w.thin[y*w.width+x]>>action&1 != 0 }
 
-// MarshalJSON writes all that the world is made of, its sprites included.
+// MarshalJSON writes all that the world is made of, its sprites included. Of a data set it writes only a digest.
 func (w *World) MarshalJSON() ([]byte, error) { return json.Marshal(w.def) }
 
 // UnmarshalJSON reads what MarshalJSON wrote. It opens no file.
@@ -175,7 +180,7 @@ func (w *World) build() error {
 		}
 		w.consumed[k] = true
 	}
-	return cmp.Or(limit.Count("horizon", d.Horizon, limit.Horizon), checkShare("slip", d.Slip), checkShare("noise", d.Noise))
+	return cmp.Or(limit.Count("horizon", d.Horizon, limit.Horizon), checkShare("slip", d.Slip), checkShare("noise", d.Noise), w.checkConnected())
 }
 
 // readLegend lists the symbols, and returns the kind that each character of a grid stands for.

@@ -22,6 +22,7 @@ type rules struct {
 	Slip        float64        `toml:"slip" json:"slip,omitempty"`
 	Consumed    []string       `toml:"consumed" json:"consumed,omitempty"`
 	Place       map[string]int `toml:"place" json:"place,omitempty"`
+	Connected   bool           `toml:"connected" json:"connected,omitempty"`
 	View        string         `toml:"view" json:"view"`
 	Window      int            `toml:"window" json:"window,omitempty"`
 	Cell        int            `toml:"cell" json:"cell"`

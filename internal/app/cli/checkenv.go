@@ -86,6 +86,9 @@ func (o *checkEnvOptions) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	env, err := envs.Load(cmd.Context(), o.world.arg)
+	if err == nil {
+		env, err = envs.WithData(env, o.world.data)
+	}
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,7 @@ func (f *playFlags) player(cmd *cobra.Command, args []string) (*player.Player, e
 	if err != nil {
 		return nil, err
 	}
-	world, err := envs.LoadWorld(name)
+	world, err := f.world.grid(name)
 	if err != nil {
 		return nil, err
 	}

@@ -64,6 +64,9 @@ func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := t.CheckData(); err != nil && f.world.arg == "" {
+		return err
+	}
 	if t.World != nil && f.world.arg != "" {
 		return errors.New("a repaired run keeps its world: leave out --world")
 	}

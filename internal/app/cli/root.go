@@ -18,6 +18,7 @@ import (
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
 )
 
 // The exit codes.
@@ -96,6 +97,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 
 // withFlags returns an error's message, with any setting that it asks for written as a flag.
 func withFlags(err error) string {
+	if errors.Is(err, envs.ErrNoData) {
+		return err.Error() + "\nName the folder with --data."
+	}
 	e, ok := errors.AsType[*agents.SettingError](err)
 	if !ok {
 		return err.Error()

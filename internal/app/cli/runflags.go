@@ -40,7 +40,7 @@ func (f *runFlags) open(ctx context.Context, dir string) (t trained, err error) 
 	if t.agent, err = t.Agent(); err != nil {
 		return t, err
 	}
-	if err = t.UseWorld(ctx, f.world.arg); err != nil {
+	if err = f.world.apply(ctx, t.Run); err != nil {
 		return t, err
 	}
 	t.source, err = t.Source()

@@ -37,7 +37,7 @@ func (f *showFlags) open(ctx context.Context, cmd *cobra.Command, path string, f
 	if info.IsDir() {
 		return f.openRun(ctx, path, follow)
 	}
-	for _, name := range []string{"world", "seed"} {
+	for _, name := range []string{"world", "data", "seed"} {
 		if cmd.Flags().Changed(name) {
 			return show{}, fmt.Errorf("--%s is for a run: a replay holds episodes that are already played", name)
 		}
@@ -54,7 +54,10 @@ func (f *showFlags) openRun(ctx context.Context, dir string, follow bool) (show,
 	if err != nil {
 		return show{}, err
 	}
-	rollouts, err := r.Rollouts(ctx, f.world.arg, f.seed)
+	if err := f.world.apply(ctx, r); err != nil {
+		return show{}, err
+	}
+	rollouts, err := r.Rollouts(f.seed)
 	if err != nil {
 		return show{}, err
 	}

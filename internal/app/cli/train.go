@@ -174,7 +174,7 @@ func (f *trainFlags) create(cmd *cobra.Command, args []string, settings agents.S
 		return nil, err
 	}
 	r, err := run.Prepare(cmd.Context(), run.Request{
-		Tasks: all, Symbols: f.tasks.symbols, World: world, Grounder: f.grounder, LabelDir: f.labelDir,
+		Tasks: all, Symbols: f.tasks.symbols, World: world, Data: f.world.data, Grounder: f.grounder, LabelDir: f.labelDir,
 		Obs: envs.Observation(f.obs), Reward: f.reward, End: f.end, Props: f.props, Settings: settings,
 	})
 	if err != nil {
@@ -188,7 +188,7 @@ func (f *trainFlags) create(cmd *cobra.Command, args []string, settings agents.S
 
 func (f *trainFlags) reopen(cmd *cobra.Command, args []string, settings agents.Settings) (*run.Run, error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"resume", "steps", "until", "world", "checkpoint-every", "backend", "json"}, flag.Name) {
+		if !slices.Contains([]string{"resume", "steps", "until", "world", "data", "checkpoint-every", "backend", "json"}, flag.Name) {
 			args = append(args, "--"+flag.Name)
 		}
 	})
@@ -202,7 +202,7 @@ func (f *trainFlags) reopen(cmd *cobra.Command, args []string, settings agents.S
 	if r.World != nil && f.world.arg != "" {
 		return nil, errors.New("a resumed run keeps its world: leave out --world")
 	}
-	if err := r.UseWorld(cmd.Context(), f.world.arg); err != nil {
+	if err := f.world.apply(cmd.Context(), r); err != nil {
 		return nil, err
 	}
 	if _, err := r.Source(); err != nil {

@@ -23,6 +23,7 @@ type worldsOptions struct {
 	out  outFlag
 	seed uint64
 	toml bool
+	data string
 }
 
 type worldSummary struct {
@@ -65,6 +66,7 @@ built-in ones. With --out it also draws their maps, frames and symbols.`,
 	o.out.bind(cmd, "draw the worlds in this PNG `FILE`")
 	flags.Uint64Var(&o.seed, "seed", 0, "the episode whose layout is drawn")
 	flags.BoolVar(&o.toml, "toml", false, "print a built-in world's file, to start your own from")
+	bindData(cmd, &o.data)
 	cmd.MarkFlagsMutuallyExclusive("toml", "out")
 	cobra.CheckErr(cmd.MarkFlagFilename("out", "png"))
 	return cmd
@@ -82,17 +84,21 @@ func printWorldFile(cmd *cobra.Command, args []string) error {
 }
 
 func (o *worldsOptions) describe(cmd *cobra.Command, names []string) error {
-	if len(names) == 0 {
+	all := len(names) == 0
+	if all {
 		names = envs.WorldNames()
 	}
 	result := worldsResult{Picture: o.out.path}
 	var worlds []gallery.World
 	for _, name := range names {
-		env, summary, err := summarize(cmd.Context(), name)
+		env, summary, err := summarize(cmd.Context(), name, o.data)
 		if err != nil {
 			return err
 		}
 		result.Worlds = append(result.Worlds, summary)
+		if w, ok := env.(*envs.World); ok && all && w.CheckData() != nil {
+			continue
+		}
 		if w, ok := env.(gallery.World); ok {
 			worlds = append(worlds, w)
 		}
@@ -106,11 +112,14 @@ func (o *worldsOptions) describe(cmd *cobra.Command, names []string) error {
 }
 
 // summarize loads any world but a program, which check-env is for.
-func summarize(ctx context.Context, name string) (env envs.Environment, s worldSummary, err error) {
+func summarize(ctx context.Context, name, data string) (env envs.Environment, s worldSummary, err error) {
 	if slices.Contains(envs.WorldNames(), name) {
 		env, err = envs.Load(ctx, name)
 	} else {
 		env, err = envs.LoadWorld(name)
+	}
+	if w, ok := env.(*envs.World); ok && err == nil && w.UsesData() {
+		env, err = envs.WithData(env, data)
 	}
 	if err != nil {
 		return nil, s, err

@@ -80,7 +80,7 @@ func (r *Run) reload() error {
 	if err != nil {
 		return err
 	}
-	if r.Manifest, r.given = stored.Manifest, nil; stored.env != nil {
+	if r.Manifest, r.given = stored.Manifest, nil; stored.env != nil && r.dataDir == "" {
 		r.env, r.source = stored.env, nil
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 )
 
 // ChangedInput names an input that is not what it was when the run began, or returns "". The inputs are
-// the files that some keys lead to: a world's sprites or scripts, labelled images, and a donor's grounder.
+// the files that some keys lead to: a world's sprites, data set or scripts, labelled images, and a donor's grounder.
 // One that is gone counts as the same, since the run has its own copy. No program is started.
 func (r *Run) ChangedInput(keys Keys) (string, error) {
 	world := keys.Text("world")
@@ -29,6 +29,9 @@ func (r *Run) ChangedInput(keys Keys) (string, error) {
 		if now, err := envs.LoadWorld(world); err == nil && !bytes.Equal(sprites(now), sprites(r.World)) {
 			return "the sprites of " + world, nil
 		}
+	}
+	if dir := keys.Text("data"); dir != "" && r.dataDiffers(dir) {
+		return "the data set in " + dir, nil
 	}
 	given, err := r.Given()
 	if err != nil {

@@ -202,7 +202,7 @@ func (k Keys) Request() (Request, error) {
 
 // Keys returns the keys that describe a stored run.
 func (m *Manifest) Keys() Keys {
-	o := rawRequest{Request: Request{World: m.WorldName, Obs: m.Obs, Reward: m.Reward, End: m.Machines[0].End, Props: m.Props, Grounder: m.Grounder, LabelDir: m.LabelDir, Settings: m.Settings}}
+	o := rawRequest{Request: Request{World: m.WorldName, Data: m.Data, Obs: m.Obs, Reward: m.Reward, End: m.Machines[0].End, Props: m.Props, Grounder: m.Grounder, LabelDir: m.LabelDir, Settings: m.Settings}}
 	for _, task := range m.Tasks {
 		o.Task = append(o.Task, task.Name)
 	}

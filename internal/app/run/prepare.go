@@ -10,7 +10,7 @@ import (
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
-	_ "github.com/nrm/nrm/envs/plane" // registers flatworld
+	_ "github.com/nrm/nrm/envs/plane" // registers flatworld and zones
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/internal/version"
 	"github.com/nrm/nrm/neural"
@@ -23,6 +23,7 @@ type Request struct {
 	Tasks   []*tasks.Task
 	Symbols []string         `toml:"symbols"`
 	World   string           `toml:"world"`
+	Data    string           `toml:"data"`
 	Obs     envs.Observation `toml:"obs"`
 	Reward  automaton.Reward `toml:"reward"`
 	End     automaton.End    `toml:"end"`
@@ -55,6 +56,9 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 		return nil, err
 	}
 	env, err := envs.Load(ctx, request.World)
+	if err == nil {
+		env, err = envs.WithData(env, request.Data)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +67,7 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 		WorldName: PublicName(env.Name()), Obs: cmp.Or(request.Obs, envs.Pixels), Settings: request.Settings, Aids: request.Settings.Aids(), Props: request.Props,
 	}}
 	r.World, _ = env.(*envs.World)
+	r.Data, r.dataDir = request.Data, request.Data
 	for _, task := range request.Tasks {
 		if err := env.CheckSymbols(task.Atoms()); err != nil {
 			return nil, fmt.Errorf("%s: %w", task.Name, err)

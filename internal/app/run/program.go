@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/envs/exec"
 	"github.com/nrm/nrm/neural"
 )
@@ -104,12 +106,16 @@ func (r *Run) WorldArg() string {
 	return r.env.Name()
 }
 
-// Args returns the words that name the run on a command line, with its world if that is not stored.
+// Args returns the words that name the run on a command line, with what it does not store: an outside world, or a data set.
 func (r *Run) Args() string {
-	if r.World == nil {
-		return shellescape.QuoteCommand([]string{r.Dir, "--world", r.WorldArg()})
+	words := []string{r.Dir}
+	if r.World == nil && !slices.Contains(envs.WorldNames(), r.WorldName) {
+		words = append(words, "--world", r.WorldArg())
 	}
-	return shellescape.Quote(r.Dir)
+	if dir := cmp.Or(r.dataDir, r.Data); dir != "" {
+		words = append(words, "--data", dir)
+	}
+	return shellescape.QuoteCommand(words)
 }
 
 // ResumeCommand returns the command line that trains the run further.

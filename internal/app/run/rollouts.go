@@ -23,13 +23,9 @@ type Rollouts struct {
 }
 
 // Rollouts reads the run's latest agent, to play the episodes that an evaluation with this seed does.
-// The world is as for UseWorld.
-func (r *Run) Rollouts(ctx context.Context, world string, seed uint64) (*Rollouts, error) {
+func (r *Run) Rollouts(seed uint64) (*Rollouts, error) {
 	x := &Rollouts{run: r, seed: seed}
 	if err := x.Refresh(); err != nil {
-		return nil, err
-	}
-	if err := r.UseWorld(ctx, world); err != nil {
 		return nil, err
 	}
 	source, err := r.Source()

@@ -45,7 +45,7 @@ func TestReplayShowsWhatTheAgentDidOnceTheRunIsGone(t *testing.T) {
 	for _, kind := range []string{"nrm", "reactive"} {
 		r, train := runToShow(t, kind)
 		train(1)
-		x, err := r.Rollouts(t.Context(), "", 7)
+		x, err := r.Rollouts(7)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -88,11 +88,11 @@ func TestReplayShowsWhatTheAgentDidOnceTheRunIsGone(t *testing.T) {
 
 func TestRolloutsFollowTraining(t *testing.T) {
 	r, train := runToShow(t, "nrm")
-	if _, err := r.Rollouts(t.Context(), "", 0); !errors.Is(err, ErrNoCheckpoint) {
+	if _, err := r.Rollouts(0); !errors.Is(err, ErrNoCheckpoint) {
 		t.Fatalf("before training: %v", err)
 	}
 	train(1)
-	x, err := r.Rollouts(t.Context(), "", 0)
+	x, err := r.Rollouts(0)
 	if err != nil {
 		t.Fatal(err)
 	}

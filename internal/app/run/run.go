@@ -60,6 +60,8 @@ type Manifest struct {
 	Grounder string `json:"grounder,omitempty"`
 	LabelDir string `json:"label_dir,omitempty"`
 	Repaired string `json:"repaired,omitempty"`
+	// Data is the folder that the world's data set came from, for people to read. World holds its digest.
+	Data string `json:"data,omitempty"`
 	// World is nil for an outside environment.
 	World    *envs.World          `json:"world,omitempty"`
 	Machines []*automaton.Machine `json:"machines"`
@@ -112,6 +114,7 @@ type Run struct {
 
 	env     envs.Environment
 	source  envs.Source
+	dataDir string        // The folder that env has its data set from.
 	given   *agents.Given // Nil until it is read.
 	unlock  func() error  // Nil unless this process may write the folder.
 	created bool          // Whether this process began the run.
@@ -179,7 +182,7 @@ func (r *Run) UseWorld(ctx context.Context, arg string) (err error) {
 		arg = r.WorldName
 	}
 	if arg != "" {
-		r.source = nil
+		r.source, r.dataDir = nil, ""
 		r.env, err = envs.Load(ctx, arg)
 	}
 	return err
@@ -198,6 +201,9 @@ func (r *Run) Source() (source envs.Source, err error) {
 			r.env = custom.WithCompiler(r.compile)
 		}
 		r.source, err = r.env.Source(r.Machines, r.Obs)
+	}
+	if errors.Is(err, envs.ErrNoData) && r.Data != "" {
+		return nil, fmt.Errorf("%s shows a data set, which a run does not store: give --data again (it was %s)", r.Dir, r.Data)
 	}
 	return r.source, err
 }

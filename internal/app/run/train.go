@@ -105,7 +105,7 @@ func (r *Run) notify(note string) {
 func (r *Run) train(ctx context.Context, interval time.Duration, report func(Sample)) (result Result, err error) {
 	began := time.Now()
 	source, err := r.Source()
-	if err != nil {
+	if err = cmp.Or(err, r.CheckData()); err != nil {
 		return result, err
 	}
 	trainer, err := r.trainer(ctx, source)

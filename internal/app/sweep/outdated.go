@@ -19,7 +19,7 @@ const droppedDir = "dropped"
 // ChangedInput names a file that a run of an expanded sweep was begun with and that has changed since, or returns "".
 // A run's name covers the text of its task and world files. This covers what those and its other keys lead to.
 func (s *Sweep) ChangedInput(r Run) string {
-	if r.Keys.Text("grounder")+r.Keys.Text("label_dir") == "" && slices.Contains(envs.WorldNames(), r.Keys.Text("world")) {
+	if r.Keys.Text("data")+r.Keys.Text("grounder")+r.Keys.Text("label_dir") == "" && slices.Contains(envs.WorldNames(), r.Keys.Text("world")) {
 		return ""
 	}
 	stored, err := run.Open(s.Path(r))
