@@ -90,7 +90,7 @@ func Compare(ctx context.Context, source envs.Source, seed uint64, all ...*Agent
 		}
 		alphabets = append(alphabets, a.Symbols())
 	}
-	pool, err := newPool(ctx, all[0], source, seed)
+	pool, err := newPool(ctx, all[0], source, seed, true)
 	if err != nil {
 		return c, err
 	}

@@ -151,14 +151,22 @@ const (
 	poolBytes = 64 << 20
 )
 
-func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64) (_ *pool, err error) {
+// newPool plays episodes that are held out, or else such as training plays, whose frames may become labels.
+func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, heldOut bool) (_ *pool, err error) {
 	p, seen := &pool{}, map[uint32]bool{}
 	add := func(obs []byte, truth envs.Truth, room int) {
 		if hash := aids.Hash(obs); !seen[hash] && len(p.frames)*len(obs) < room {
 			seen[hash], p.frames, p.truth = true, append(p.frames, slices.Clone(obs)), append(p.truth, truth.Symbol)
 		}
 	}
-	err = a.Play(ctx, source, evaluationEpisodes(a, seed, poolEpisodes), func(m *Moment) {
+	episodes, draw := evaluationEpisodes(a, seed, poolEpisodes), seeds.ForEvaluation
+	if !heldOut {
+		draw = seeds.ForTraining
+		for i := range episodes {
+			episodes[i].Seed &^= envs.HeldOut
+		}
+	}
+	err = a.Play(ctx, source, episodes, func(m *Moment) {
 		if m.Step > 0 {
 			add(m.Move.Obs, m.Truth, poolBytes/2)
 		}
@@ -171,7 +179,7 @@ func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64) (_ 
 		return nil, err
 	}
 	steps := 0
-	err = playAtRandom(ctx, a, batch, seeds.Pool.Rand(seed, 0), seeds.ForEvaluation, func(s *envs.RandomStep) bool {
+	err = playAtRandom(ctx, a, batch, seeds.Pool.Rand(seed, 0), draw, func(s *envs.RandomStep) bool {
 		if s.Step > 0 {
 			add(s.Move.Obs, inspector.Truth(0), poolBytes)
 			steps++

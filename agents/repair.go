@@ -40,7 +40,7 @@ func (a *Agent) Repair(ctx context.Context, source envs.Source, budget int, seed
 	if err != nil {
 		return r, err
 	}
-	pool, err := newPool(ctx, a, source, seed)
+	pool, err := newPool(ctx, a, source, seed, false)
 	if err != nil {
 		return r, err
 	}

@@ -4,6 +4,7 @@ package seeds
 import (
 	"math/rand/v2"
 
+	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/splitmix"
 )
 
@@ -35,8 +36,8 @@ func (s Stream) Rand(seed, index uint64) *rand.Rand {
 	return rand.New(rand.NewPCG(splitmix.Mix(splitmix.Mix(seed)+uint64(s)), splitmix.Mix(index)))
 }
 
-// EvaluationBit is set in an episode's seed in evaluation and clear in training, so no layout serves both.
-const EvaluationBit = 1 << 63
+// EvaluationBit is set in an episode's seed in evaluation and clear in training, so no layout and no image of a data set serves both.
+const EvaluationBit = envs.HeldOut
 
 // ForTraining draws the seed of a training episode.
 func ForTraining(rng *rand.Rand) uint64 { return rng.Uint64() &^ EvaluationBit }
