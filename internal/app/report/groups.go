@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/app/sweep"
 	"github.com/nrm/nrm/internal/parallel"
@@ -13,7 +15,7 @@ import (
 
 // CaseKeys lists the keys that say what is to be learned. All others but the seed say how: they make the method.
 func CaseKeys() []string {
-	return []string{"task", "dialect", "symbols", "world", "obs", "reward", "steps", "until"}
+	return []string{"task", "dialect", "symbols", "world", "obs", "reward", "end", "props", "steps", "until"}
 }
 
 // The labels that hold the names of a sweep's tables.
@@ -31,6 +33,10 @@ func (r *record) label(key string) string {
 		return ""
 	case key == "reward":
 		return cmp.Or(text, "default")
+	case key == "end":
+		return cmp.Or(text, string(automaton.EndAccept))
+	case key == "props":
+		return cmp.Or(text, "false")
 	case text == "" || text == "0" && (key == "steps" || key == "until"):
 		return "none"
 	}
@@ -205,6 +211,29 @@ func (g *group) solved() int { return g.count(func(r *record) bool { return r.so
 
 func (g *group) judged(verdict string) int {
 	return g.count(func(r *record) bool { return r.verdict == verdict })
+}
+
+// byContext counts the shortcuts that no map of the symbols describes.
+func (g *group) byContext() int {
+	return g.count(func(r *record) bool { return r.kind == diagnose.Context })
+}
+
+// withUnmet counts the runs whose verdict leaves out some symbol.
+func (g *group) withUnmet() int { return g.count(func(r *record) bool { return len(r.unmet) > 0 }) }
+
+// aids returns the training aids that were on in any of the group's finished runs, or nil if none tells.
+func (g *group) aids() (on []string) {
+	for _, r := range finished(g.all) {
+		if r.aids != nil && on == nil {
+			on = []string{}
+		}
+		for _, aid := range r.aids {
+			if !slices.Contains(on, aid) {
+				on = append(on, aid)
+			}
+		}
+	}
+	return on
 }
 
 // capped reports whether some run stopped short of its goal, so that the group's steps are a lower bound.

@@ -28,10 +28,15 @@ type record struct {
 	// external marks a run of another tool, which has only its case's keys, an agent and a seed.
 	external bool
 
-	solved  bool
-	verdict string
-	values  map[string]float64 // By measure.
-	curves  map[string]curve   // By metric.
+	solved bool
+	// kind is that of a shortcut, and unmet lists the symbols that the verdict leaves out.
+	verdict, kind string
+	unmet         []string
+	// aids lists the training aids that were on. It is nil if that is unknown.
+	aids []string
+
+	values map[string]float64 // By measure.
+	curves map[string]curve   // By metric.
 }
 
 // The states of a run that a report adds to those of a sweep.
@@ -122,12 +127,12 @@ func (r *record) read() error {
 	} else if err != nil {
 		return err
 	}
-	r.readStop()
+	r.readManifest()
 	r.state, r.solved, r.values = sweep.Finished, result.Solved, map[string]float64{}
 	if result.Diagnosis != nil {
-		r.verdict = result.Verdict
+		r.verdict, r.kind, r.unmet = result.Verdict, result.Kind, result.Unmet
 	} else if result.Learned != nil {
-		r.verdict = result.Learned.Verdict
+		r.verdict, r.unmet = result.Learned.Verdict, result.Learned.Unmet
 	}
 	// Numbers are read without a type, so that a new field of a result is a new measure.
 	data, err := os.ReadFile(filepath.Join(r.dir, run.ResultFile))
@@ -146,11 +151,22 @@ func (r *record) addRatios() {
 	}
 }
 
-// readStop takes the run's own rule for stopping. One that was resumed to another goal is no longer the case that was planned.
-func (r *record) readStop() {
-	var stored struct{ Settings run.Keys }
-	if data, err := os.ReadFile(filepath.Join(r.dir, run.ManifestFile)); err == nil && json.Unmarshal(data, &stored) == nil {
-		r.Keys["steps"], r.Keys["until"] = stored.Settings["steps"], stored.Settings["until"]
+// readManifest takes the run's aids, and its own rule for stopping: one that was resumed to another goal is no longer the case that was planned.
+func (r *record) readManifest() {
+	var stored struct {
+		Format   int
+		Settings json.RawMessage
+		Aids     []string
+	}
+	var keys run.Keys
+	var settings agents.Settings
+	data, err := os.ReadFile(filepath.Join(r.dir, run.ManifestFile))
+	if err != nil || json.Unmarshal(data, &stored) != nil || json.Unmarshal(stored.Settings, &keys) != nil {
+		return
+	}
+	r.Keys["steps"], r.Keys["until"], r.aids = keys["steps"], keys["until"], stored.Aids
+	if r.aids == nil && json.Unmarshal(stored.Settings, &settings) == nil {
+		r.aids = settings.Upgrade(stored.Format).Aids()
 	}
 }
 

@@ -8,14 +8,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/rscheck"
 )
 
-// The measures that the code names. The first six are fields of a result, and the report works out the rest.
+// The measures that the code names. The first seven are fields of a result, and the report works out the rest.
 const (
 	successKey      = "success"
 	returnKey       = "mean_return"
 	stepsKey        = "steps"
+	lapsKey         = "laps"
 	secondsKey      = "seconds"
 	accuracyKey     = "accuracy"
 	taskAccuracyKey = "task_accuracy"
@@ -24,8 +26,8 @@ const (
 	trainingMeanKey = "mean_training_return"
 )
 
-// The columns that count runs.
-const solvedKey, verdictsKey = "solved", "verdicts"
+// The columns that are no measures.
+const solvedKey, verdictsKey, aidsKey = "solved", "verdicts", "aids"
 
 func verdicts() []string { return []string{rscheck.Grounded, rscheck.Shortcut, rscheck.Unlearned} }
 
@@ -40,7 +42,9 @@ type measure struct {
 var knownMeasures = [...]measure{
 	{successKey, "Success (%)", 100, 1},
 	{returnKey, "Return", 1, 1},
+	{lapsKey, "Laps", 1, 2},
 	{stepsKey, "Steps trained (k)", 0.001, 1},
+	{"env_steps", "Environment steps (k)", 0.001, 1},
 	{overFewestKey, "Steps over fewest", 1, 2},
 	{secondsKey, "Time (s)", 1, 1},
 	{trainingLastKey, "Training return, last", 1, 1},
@@ -101,6 +105,8 @@ func (b breakdown) column(key string) (title string, fill func(*group) cell) {
 		return b.solvedTitle(), solvedCell
 	case verdictsKey:
 		return "Grounded / shortcut / unlearned", verdictCell
+	case aidsKey:
+		return "Aids", aidsCell
 	}
 	m, _ := measureOf(key)
 	return m.title, func(g *group) cell {
@@ -164,5 +170,29 @@ func verdictCell(g *group) cell {
 	for _, verdict := range verdicts() {
 		counts = append(counts, strconv.Itoa(g.judged(verdict)))
 	}
-	return cell{Text: strings.Join(counts, " / ")}
+	text := strings.Join(counts, " / ")
+	if n := g.byContext(); n > 0 {
+		text += fmt.Sprintf("; %d by context", n)
+	}
+	if n := g.withUnmet(); n > 0 {
+		text += fmt.Sprintf("; %d with unmet symbols", n)
+	}
+	return cell{Text: text}
+}
+
+// aidsCell names the aids that were on, or those that were off if they are fewer.
+func aidsCell(g *group) cell {
+	on := g.aids()
+	off := slices.DeleteFunc(aids.Names(), func(aid string) bool { return slices.Contains(on, aid) })
+	switch {
+	case on == nil:
+		return cell{Text: none}
+	case len(on) == 0:
+		return cell{Text: "none"}
+	case len(off) == 0:
+		return cell{Text: "all"}
+	case len(off) < len(on):
+		return cell{Text: "all but " + strings.Join(off, ", ")}
+	}
+	return cell{Text: oneLine(strings.Join(on, ", "))}
 }

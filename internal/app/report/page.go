@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/internal/version"
 	"github.com/nrm/nrm/internal/words"
 )
@@ -30,18 +31,20 @@ func (r *Report) page(figures []*figure) ([]byte, error) {
 	}
 	content := struct {
 		Data
-		Shared, Pooled, Commit string
-		Goal                   float64
-		Pools, HasExternal     bool
-		External               string
-		Figures                []*figure
-		SummaryTable           table
-		CasesTable, MoreTable  table
+		Shared, Pooled, Commit  string
+		Goal                    float64
+		Pools, HasExternal      bool
+		External                string
+		Figures                 []*figure
+		SummaryTable, AidsTable table
+		Aids                    string
+		CasesTable, MoreTable   table
 	}{
 		Data: r.Data(), Shared: r.axes.shared.String(), Pooled: words.List(pooled, "and"), Commit: version.Get().Commit,
 		HasExternal: len(files) > 0, External: words.List(files, "and"),
 		Goal: agents.DefaultGoal, Pools: r.pools(), Figures: slices.DeleteFunc(slices.Clone(figures), func(f *figure) bool { return f.svg == nil }),
 		SummaryTable: r.summary.table(r.Columns), CasesTable: r.cases.table(r.Columns), MoreTable: r.summary.table(others),
+		AidsTable: r.summary.table([]string{aidsKey}), Aids: words.List(aids.Names(), "and"),
 	}
 	t, err := template.New(PageFile).Parse(pageTemplate)
 	if err != nil {

@@ -82,7 +82,7 @@ func New(dir string, o Options) (*Report, error) {
 
 // Columns lists the columns that every report can have. Any other number in its runs' results is one too.
 func Columns() []string {
-	names := []string{solvedKey, verdictsKey}
+	names := []string{solvedKey, verdictsKey, aidsKey}
 	for _, m := range &knownMeasures {
 		names = append(names, m.key)
 	}
@@ -104,6 +104,9 @@ func (r *Report) usualColumns() []string {
 	columns := []string{solvedKey, successKey, trainingMeanKey, overFewestKey, secondsKey}
 	if slices.ContainsFunc(done, (*record).hasGoal) {
 		columns = []string{solvedKey, successKey, stepsKey, overFewestKey, secondsKey}
+	}
+	if slices.Contains(r.measures, lapsKey) {
+		columns = slices.Insert(columns, 2, lapsKey)
 	}
 	if slices.ContainsFunc(done, func(r *record) bool { return r.verdict != "" }) {
 		columns = append(columns, verdictsKey)
@@ -139,11 +142,16 @@ type LeftOut struct {
 
 // Group is one row of a table.
 type Group struct {
-	Labels   map[string]string   `json:"labels"`
-	Planned  int                 `json:"planned"`
-	Runs     int                 `json:"runs"`
-	Solved   int                 `json:"solved"`
-	Verdicts map[string]int      `json:"verdicts"`
+	Labels   map[string]string `json:"labels"`
+	Planned  int               `json:"planned"`
+	Runs     int               `json:"runs"`
+	Solved   int               `json:"solved"`
+	Verdicts map[string]int    `json:"verdicts"`
+	// ByContext counts the shortcuts of that kind, and WithUnmet the runs whose verdict leaves out some symbol.
+	ByContext int `json:"by_context"`
+	WithUnmet int `json:"with_unmet"`
+	// Aids lists the training aids that were on. It is nil where that is unknown.
+	Aids     []string            `json:"aids"`
 	Measures map[string]Estimate `json:"measures"`
 }
 
@@ -166,7 +174,7 @@ func (r *Report) Data() Data {
 func (b breakdown) data() []Group {
 	all := []Group{}
 	for _, g := range b.groups() {
-		d := Group{map[string]string{}, len(g.all), g.finished(), g.solved(), map[string]int{}, g.estimates}
+		d := Group{map[string]string{}, len(g.all), g.finished(), g.solved(), map[string]int{}, g.byContext(), g.withUnmet(), g.aids(), g.estimates}
 		for _, key := range b.keys() {
 			d.Labels[key] = g.all[0].label(key)
 		}

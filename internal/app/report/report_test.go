@@ -113,6 +113,43 @@ func TestANearMissExplainsItself(t *testing.T) {
 	}
 }
 
+func TestAidsKindsAndLapsAreShown(t *testing.T) {
+	results := []string{
+		`"verdict": "shortcut", "kind": "context", "laps": 2.5, "env_steps": 4000`, `"verdict": "grounded", "unmet": ["lava"], "laps": 1`, `"laps": 3`, `"laps": 4`,
+	}
+	s := fakeSweep(t, "task = 'paper1'\nend = 'repeat'\nagent = ['nrm', 'oracle', 'lstm', 'qrm']", 0, func(i int) string { return results[i] })
+	for i, manifest := range []string{
+		`{"format": 2, "aids": [], "settings": {"steps": 0, "until": 0}}`,
+		`{"format": 2, "aids": ["shaping", "teacher"], "settings": {"steps": 0, "until": 0}}`,
+		`{"format": 1, "settings": {"steps": 0, "until": 0, "agent": "nrm", "loss": "fuzzy", "advice": 2}}`,
+	} {
+		write(t, filepath.Join(s.Path(s.Runs[i]), run.ManifestFile), manifest)
+	}
+	r, files := filesOf(t, s.Dir, usual)
+	if !slices.Contains(r.Columns, lapsKey) || !bytes.Contains(files[PageFile], []byte("<td>all but restarts</td>")) || !bytes.Contains(files["runs.csv"], []byte(`,grounded,,lava,"shaping, teacher",`)) {
+		t.Errorf("the usual columns %v, the page or runs.csv lack something:\n%s", r.Columns, files["runs.csv"])
+	}
+	const want = `| Agent | Runs | Laps | Environment steps (k) | Grounded / shortcut / unlearned | Aids |
+| --- | --: | --: | --: | --: | --: |
+| nrm | 1 | 2.50 | 4.0 | 0 / 1 / 0; 1 by context | none |
+| oracle | 1 | 1.00 | – | 1 / 0 / 0; 1 with unmet symbols | shaping, teacher |
+| lstm | 1 | 3.00 | – | – | all but restarts |
+| qrm | 1 | 4.00 | – | – | – |
+`
+	if got := string(r.summary.table([]string{lapsKey, "env_steps", verdictsKey, aidsKey}).markdown()); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestEachEndIsACaseOfItsOwn(t *testing.T) {
+	s := fakeSweep(t, "task = 'paper1'\nend = ['accept', 'repeat']", 0, func(int) string { return `"success": 1` })
+	r, err := New(s.Dir, usual)
+	check(t, err)
+	if got := fmt.Sprint(r.axes.cases, r.axes.methods); got != "[end] [agent]" {
+		t.Errorf("the cases and the methods differ in %s", got)
+	}
+}
+
 func TestEvaluationCurves(t *testing.T) {
 	s := fakeSweep(t, "task = 'paper1'\nagent = ['nrm', 'lstm']", 4, func(int) string { return `"steps": 6000, "success": 0.9` })
 	write(t, filepath.Join(s.Path(s.Runs[1]), run.MetricsFile), "\ufeff"+run.StepsMetric+";"+run.SuccessMetric+"\r\n1000;0,5\r\n6000;1\r\n")

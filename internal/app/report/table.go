@@ -131,7 +131,7 @@ func (t table) latex() []byte {
 
 // csv has a row for each group, with every measure unrounded.
 func (b breakdown) csv(s Statistic, measures []string) []byte {
-	header := slices.Concat(keyColumns(b.keys(), measures), []string{"planned", "runs", solvedKey}, verdicts())
+	header := slices.Concat(keyColumns(b.keys(), measures), []string{"planned", "runs", solvedKey}, verdicts(), []string{"by_context", "with_unmet", aidsKey})
 	for _, key := range measures {
 		header = append(header, key+"_"+string(s), key+"_low", key+"_high", key+"_runs")
 	}
@@ -141,6 +141,7 @@ func (b breakdown) csv(s Statistic, measures []string) []byte {
 		for _, verdict := range verdicts() {
 			cells = append(cells, strconv.Itoa(g.judged(verdict)))
 		}
+		cells = append(cells, strconv.Itoa(g.byContext()), strconv.Itoa(g.withUnmet()), aidsText(g.aids()))
 		for _, key := range measures {
 			e, ok := g.estimates[key]
 			low, high := e.bounds()
@@ -154,15 +155,17 @@ func (b breakdown) csv(s Statistic, measures []string) []byte {
 // runsCSV has a row for each run, finished or not.
 func runsCSV(records []*record, measures []string) []byte {
 	keys := run.KeyNames()
-	rows := [][]string{slices.Concat([]string{"run", "state", caseLabel, methodLabel}, keyColumns(keys, measures), []string{solvedKey, "verdict"}, measures)}
+	rows := [][]string{slices.Concat([]string{"run", "state", caseLabel, methodLabel}, keyColumns(keys, measures), []string{solvedKey, "verdict", "kind", "unmet", aidsKey}, measures)}
 	for _, r := range records {
 		cells := []string{r.Name, string(r.state), r.Case, r.Method}
 		for _, key := range keys {
 			cells = append(cells, r.Keys.Text(key))
 		}
-		if cells = append(cells, "", r.verdict); r.values != nil {
-			cells[len(cells)-2] = strconv.FormatBool(r.solved)
+		solved := ""
+		if r.values != nil {
+			solved = strconv.FormatBool(r.solved)
 		}
+		cells = append(cells, solved, r.verdict, r.kind, strings.Join(r.unmet, ", "), aidsText(r.aids))
 		for _, key := range measures {
 			value, ok := r.values[key]
 			cells = append(cells, number(value, ok))
@@ -170,6 +173,14 @@ func runsCSV(records []*record, measures []string) []byte {
 		rows = append(rows, cells)
 	}
 	return encodeCSV(rows)
+}
+
+// aidsText tells no aid apart from an unknown list, which is an empty cell.
+func aidsText(on []string) string {
+	if on != nil && len(on) == 0 {
+		return "none"
+	}
+	return strings.Join(on, ", ")
 }
 
 // keyColumns names the columns of some keys apart from the measures: the key steps is a cap, and the measure is what was used.
