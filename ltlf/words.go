@@ -79,7 +79,7 @@ func (l *lexer) word(start int, word string) token {
 	case l.dialect == Spot:
 		return l.spotWord(start)
 	case looksNegated(word):
-		l.fail(start, `write ! for negation, give --dialect spot, or put the atom in quotes`, "an overline is negation to Spot, and part of a name to other tools")
+		l.fail(start, `write ! for negation, choose the spot dialect, or put the atom in quotes`, "an overline is negation to Spot, and part of a name to other tools")
 	case l.dialect == LTLf2DFA || l.dialect == Lydia:
 		return l.lowerCaseWord(start, word)
 	}

@@ -86,7 +86,7 @@ func TestMachinesTakeNoReward(t *testing.T) {
 	for _, text := range []string{parallelEdges, imported} {
 		task := readText(text)
 		_, err := task.Machine(alphabetOf(task, false), automaton.Distance)
-		wantError(t, text, err, "--reward does not apply")
+		wantError(t, text, err, "reward does not apply")
 	}
 }
 

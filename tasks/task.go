@@ -147,7 +147,7 @@ func (t *Task) symbolic(atoms []string, reward automaton.Reward) (*ltlf.Symbolic
 
 func (t *Task) writtenGraph(symbols []string, props bool, reward automaton.Reward) (g *automaton.Graph, err error) {
 	if reward != "" {
-		return nil, fmt.Errorf("--reward does not apply to %s, which has rewards of its own", t)
+		return nil, fmt.Errorf("a choice of reward does not apply to %s, which has rewards of its own", t)
 	}
 	if !props {
 		err = ltlf.CheckSymbols(symbols, t.written.atoms)

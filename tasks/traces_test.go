@@ -27,7 +27,7 @@ func TestReadEpisodes(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"a\na,,b": ":2: step 2 is blank", ",a": "step 1 is blank", "a\t\tb": "step 2 is blank", `"a","","b"`: "step 2 is blank",
-		"a d": `:1: step 2: unknown symbol "d"`, "a+b": "--props",
+		"a d": `:1: step 2: unknown symbol "d"`, "a+b": "use props",
 		"a,b,#N/A,c": "step 3: #N/A is no symbol", "#N/A": "step 1: #N/A", "a #DIV/0! b": "step 2: #DIV/0!", "#7;a": "step 1: #7", "a\t#\tb": "step 2: #",
 		`a "b`: "not closed", "[1]": "JSON array", "[]": "at least one step", "# none": "holds no trace",
 	} {

@@ -106,7 +106,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 			if c.traces != "" {
 				err = fmt.Errorf("%s:%d: %w", c.traces, trace.Line, err)
 			}
-			return fmt.Errorf("%w\nhint: --symbols sets the alphabet, which may hold symbols that the task does not name", err)
+			return fmt.Errorf("%w\nhint: --symbols sets the alphabet, which may hold symbols that the task does not name, and --props allows every set of atoms", err)
 		}
 		result.Accept = result.Accept && checked.Accept
 		result.Traces = append(result.Traces, checked)
