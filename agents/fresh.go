@@ -100,7 +100,7 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 		if e.Task = m.Task; m.Step == 0 {
 			return
 		}
-		add(e, m.Move, m.Truth, m.own)
+		add(e, m.Move, m.Truth, m.Own)
 		if m.Step == 1 {
 			e.Hypotheses = make([][]int, len(m.Hypotheses))
 		}

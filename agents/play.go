@@ -6,52 +6,23 @@ import (
 
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/internal/seeds"
+	"github.com/nrm/nrm/agents/playback"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/vec"
 )
 
 // Episode names one evaluation episode.
-type Episode struct {
-	// Index is its place among the episodes of an evaluation.
-	Index int
-	Task  int
-	// Seed is what the environment is reset with. The agent's own draws come from it too.
-	Seed uint64
-}
+type Episode = playback.Episode
+
+// Moment is an episode after its reset or one of its steps.
+type Moment = playback.Moment
 
 // EvaluationEpisode returns the index-th episode of the evaluation with a seed.
 // The tasks take turns, and training never uses the episode's seed.
 func (a *Agent) EvaluationEpisode(seed uint64, index int) Episode {
 	return Episode{Index: index, Task: index % len(a.Machines), Seed: seeds.ForEvaluation(seeds.Evaluation.Rand(seed, uint64(index)))}
 }
-
-// Moment is an episode after its reset or one of its steps. Its slices are reused for the next.
-type Moment struct {
-	Episode
-	// Step counts the steps taken; it is 0 after the reset.
-	Step int
-	// Move is the step that led here. After the reset only its Obs is set.
-	Move envs.Move
-	// Truth is for the onlooker. The agent has not seen it, nor the reward.
-	Truth envs.Truth
-	// Symbols is the grounder's reading of the frame. It is nil after the reset, and with no grounder.
-	Symbols []float64
-	// Belief is over the states of the task's machine. It is nil for an agent that knows no machine.
-	// Under Settings.LearnsMachine, it and Symbols refer to the machines that Agent.Learned returns.
-	Belief []float64
-	// Hypotheses holds the reading under each of an aware agent's. Symbols and Belief are then means over them.
-	Hypotheses [][]float64
-	// Actions holds the probability of each action from here, or of each value of each choice. For continuous
-	// actions it holds their means, and then their deviations. Value is what the policy expects to earn.
-	Actions []float64
-	Value   float64
-
-	own []float64 // The reading of the agent's own grounder, which is Symbols unless it is aware.
-}
-
-// Ended reports whether this is the episode's last moment.
-func (m *Moment) Ended() bool { return m.Move.Terminated || m.Move.Truncated }
 
 // Play runs the given evaluation episodes one after another, and shows each moment to watch.
 func (a *Agent) Play(ctx context.Context, source envs.Source, episodes []Episode, watch func(*Moment)) error {
@@ -131,7 +102,7 @@ func (p *player) step(slots []playing, describe bool, watch func(*Moment)) error
 		p.env.advance(move.Slot, nil)
 		s := &slots[move.Slot]
 		s.Step, s.Move, s.Symbols = s.Step+1, move, a.learned.merge(p.env.states[move.Slot].symbols)
-		s.own = s.Symbols
+		s.Own = s.Symbols
 		if a.Rewards != nil {
 			s.signals = append(s.signals, signalOf(move))
 		}

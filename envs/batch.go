@@ -2,7 +2,6 @@ package envs
 
 import (
 	"fmt"
-	"image"
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
@@ -22,6 +21,7 @@ func newProduct(v vocabulary, world Definition, machines []*automaton.Machine) (
 	if err != nil {
 		return nil, err
 	}
+	world.Name = v.name
 	return &product{vocabulary: v, world: world, machines: machines, symbolOf: symbolOf, alphabet: alphabet}, nil
 }
 
@@ -42,18 +42,6 @@ func (p *product) Open(slots int) (Batch, Inspector, error) {
 }
 
 func (p *product) promisesDeterminism() bool { return p.world.Deterministic }
-
-// Picture draws an observation of a Source for people: as its world does, or else as [Spec.Image] does.
-func Picture(source Source, obs []byte) *image.RGBA {
-	if p, ok := source.(interface {
-		drawing() func([]byte) *image.RGBA
-	}); ok && p.drawing() != nil {
-		return p.drawing()(obs)
-	}
-	return source.Spec().Image(obs)
-}
-
-func (p *product) drawing() func([]byte) *image.RGBA { return p.world.Picture }
 
 // inspector is a type apart from any Batch, so that no type assertion gets a learner the truth.
 type inspector func(slot int) Truth
@@ -165,7 +153,7 @@ func (b *batch) misfit(slot int, obs []byte) error {
 
 func (b *batch) observe(slot int, obs []byte) error {
 	b.simulator.Observe(slot, obs)
-	return b.source.world.Spec.checkFinite(obs)
+	return b.source.world.Spec.CheckFinite(obs)
 }
 
 func (b *batch) Close() error { return b.source.blame(b.simulator.Close()) }

@@ -54,7 +54,7 @@ func NewGame(w *World, machines []*automaton.Machine, obs Observation) (*Game, e
 	if obs == Coords {
 		g.observe = (*grid.Walk).Coords
 	}
-	if g.product, err = newProduct(*w.vocabulary(), Definition{Spec: spec, Open: g.simulate, Deterministic: true, steps: new(atomic.Int64)}, machines); err != nil {
+	if g.product, err = newProduct(*w.vocabulary(), Definition{Spec: spec, ActionNames: grid.ActionNames(), Open: g.simulate, Deterministic: true, steps: new(atomic.Int64)}, machines); err != nil {
 		return nil, err
 	}
 	if spec.Size() > maxObservation {

@@ -57,7 +57,9 @@ type Definition struct {
 	Open func(slots int) (Simulator, error)
 	// Probe is as a [Prober]'s. If it is nil, probes are drawn from random play.
 	Probe func(symbol string, seed uint64, obs []byte) bool
-	// Picture draws an observation for people, if its array is no good for that. It may be nil.
+	// ActionNames may name its Actions, Choices or Controls, for people.
+	ActionNames []string
+	// Picture draws an observation for people, always at one size, if its array is no good for that. It may be nil.
 	Picture func(obs []byte) *image.RGBA
 	// Deterministic promises that a seed and the actions decide an episode, which spares [Deterministic] its test.
 	Deterministic bool
@@ -83,6 +85,9 @@ func Define(d Definition) (*Custom, error) {
 	c := &Custom{vocabulary: vocabulary{d.Name, slices.Clone(d.Symbols)}, definition: d, ctx: context.Background()}
 	if err := cmp.Or(c.definition.Spec.complete(), c.readSymbols()); err != nil {
 		return nil, c.blame(err)
+	}
+	if names, actions := len(d.ActionNames), d.Spec.Actions+d.Spec.ControlSize(); names > 0 && names != actions {
+		return nil, c.blame(fmt.Errorf("it has %d names for %d actions", names, actions))
 	}
 	c.definition.Spec.OwnRewards = d.Spec.OwnRewards || c.symbols == nil
 	return c, nil

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"image"
 	"math"
 	"reflect"
 	"slices"
@@ -182,8 +181,8 @@ func (s *Spec) checkControl(control []float32) error {
 	return nil
 }
 
-// checkFinite returns an error if an observation holds a float that no network can take.
-func (s *Spec) checkFinite(obs []byte) error {
+// CheckFinite returns an error if an observation holds a float that no network can take.
+func (s *Spec) CheckFinite(obs []byte) error {
 	if !s.FloatArray {
 		obs = obs[len(obs)-s.Floats*floatBytes:]
 	}
@@ -193,47 +192,4 @@ func (s *Spec) checkFinite(obs []byte) error {
 		}
 	}
 	return nil
-}
-
-// Image returns an observation's array as a picture: in colour if it has three channels or four, and otherwise
-// in the grey of its first. One that is no picture, or the Floats if there is no array, becomes a grey strip.
-func (s Spec) Image(obs []byte) *image.RGBA {
-	const rgb, rgba = 3, 4
-	shown, pixels := s.Visible(obs)
-	if shown.Height == 1 && shown.Width == 1 {
-		shown.Width, shown.Channels = shown.Channels, 1
-	}
-	picture := image.NewRGBA(image.Rect(0, 0, shown.Width, shown.Height))
-	for i := range shown.Width * shown.Height {
-		from, to := pixels[i*shown.Channels:], picture.Pix[i*rgba:]
-		to[0], to[1], to[2], to[3] = from[0], from[0], from[0], 255
-		if shown.Channels == rgb || shown.Channels == rgba {
-			to[1], to[2] = from[1], from[2]
-		}
-	}
-	return picture
-}
-
-// Visible returns the array of bytes that stands for an observation in pictures, with its shape. A picture of floats
-// is stretched from its least value to its greatest. A vector of them is squashed, so that 0 is mid-grey.
-func (s Spec) Visible(obs []byte) (shape Spec, pixels []byte) {
-	shape = Spec{Height: s.Height, Width: s.Width, Channels: s.Channels}
-	if s.ArrayBytes() == 0 {
-		shape = Spec{Height: 1, Width: 1, Channels: s.Floats}
-	} else if !s.FloatArray {
-		return shape, obs[:shape.Size()]
-	}
-	values := make([]float64, shape.Size())
-	for i := range values {
-		values[i] = float64(Float(obs, i))
-	}
-	low, high := slices.Min(values), slices.Max(values)
-	for _, value := range values {
-		share := 0.5 + 0.5*value/(1+math.Abs(value))
-		if shape.Height*shape.Width > 1 && high > low {
-			share = (value - low) / (high - low)
-		}
-		pixels = append(pixels, byte(math.Round(255*share)))
-	}
-	return shape, pixels
 }

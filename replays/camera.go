@@ -3,8 +3,9 @@ package replays
 import (
 	"context"
 	"errors"
+	"slices"
 
-	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/playback"
 	"github.com/nrm/nrm/envs"
 )
 
@@ -16,16 +17,16 @@ func NewCamera(source envs.Source) *Camera { return &Camera{keptOpen{Source: sou
 
 // Record has an agent play an episode, such as one of its EvaluationEpisode, and returns
 // all that could be seen of it. Probabilities and values are rounded to four decimals.
-func (c *Camera) Record(ctx context.Context, agent *agents.Agent, episode agents.Episode) (*Episode, error) {
+func (c *Camera) Record(ctx context.Context, agent playback.Agent, episode playback.Episode) (*Episode, error) {
 	r := newRecorder(c.source.Source, episode.Task, episode.Seed)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	size := 0
-	err := agent.Play(ctx, &c.source, []agents.Episode{episode}, func(m *agents.Moment) {
+	err := agent.Play(ctx, &c.source, []playback.Episode{episode}, func(m *playback.Moment) {
 		if m.Step > 0 {
-			r.act(m.Move.Action)
+			r.act(m.Move.Action, m.Move.Control)
 		}
-		step := Step{Symbol: m.Truth.Symbol, State: m.Truth.State, Reward: m.Move.Reward, Grounding: rounded(m.Symbols), Belief: rounded(m.Belief)}
+		step := Step{Symbol: m.Truth.Symbol, State: m.Truth.State, Laps: m.Truth.Laps, Reward: m.Move.Reward, Grounding: rounded(m.Symbols), Belief: rounded(m.Belief)}
 		if !m.Ended() {
 			step.Policy, step.Value = rounded(m.Actions), new(round(m.Value))
 		}
@@ -85,7 +86,7 @@ func Collect(setting *Setting, feed Feed, first, count int) (*Replay, error) {
 		for t := range e.Steps {
 			size += e.Steps[t].leastBytes()
 		}
-		for _, frame := range e.Frames {
+		for _, frame := range slices.Concat(e.Frames, e.Pictures) {
 			size += len(frame)
 		}
 		if size > MaxBytes {

@@ -3,7 +3,9 @@ package replays_test
 import (
 	"bytes"
 	"errors"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/nrm/nrm/agents"
@@ -40,6 +42,13 @@ func TestCameraStartsAnOutsideEnvironmentOnce(t *testing.T) {
 	}
 	if err := r.Write(new(bytes.Buffer)); err != nil || source.opened != 1 || r.Map != nil || r.Actions[3] != "action 3" {
 		t.Errorf("started %d times; map %v, actions %v (%v)", source.opened, r.Map, r.Actions, err)
+	}
+}
+
+func TestReplaysLinkNoNetwork(t *testing.T) {
+	listing, err := exec.Command("go", "list", "-deps", "./...").Output()
+	if err != nil || !strings.Contains(string(listing), "/nrm/envs\n") || strings.Contains(string(listing), "gomlx") || strings.Contains(string(listing), "/nrm/agents\n") {
+		t.Errorf("%v\n%s", err, listing)
 	}
 }
 

@@ -44,7 +44,21 @@ func (s *Setting) check() error {
 			return fmt.Errorf("task %d: %w", i+1, err)
 		}
 	}
-	sides := []int{s.Frame.Height, s.Frame.Width, s.Frame.Channels}
+	if err := s.checkActions(); err != nil {
+		return err
+	}
+	var sides []int
+	if f := s.Frame; f.Floats == 0 || f != (Shape{Floats: f.Floats}) {
+		sides = append(sides, f.Height, f.Width, f.Channels)
+	}
+	if s.Frame.Floats != 0 {
+		sides = append(sides, s.Frame.Floats)
+	}
+	if s.Picture != nil && s.Map != nil {
+		return errors.New("it has both a map and a picture")
+	} else if s.Picture != nil {
+		sides = append(sides, s.Picture.Height, s.Picture.Width)
+	}
 	if s.Map != nil {
 		sides = append(sides, s.Map.Columns, s.Map.Rows, s.Map.Tile)
 	}
@@ -63,6 +77,18 @@ func (s *Setting) check() error {
 	return nil
 }
 
+func (s *Setting) checkActions() (err error) {
+	if len(s.Choices) == 0 {
+		return nil
+	} else if s.Continuous {
+		return errors.New("its actions are both choices and continuous")
+	}
+	for _, values := range s.Choices {
+		err = cmp.Or(err, within("a choice's number of values", values, 1, maxSide))
+	}
+	return cmp.Or(err, sized("choices", len(s.Choices), len(s.Actions)))
+}
+
 func (m *Map) tileBytes() int { return 3 * m.Tile * m.Tile }
 
 func (s *Setting) checkEpisode(e *Episode) error {
@@ -73,8 +99,17 @@ func (s *Setting) checkEpisode(e *Episode) error {
 		return fmt.Errorf("unknown outcome %q", e.Outcome)
 	}
 	err := within("task", e.Task, 0, len(s.Tasks))
+	spec := s.Frame.Spec()
 	for _, frame := range e.Frames {
-		err = cmp.Or(err, sized("a frame", len(frame), s.Frame.Height*s.Frame.Width*s.Frame.Channels))
+		if err = cmp.Or(err, sized("a frame", len(frame), spec.Size())); err == nil {
+			err = spec.CheckFinite(frame)
+		}
+	}
+	if s.Picture != nil {
+		err = cmp.Or(err, sized("pictures", len(e.Pictures), len(e.Frames)))
+		for _, picture := range e.Pictures {
+			err = cmp.Or(err, sized("a picture", len(picture), 3*s.Picture.Height*s.Picture.Width))
+		}
 	}
 	if s.Map != nil {
 		err = cmp.Or(err, sized("the first step's paint", len(e.Steps[0].Paint), s.Map.Columns*s.Map.Rows))
@@ -102,7 +137,7 @@ func (s *Setting) checkStep(e *Episode, step *Step) error {
 		within("action", step.Action, NoAction, len(s.Actions)),
 		probabilities("grounding", step.Grounding, len(task.Believed().Symbols)),
 		probabilities("belief", step.Belief, task.Believed().States()),
-		probabilities("policy", step.Policy, len(s.Actions)),
+		s.checkPolicy(step),
 	)
 	if s.Map != nil {
 		cells := s.Map.Columns * s.Map.Rows
@@ -112,6 +147,25 @@ func (s *Setting) checkStep(e *Episode, step *Step) error {
 		}
 	}
 	return err
+}
+
+// checkPolicy checks a step's policy and its control, either of which may be absent.
+func (s *Setting) checkPolicy(step *Step) (err error) {
+	if !s.Continuous && len(s.Choices) == 0 {
+		return cmp.Or(sized("control", len(step.Control), 0), probabilities("policy", step.Policy, len(s.Actions)))
+	}
+	if len(step.Control) > 0 && len(step.Control) != len(s.Actions) {
+		return sized("control", len(step.Control), len(s.Actions))
+	} else if s.Continuous && len(step.Policy) > 0 {
+		return sized("policy", len(step.Policy), 2*len(s.Actions))
+	}
+	total := 0
+	for i, values := range s.Choices {
+		if total += values; len(step.Control) > 0 && !(step.Control[i] >= 0 && step.Control[i] < float32(values)) {
+			err = fmt.Errorf("choice %d is %v, outside 0 to %d", i, step.Control[i], values-1)
+		}
+	}
+	return cmp.Or(err, probabilities("policy", step.Policy, total))
 }
 
 func within(what string, value, least, bound int) error {

@@ -12,8 +12,9 @@ import (
 	"github.com/nrm/nrm/automaton"
 )
 
-// Version is the version of the file format that Write writes and Read reads.
-const Version = 1
+// Version is the version of the file format that Write writes. Read reads earlier ones too.
+// Version 2 added floats, choices, continuous actions, laps and pictures.
+const Version = 2
 
 // MaxBytes bounds a replay once unpacked. It holds about 20,000 steps of noisy
 // frames, hours of watching, and keeps a small file from filling memory.
@@ -66,8 +67,8 @@ func Read(from io.Reader) (*Replay, error) {
 	switch {
 	case file.Format != formatName:
 		return nil, fmt.Errorf("not a replay: it holds no JSON object whose format is %q", formatName)
-	case file.Version != Version:
-		return nil, fmt.Errorf("the replay is of format version %d, and this nrm reads version %d", file.Version, Version)
+	case file.Version < 1 || file.Version > Version:
+		return nil, fmt.Errorf("the replay is of format version %d, and this nrm reads up to version %d", file.Version, Version)
 	case err == nil:
 		err = file.check()
 	}

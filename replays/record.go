@@ -5,11 +5,9 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/envs/grid"
 	"github.com/nrm/nrm/tasks"
 )
 
@@ -26,21 +24,27 @@ func NewTask(name, text string, machine *automaton.Machine, states []string) Tas
 	return task
 }
 
-// NewSetting describes an agent's tasks in a source. Only a grid world has a map, and names for its actions.
+// NewSetting describes an agent's tasks in a source. Only a grid world has a map.
 // A replay is for sharing, so it keeps a file's name but not its folder, and never an outside environment's command.
 func NewSetting(agent string, all []Task, source envs.Source) *Setting {
 	spec := source.Spec()
-	s := &Setting{Agent: agent, World: "an outside environment", Tasks: all, Frame: Shape{spec.Height, spec.Width, spec.Channels}}
+	s := &Setting{
+		Agent: agent, World: "an outside environment", Tasks: all, Actions: envs.ActionNames(source), Choices: spec.Choices, Continuous: spec.Controls > 0,
+		Frame: Shape{spec.Height, spec.Width, spec.Channels, spec.FloatArray, spec.Floats},
+	}
+	if name := envs.NameOf(source); slices.Contains(envs.WorldNames(), name) {
+		s.World = name
+	}
+	if drawing := envs.Drawing(source); drawing != nil {
+		size := drawing(make([]byte, spec.Size())).Rect.Size()
+		s.Picture = &Size{size.Y, size.X}
+	}
 	game, isGrid := source.(*envs.Game)
 	if !isGrid {
-		for action := range spec.Actions {
-			s.Actions = append(s.Actions, "action "+strconv.Itoa(action))
-		}
 		return s
 	}
 	w := game.World()
 	s.World = filepath.Base(w.Name())
-	s.Actions = grid.ActionNames()
 	s.Map = &Map{Tile: w.Cell(), Wrap: w.Wraps(), Icons: map[string][]byte{}}
 	s.Map.Columns, s.Map.Rows = w.Size()
 	for _, symbol := range w.Symbols() {
@@ -53,6 +57,7 @@ func NewSetting(agent string, all []Task, source envs.Source) *Setting {
 type recorder struct {
 	episode       *Episode
 	frames, tiles map[string]int
+	drawing       func(obs []byte) *image.RGBA
 	// twin repeats the episode's moves in a grid world, to see its map; board holds each cell's latest tile.
 	twin    *envs.Episode
 	board   []int
@@ -60,7 +65,7 @@ type recorder struct {
 }
 
 func newRecorder(source envs.Source, task int, seed uint64) *recorder {
-	r := &recorder{episode: &Episode{Task: task, Seed: seed, Outcome: Unfinished}, frames: map[string]int{}, tiles: map[string]int{}}
+	r := &recorder{episode: &Episode{Task: task, Seed: seed, Outcome: Unfinished}, frames: map[string]int{}, tiles: map[string]int{}, drawing: envs.Drawing(source)}
 	if game, isGrid := source.(*envs.Game); isGrid {
 		columns, rows := game.World().Size()
 		r.twin, r.board, r.columns = game.Start(task, seed), make([]int, columns*rows), columns
@@ -69,8 +74,11 @@ func newRecorder(source envs.Source, task int, seed uint64) *recorder {
 }
 
 // act records the action taken from the last step. In a grid world it returns what came of it.
-func (r *recorder) act(action int) (reward float64, terminated, truncated bool) {
-	r.episode.Steps[r.episode.Last()].Action = action
+func (r *recorder) act(action int, control []float32) (reward float64, terminated, truncated bool) {
+	step := &r.episode.Steps[r.episode.Last()]
+	if step.Action = action; len(control) > 0 {
+		step.Action, step.Control = NoAction, slices.Clone(control)
+	}
 	if r.twin == nil {
 		return 0, false, false
 	}
@@ -88,7 +96,14 @@ func (r *recorder) add(obs []byte, step Step) int {
 		step.Paint = r.repaint(step.Cell)
 	}
 	r.episode.Steps = append(r.episode.Steps, step)
-	return step.leastBytes() + (len(r.frames)-known)*len(obs)
+	if len(r.frames) == known {
+		return step.leastBytes()
+	} else if r.drawing == nil {
+		return step.leastBytes() + len(obs)
+	}
+	picture := tileOf(r.drawing(obs))
+	r.episode.Pictures = append(r.episode.Pictures, picture)
+	return step.leastBytes() + len(obs) + len(picture)
 }
 
 // leastBytes returns a lower bound on the length of a step's JSON.
@@ -118,8 +133,10 @@ func (r *recorder) repaint(agent int) (changes [][2]int) {
 
 // tileOf returns the red, green and blue bytes of a picture.
 func tileOf(picture *image.RGBA) (tile []byte) {
-	for pixel := range slices.Chunk(picture.Pix, 4) {
-		tile = append(tile, pixel[:3]...)
+	for y := picture.Rect.Min.Y; y < picture.Rect.Max.Y; y++ {
+		for pixel := range slices.Chunk(picture.Pix[picture.PixOffset(picture.Rect.Min.X, y):][:4*picture.Rect.Dx()], 4) {
+			tile = append(tile, pixel[:3]...)
+		}
 	}
 	return tile
 }

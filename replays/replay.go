@@ -24,12 +24,18 @@ type Setting struct {
 	Agent string `json:"agent,omitempty"`
 	World string `json:"world"`
 	// Tasks share one alphabet.
-	Tasks   []Task   `json:"tasks"`
+	Tasks []Task `json:"tasks"`
+	// Actions names each action. With Choices or Continuous, a step takes a value for each name, as its Control.
 	Actions []string `json:"actions"`
+	// Choices holds the number of values of each.
+	Choices    []int `json:"choices,omitempty"`
+	Continuous bool  `json:"continuous,omitempty"`
 	// Frame is the shape of an observation.
 	Frame Shape `json:"frame"`
 	// Map is nil for an environment that has none.
 	Map *Map `json:"map,omitempty"`
+	// Picture is the size of Episode.Pictures, in a world with no map that draws itself.
+	Picture *Size `json:"picture,omitempty"`
 }
 
 // Symbols returns the true symbols' names.
@@ -56,11 +62,24 @@ func (t *Task) Believed() *automaton.Machine {
 	return t.Machine
 }
 
-// Shape is the size of an array of bytes stored row by row. One that is no picture is 1 × 1.
+// Size is that of a picture, in pixels of three bytes: red, green and blue.
+type Size struct {
+	Height int `json:"height"`
+	Width  int `json:"width"`
+}
+
+// Shape is that of an observation, as in an envs.Spec: an array stored row by row, and then floats. An array that is no picture is 1 × 1.
 type Shape struct {
-	Height   int `json:"height"`
-	Width    int `json:"width"`
-	Channels int `json:"channels"`
+	Height     int  `json:"height"`
+	Width      int  `json:"width"`
+	Channels   int  `json:"channels"`
+	FloatArray bool `json:"float_array,omitempty"`
+	Floats     int  `json:"floats,omitempty"`
+}
+
+// Spec returns the shape in the form that can read an observation.
+func (s Shape) Spec() envs.Spec {
+	return envs.Spec{Height: s.Height, Width: s.Width, Channels: s.Channels, FloatArray: s.FloatArray, Floats: s.Floats}
 }
 
 // Map is the shape of a grid world. Its cells are numbered row by row from the top left.
@@ -99,9 +118,11 @@ type Episode struct {
 	// Frames holds each different observation once, and Tiles each different look of a cell.
 	Frames [][]byte `json:"frames"`
 	Tiles  [][]byte `json:"tiles,omitempty"`
+	// Pictures holds one for each of Frames, if the Setting has a Picture.
+	Pictures [][]byte `json:"pictures,omitempty"`
 }
 
-// NoAction is the Action of an episode's last step.
+// NoAction is the Action of an episode's last step, and of any step with a Control.
 const NoAction = -1
 
 // Step is one moment of an episode. What an agent does not have is left out.
@@ -115,15 +136,19 @@ type Step struct {
 	// Symbol is the true symbol just read, and State the true state. Either may be envs.Unknown.
 	Symbol int `json:"symbol"`
 	State  int `json:"state"`
+	// Laps counts the times that the task has been done so far, where acceptance restarts the machine.
+	Laps int `json:"laps,omitempty"`
 	// Reward is what the action that led here paid.
 	Reward float64 `json:"reward,omitempty"`
 	// Grounding holds the probability that the agent gives to each symbol, and Belief to each state.
 	Grounding []float64 `json:"grounding,omitempty"`
 	Belief    []float64 `json:"belief,omitempty"`
-	// Policy holds each action's probability here, and Action is the one taken.
-	Policy []float64 `json:"policy,omitempty"`
-	Action int       `json:"action"`
-	Value  *float64  `json:"value,omitempty"`
+	// Policy holds each action's probability here, or that of each value of each choice, or the means
+	// and then the deviations of continuous actions. Action or Control is what was taken.
+	Policy  []float64 `json:"policy,omitempty"`
+	Action  int       `json:"action"`
+	Control []float32 `json:"control,omitempty"`
+	Value   *float64  `json:"value,omitempty"`
 }
 
 // Likeliest returns the index of the largest probability, or envs.Unknown if there are none.

@@ -45,6 +45,25 @@ func TestReadGivesBackWhatWasWritten(t *testing.T) {
 	}
 }
 
+func TestUnusualEpisodesAreKeptExactly(t *testing.T) {
+	all := staged.Unusual(t)
+	for name, want := range all {
+		if got, err := replays.Read(bytes.NewReader(written(t, want))); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s comes back changed (%v)", name, err)
+		}
+	}
+	// No seed brings back its frames, so each must be there.
+	mixed := all["mixed"]
+	e := mixed.Episodes[0]
+	if last := e.Steps[10]; len(e.Frames) != 11 || last.Laps != 3 || e.Outcome != replays.Success || mixed.World != "an outside environment" ||
+		!slices.Equal(e.Steps[9].Control, []float32{1, 2}) || !slices.Equal(mixed.Frame.Spec().Values(e.Frames[last.Frame]), []float32{8, 8, 8}) {
+		t.Errorf("got %+v", e)
+	}
+	if flat := all["flat"]; *flat.Picture != (replays.Size{Height: 96, Width: 96}) || flat.Actions[4] != "W" || flat.Episodes[0].Outcome != replays.Failure {
+		t.Errorf("got %+v", flat.Setting)
+	}
+}
+
 func TestRecordedMapAndFramesAreTheWorlds(t *testing.T) {
 	for world, task := range map[string]string{"wilds": "paper2", "office": "F(a & F(b & F c))", "shapes": "shapes"} {
 		r := staged.Wander(t, task, world, envs.Pixels, 5)
@@ -101,13 +120,26 @@ const tiny = `{"format":"nrm-replay","version":1,"agent":"nrm","world":"row",
 {"frame":0,"paint":[[0,0],[1,1]],"symbol":-1,"state":0,"belief":[1,0],"policy":[0.25,0.75],"action":1,"value":90},
 {"frame":1,"cell":1,"paint":[[0,1],[1,0]],"symbol":0,"state":1,"reward":100,"grounding":[0.4,0.6],"belief":[0.6,0.4],"action":-1}]}]}`
 
+// tinyChoices and tinyControls have what version 2 added.
+const tinyChoices = `{"format":"nrm-replay","version":2,"agent":"nrm","world":"row",
+"tasks":[{"machine":{"symbols":["a","empty"],"next":[1,0,1,1],"rewards":[100,0,0,0],"outcomes":[0,1]}}],
+"actions":["x","y"],"choices":[1,3],"frame":{"height":0,"width":0,"channels":0,"floats":1},"picture":{"height":1,"width":1},
+"episodes":[{"task":0,"seed":"7","outcome":"success","frames":["AACAPw=="],"pictures":["/wAA"],"steps":[
+{"frame":0,"symbol":-1,"state":0,"policy":[1,0,0.25,0.75],"action":-1,"control":[0,2]},{"frame":0,"symbol":0,"state":1,"laps":1,"action":-1}]}]}`
+
+var tinyControls = strings.NewReplacer(`"choices":[1,3]`, `"continuous":true`, `"height":0,"width":0,"channels":0,"floats":1`, `"height":1,"width":1,"channels":1,"float_array":true`).Replace(tinyChoices)
+
 func TestErrorsNameTheCause(t *testing.T) {
 	edit := func(old, with string) []byte { return pack(strings.Replace(tiny, old, with, 1)) }
 	for want, file := range map[string][]byte{
+		"choice 1 is 3, outside 0 to 2":                          pack(strings.Replace(tinyChoices, `[0,2]`, `[0,3]`, 1)),
+		"an observation holds the value NaN":                     pack(strings.Replace(tinyChoices, `AACAPw==`, `AADAfw==`, 1)),
+		"pictures has length 0, not 1":                           pack(strings.Replace(tinyChoices, `["/wAA"]`, `[]`, 1)),
+		"policy has length 3, not 4":                             pack(strings.Replace(tinyControls, `[1,0,0.25,`, `[1,0,`, 1)),
 		"the file is empty":                                      nil,
 		"not a replay: it does not start":                        []byte("GIF89a and so on"),
 		"not a replay: it holds no JSON":                         pack("a tarball"),
-		"format version 2, and this nrm reads version 1":         edit(`"version":1,"agent":"nrm"`, `"agent":[],"version":2`),
+		"format version 3, and this nrm reads up to version 2":   edit(`"version":1,"agent":"nrm"`, `"agent":[],"version":3`),
 		"corrupt: json: cannot unmarshal":                        edit(`"agent":"nrm"`, `"agent":[]`),
 		"task 1: a machine has a transition to no state":         edit(`[1,0,1,1]`, `[2,0,1,1]`),
 		"task 1: a machine's tables differ in size":              edit(`[100,0,0,0]`, `[100]`),
@@ -166,20 +198,24 @@ func drawIfRead(text string) bool {
 }
 
 func TestNoWrongNumberCausesAPanic(t *testing.T) {
-	drawn := 0
-	for _, at := range regexp.MustCompile(`-?[0-9.]+`).FindAllStringIndex(tiny, -1) {
-		for _, number := range []string{"-1", "2", "4294967296", "1e308"} {
-			if drawIfRead(tiny[:at[0]] + number + tiny[at[1]:]) {
-				drawn++
+	for _, text := range []string{tiny, tinyChoices, tinyControls} {
+		drawn := 0
+		for _, at := range regexp.MustCompile(`-?[0-9.]+`).FindAllStringIndex(text, -1) {
+			for _, number := range []string{"-1", "2", "4294967296", "1e308"} {
+				if drawIfRead(text[:at[0]] + number + text[at[1]:]) {
+					drawn++
+				}
 			}
 		}
-	}
-	if drawn == 0 {
-		t.Error("every file was refused, though a reward may be any number")
+		if drawn == 0 {
+			t.Error("every file was refused, though a reward may be any number")
+		}
 	}
 }
 
 func FuzzRead(f *testing.F) {
 	f.Add(tiny)
+	f.Add(tinyChoices)
+	f.Add(tinyControls)
 	f.Fuzz(func(_ *testing.T, text string) { drawIfRead(text) })
 }

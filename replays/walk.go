@@ -25,7 +25,7 @@ func (w *Walk) Move(action int) {
 	if twin.Ended() {
 		return
 	}
-	reward, terminated, truncated := w.recorder.act(action)
+	reward, terminated, truncated := w.recorder.act(action, nil)
 	w.note(reward)
 	e.Outcome = outcomeOf(terminated, truncated, twin.Truth().Success)
 }
@@ -43,5 +43,5 @@ func (w *Walk) Rewind(t int) {
 func (w *Walk) note(reward float64) {
 	twin := w.recorder.twin
 	twin.Observe(w.obs)
-	w.recorder.add(w.obs, Step{Symbol: twin.Truth().Symbol, State: twin.Truth().State, Reward: reward})
+	w.recorder.add(w.obs, Step{Symbol: twin.Truth().Symbol, State: twin.Truth().State, Laps: twin.Truth().Laps, Reward: reward})
 }

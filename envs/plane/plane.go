@@ -103,9 +103,10 @@ func newWorld(r rules) (w *World, err error) {
 		Name: r.name, Spec: envs.Spec{Height: r.frame, Width: r.frame, Channels: rgb, Actions: len(moves), Horizon: r.horizon}, Symbols: w.scan(),
 		Open:  func(slots int) (envs.Simulator, error) { return &simulator{w, make([]scene, slots)}, nil },
 		Probe: w.probe, Deterministic: true,
+		ActionNames: []string{"E", "NE", "N", "NW", "W", "SW", "S", "SE", "stay"},
 	}
 	if r.continuous {
-		d.Spec.Actions, d.Spec.Controls = 0, 2
+		d.Spec.Actions, d.Spec.Controls, d.ActionNames = 0, 2, []string{"x", "y"}
 	}
 	if r.frame == 0 {
 		w.backdrop = sync.OnceValue(func() []byte { return r.discs.paint(nil, viewSide) })

@@ -26,7 +26,8 @@ func (p *Painter) automaton(r rect) {
 	states := p.task.Believed().States()
 	p.remark(beside,
 		p.longName(believed, actual),
-		when(len(g.states) < states, fmt.Sprintf("%d of %d states", len(g.states), states)),
+		when(!g.whole && len(g.states) < states, fmt.Sprintf("%d of %d states", len(g.states), states)),
+		when(p.task.Believed().End == automaton.EndHorizon, "judged at the horizon"),
 		when(believed != envs.Unknown, "fill: belief"),
 		when(actual != envs.Unknown, "outline: true state"))
 

@@ -3,7 +3,6 @@ package picture
 import (
 	"cmp"
 	"fmt"
-	"image/color"
 	"slices"
 
 	"github.com/nrm/nrm/envs"
@@ -20,7 +19,12 @@ type chart struct {
 	// outlined is the row that really happened, and flagged one that is wrongly likeliest. Either may be -1.
 	outlined, flagged int
 	icons             bool
+	// control, if not nil, paints a row's track in place of a probability, and returns its number.
+	control func(track rect, row int) string
 }
+
+// noneOutlined is for a chart of which every row happened.
+const noneOutlined = -2
 
 // rows returns the rows to show in a room for so many: the outlined one, then the likeliest, in their own order.
 func (c chart) rows(room int) []int {
@@ -60,12 +64,15 @@ func (p *Painter) chart(r, beside rect, c chart, legend string) {
 		row := rect{X: r.X + width*float64(n/perColumn), Y: r.Y + height*float64(n%perColumn), W: width - gap/2, H: height}
 		p.bar(row, c, i, nameWidth)
 	}
-	p.remark(beside, when(len(rows) < len(c.names), fmt.Sprintf("%d of %d", len(rows), len(c.names))), when(c.outlined >= 0, legend))
+	p.remark(beside, when(len(rows) < len(c.names), fmt.Sprintf("%d of %d", len(rows), len(c.names))), when(c.outlined >= 0 || c.outlined == noneOutlined, legend))
 }
 
 func (p *Painter) bar(row rect, c chart, i int, nameWidth float64) {
 	const numberWidth = 37
 	y, text, ink := row.Centre().Y, bodyText.In(muted), blue
+	if c.outlined == noneOutlined {
+		text = bodyText
+	}
 	switch i {
 	case c.outlined:
 		p.c.Frame(row, 5, 1.2, white, card)
@@ -88,10 +95,12 @@ func (p *Painter) bar(row rect, c chart, i int, nameWidth float64) {
 	p.fitted(name.X, y, c.names[i], text, name.W)
 	track = rect{X: track.X, Y: y - 4, W: track.W - numberWidth, H: 8}
 	p.c.Box(track, 4, well)
+	if text.Size = smallText.Size; c.control != nil {
+		p.squeezed(row.Right(), y, c.control(track, i), text.To(canvas.Right), numberWidth-2)
+	}
 	if len(c.values) == 0 {
 		return
 	}
-	text.Size = smallText.Size
 	p.c.Text(row.Right(), y, fmt.Sprintf("%.0f%%", 100*c.values[i]), text.To(canvas.Right))
 	track.W *= c.values[i]
 	p.c.Box(track, 4, ink)
@@ -147,33 +156,4 @@ func (p *Painter) verdict(x, y, room float64, c chart) {
 		}
 	}
 	p.fitted(x+indent, y, words, style, room-indent)
-}
-
-// policy paints the actions' probabilities, the value and the reward.
-func (p *Painter) policy(r rect) {
-	const figuresWidth = 92
-	c := chart{names: p.setting.Actions, values: p.step.Policy, outlined: p.step.Action, flagged: -1}
-	heading := "Actions"
-	if len(p.view.Episode.Steps[0].Policy) > 0 {
-		heading, c.tracks = "Policy", true
-	}
-	inside, beside := p.card(r, heading)
-	list, figures := inside.CutLeft(inside.W-figuresWidth-gap, gap)
-	legend := "outline: next move"
-	if p.setting.Agent == "" && p.view.Step > 0 { // a person's next move is not known
-		c.outlined, legend = p.view.Episode.Steps[p.view.Step-1].Action, "outline: last move"
-	}
-	p.chart(list, beside, c, legend)
-
-	y := figures.Y + figures.H/8
-	figure := func(name, text string, ink color.RGBA) {
-		used := p.c.Text(figures.X, y, name, smallText)
-		p.squeezed(figures.Right(), y, text, strongText.In(ink).To(canvas.Right), figures.W-used-3)
-		y += figures.H / 4
-	}
-	figure("reward", signed(p.step.Reward), rewardInk(p.step.Reward))
-	figure("return", number(p.view.Episode.Return(p.view.Step)), white)
-	if p.step.Value != nil {
-		figure("value", number(*p.step.Value), blue)
-	}
 }

@@ -32,6 +32,8 @@ type graph struct {
 	hidden []int
 	edges  []edge
 	zoom   float64
+	// whole says that it has every state that a step can enter.
+	whole bool
 }
 
 // edge stands for every symbol that leads from one state to another.
@@ -56,11 +58,15 @@ func (p *Painter) graph(room rect) *graph {
 		return p.graphs[key]
 	}
 	if m.States() <= mostStates {
-		all := make([]int, m.States())
-		for q := range all {
-			all[q] = q
+		var all []int
+		for q := range m.States() {
+			// Where acceptance restarts the machine, no step enters an accepting state.
+			if q == 0 || m.Laps == nil || !m.Accepting(q) {
+				all = append(all, q)
+			}
 		}
 		if whole := laidOut(all); whole.zoom >= leastZoom {
+			whole.whole = true
 			return whole
 		}
 	}
@@ -156,36 +162,9 @@ func (p *Painter) layOut(m *automaton.Machine, states []int, room rect) *graph {
 	return g
 }
 
-// labelItems names the symbols that lead from one state to another, with their rewards
-// where the states do not tell them. It leaves out loops that pay nothing: most symbols do that.
-func labelItems(m *automaton.Machine, from, to int) []string {
-	var items, others []string
-	paid := false
-	for s, name := range m.Symbols {
-		switch reward := m.Reward(from, s); {
-		case m.Step(from, s) != to:
-			others = append(others, name)
-		case m.HandWritten() && reward != 0:
-			items, paid = append(items, name+" "+signed(reward)), true
-		case from != to:
-			items = append(items, name)
-		}
-	}
-	switch {
-	case paid || len(items) <= 2:
-		return items
-	case len(others) == 0:
-		return []string{"any"}
-	case len(others) < len(items)-1:
-		others[0] = "all but " + others[0]
-		return others
-	}
-	return items
-}
-
 // wrap sets a list in a few short lines.
 func (p *Painter) wrap(items []string) []string {
-	const mostLines, shortLine, longestLine = 3, 64, 120
+	const mostLines, shortLine, longestLine = 3, 64, 170
 	var lines []string
 	for i, item := range items {
 		last := len(lines) - 1

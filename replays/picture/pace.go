@@ -15,7 +15,7 @@ func Hold(setting *replays.Setting, e *replays.Episode, t int) time.Duration {
 		return 6 * plain
 	case t == 0:
 		return 3 * plain
-	case step.State == e.Steps[t-1].State:
+	case step.State == e.Steps[t-1].State && step.Laps == e.Steps[t-1].Laps:
 		return plain
 	case setting.Mismatch(e, t):
 		return 7 * plain
@@ -31,7 +31,7 @@ func Highlight(setting *replays.Setting, e *replays.Episode) int {
 			return setting.Mismatch(e, t) && replays.Likeliest(e.Steps[t].Belief) != e.Steps[t].State
 		},
 		func(t int) bool { return setting.Mismatch(e, t) },
-		func(t int) bool { return e.Steps[t].State != e.Steps[0].State },
+		func(t int) bool { return e.Steps[t].State != e.Steps[0].State || e.Steps[t].Laps > 0 },
 	} {
 		for t := range e.Steps {
 			if tells(t) {

@@ -94,6 +94,8 @@ func (p *Painter) Draw(view View) *image.RGBA {
 	p.header(p.places.header)
 	if p.setting.Map != nil {
 		p.world(p.places.world)
+	} else if p.setting.Picture != nil {
+		p.scene(p.places.world)
 	}
 	p.frame(p.places.frame)
 	p.symbols(p.places.symbols)
@@ -128,7 +130,7 @@ func arrange(all rect, setting *replays.Setting) (at places) {
 	left, right := body.CutLeft(min(side, 0.38*body.W), gap)
 	at.world, at.policy = left.CutTop(worldHeight, gap)
 	at.symbols, at.automaton = right.CutTop(min(max(0.41*right.H, 172), 230), gap)
-	if setting.Map == nil {
+	if setting.Map == nil && setting.Picture == nil {
 		at.frame = at.world
 	} else {
 		at.frame, at.symbols = at.symbols.CutLeft(min(at.symbols.H-18, 0.3*right.W), gap)

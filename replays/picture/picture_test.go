@@ -40,7 +40,7 @@ func scenes(t testing.TB) map[string]*replays.Replay {
 	}
 	told := wilds("paper2")
 	told.Map, told.Frame.Width, told.Frame.Channels = nil, told.Frame.Width/2*3, 2
-	return map[string]*replays.Replay{
+	all := map[string]*replays.Replay{
 		"vast":    staged.Wander(t, "F(gem & F door)", "testdata/vast.toml", envs.Pixels, 1),
 		"told":    told,
 		"written": wilds("testdata/errand.toml"),
@@ -54,6 +54,8 @@ func scenes(t testing.TB) map[string]*replays.Replay {
 		"learned": eachStep(learned, func(s *replays.Step) { s.Grounding, s.Belief = []float64{0.7, 0.3}, []float64{0.2, 0.5, 0.3} }),
 		"outside": outside(),
 	}
+	maps.Copy(all, staged.Unusual(t))
+	return all
 }
 
 // outside is an environment with no map and no truth, grey frames, 18 actions and 64 symbols with long names.
@@ -153,6 +155,18 @@ func TestSaysWhatHappened(t *testing.T) {
 		{"told", 1, "84×56×2"},
 		{"outside", 1, "of 64"},
 		{"outside", 1, "action 17"},
+		{"flat", 1, "staged agent in flatworld"},
+		{"flat", 1, "magenta & red"},
+		{"flat", 1, "blue & !green"},
+		{"zones", 1, "−0.25"},
+		{"mixed", 1, "a[1] = 2"},
+		{"mixed", 1, "62%"},
+		{"mixed", 1, "8×6×4 · 3 more"},
+		{"mixed", 1, "−1"},
+		{"mixed", 1, "tick (lap)"},
+		{"mixed", 1, "laps"},
+		{"floats", 1, "4×4×6 floats"},
+		{"floats", 1, "judged at the horizon"},
 	} {
 		r := all[c.scene]
 		written := texts(New(&r.Setting, image.Pt(Width, Height)), View{Episode: r.Episodes[0], Step: c.step})

@@ -3,10 +3,13 @@ package picture
 import (
 	"fmt"
 	"image"
+	"math"
+	"slices"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/canvas"
+	"github.com/nrm/nrm/replays"
 )
 
 // timelineParts returns where the button, the words and the track go.
@@ -69,6 +72,7 @@ func (p *Painter) track(cell func(t int) rect) {
 	const roomy = 10 // the least width of a cell that is drawn as one
 	steps, now := p.view.Episode.Steps, cell(p.view.Step)
 	past := tint(blue, 0.22)
+	usual, least := stepCost(p.task.Machine, steps)
 	if now.W < roomy {
 		whole := cell(0)
 		whole.W = cell(len(steps)-1).Right() - whole.X
@@ -92,8 +96,8 @@ func (p *Painter) track(cell func(t int) rect) {
 				p.symbolMark(at, p.setting.Symbols()[step.Symbol])
 			}
 		}
-		if step.Reward != 0 {
-			p.rewardMark(at, step.Reward)
+		if t > 0 && math.Abs(step.Reward-usual) > least {
+			p.rewardMark(at, step.Reward-usual)
 		}
 	}
 	for t := range steps {
@@ -105,6 +109,26 @@ func (p *Painter) track(cell func(t int) rect) {
 	if now.W < roomy {
 		p.c.Box(rect{X: now.Centre().X - 1.5, Y: now.Y - 2, W: 3, H: now.H + 4}, 1.5, white)
 	}
+}
+
+// stepCost returns what a step usually pays, and how far from that a reward must be to stand out from any noise.
+// Both are 0 unless no step pays what the machine does, as with a step cost or noise.
+func stepCost(m *automaton.Machine, steps []replays.Step) (usual, least float64) {
+	// Five median deviations are over three standard ones. A few steps have no median to trust.
+	const deviations, fewest = 5, 5
+	var rewards []float64
+	for t := range steps[1:] {
+		rewards = append(rewards, steps[t+1].Reward)
+	}
+	if len(rewards) < fewest || slices.ContainsFunc(rewards, func(reward float64) bool { return reward == 0 || slices.Contains(m.Rewards, reward) }) {
+		return 0, 0
+	}
+	median := func() float64 { slices.Sort(rewards); return rewards[len(rewards)/2] }
+	usual = median()
+	for i := range rewards {
+		rewards[i] = math.Abs(rewards[i] - usual)
+	}
+	return usual, deviations * median()
 }
 
 // symbolMark paints a step's symbol in its cell: by name where there is no map to take an icon from.

@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/internal/canvas"
 	"github.com/nrm/nrm/replays"
 )
 
@@ -102,31 +99,6 @@ func trail(m *replays.Map, steps []replays.Step) []halfMove {
 		}
 	}
 	return pieces
-}
-
-// frame paints the observation: as a picture if it is one, and otherwise as its numbers.
-func (p *Painter) frame(r rect) {
-	shape, frame := p.setting.Frame, p.view.Episode.Frames[p.step.Frame]
-	inside, beside := p.card(r, "Agent sees")
-	if shape.Width*shape.Height > 1 {
-		p.remark(beside, fmt.Sprintf("%d×%d", shape.Width, shape.Height)+when(shape.Channels != 1 && shape.Channels != 3, fmt.Sprint("×", shape.Channels)))
-		p.c.Sprite(inside.Fit(float64(shape.Width), float64(shape.Height)), frame, shape.Width, shape.Height)
-		return
-	}
-	p.remark(beside, "bytes")
-	columns := int(math.Ceil(math.Sqrt(float64(len(frame)))))
-	rows := (len(frame) + columns - 1) / columns
-	area := inside.Fit(float64(columns), float64(rows))
-	side := area.W / float64(columns)
-	style := bodyText.To(canvas.Centre)
-	style.Size = min(side/2.4, 18)
-	for i, value := range frame {
-		cell := rect{X: area.X + side*float64(i%columns), Y: area.Y + side*float64(i/columns), W: side, H: side}
-		p.c.Box(cell.Inset(side/24, side/24), side/10, tint(deepBlue, 0.15+0.85*float64(value)/255))
-		if style.Size >= 9 {
-			p.c.Text(cell.Centre().X, cell.Centre().Y, strconv.Itoa(int(value)), style)
-		}
-	}
 }
 
 // icon paints a symbol's tile, if it has one.

@@ -9,6 +9,7 @@ import (
 	"image/png"
 	"io"
 	"math"
+	"math/big"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/replays"
 	"github.com/nrm/nrm/replays/picture"
 )
@@ -54,6 +56,7 @@ type recordedEpisode struct {
 	Steps      int             `json:"steps"`
 	Return     float64         `json:"return"`
 	Mismatches int             `json:"mismatches"`
+	Laps       int             `json:"laps,omitempty"`
 }
 
 func newRecord() *cobra.Command {
@@ -108,7 +111,7 @@ func (f *recordFlags) record(cmd *cobra.Command, path string) (err error) {
 
 	result := recordResult{File: f.out.path}
 	for i, e := range replay.Episodes {
-		result.Episodes = append(result.Episodes, recordedEpisode{f.episode + i, e.Outcome, e.Last(), e.Return(e.Last()), replay.Mismatches(e)})
+		result.Episodes = append(result.Episodes, recordedEpisode{f.episode + i, e.Outcome, e.Last(), e.Return(e.Last()), replay.Mismatches(e), e.Steps[e.Last()].Laps})
 	}
 	if kind == asPNG {
 		result.Step = &f.step
@@ -184,6 +187,9 @@ func (r recordResult) print(w io.Writer) {
 	const mostListed = 10
 	for _, e := range r.Episodes[:min(len(r.Episodes), mostListed)] {
 		fmt.Fprintf(w, "Episode %d: %s at step %d, return %.4g", e.Episode, e.Outcome, e.Steps, e.Return)
+		if e.Laps > 0 {
+			fmt.Fprintf(w, ", %s", words.Count(big.NewInt(int64(e.Laps)), "lap"))
+		}
 		if e.Mismatches > 0 {
 			fmt.Fprintf(w, ", %d misread", e.Mismatches)
 		}

@@ -81,7 +81,7 @@ func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
 	}
 	var labeller agents.Labeller
 	if f.ask {
-		person := interview.New(cmd.InOrStdin(), cmd.ErrOrStderr(), t.source.Spec(), t.Symbols())
+		person := interview.New(cmd.InOrStdin(), cmd.ErrOrStderr(), t.source, t.Symbols())
 		defer func() { err = errors.Join(err, person.Close()) }()
 		labeller = person.Label
 	}

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/image/draw"
 	"golang.org/x/term"
 
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/spell"
 )
@@ -26,7 +27,7 @@ import (
 type Interview struct {
 	answers *bufio.Scanner
 	out     io.Writer
-	spec    envs.Spec
+	source  envs.Source
 	symbols []string
 	// dir holds a PNG file of each frame shown. It is "" before the first.
 	dir   string
@@ -34,13 +35,13 @@ type Interview struct {
 }
 
 // New returns an interview that asks on out and listens on in.
-func New(in io.Reader, out io.Writer, spec envs.Spec, symbols []string) *Interview {
-	return &Interview{answers: bufio.NewScanner(in), out: out, spec: spec, symbols: symbols}
+func New(in io.Reader, out io.Writer, source envs.Source, symbols []string) *Interview {
+	return &Interview{answers: bufio.NewScanner(in), out: out, source: source, symbols: symbols}
 }
 
 // Label asks what an observation shows. It returns "" if the person passes, and io.EOF when the input ends.
 func (v *Interview) Label(obs []byte) (string, error) {
-	frame := v.spec.Image(obs)
+	frame := envs.Picture(v.source, obs)
 	path, err := v.save(frame)
 	if err != nil {
 		return "", err
@@ -51,6 +52,7 @@ func (v *Interview) Label(obs []byte) (string, error) {
 			paint(v.out, frame, columns)
 		}
 	}
+	v.printFloats(obs)
 	var menu []string
 	for i, symbol := range v.symbols {
 		menu = append(menu, fmt.Sprintf("%d %s", i+1, symbol))
@@ -70,13 +72,28 @@ func (v *Interview) Label(obs []byte) (string, error) {
 	}
 }
 
-// understand takes a symbol's name, in any case, or its number in the menu.
+// printFloats prints those that are no picture, since nobody can read a number off its grey.
+func (v *Interview) printFloats(obs []byte) {
+	const most = 64
+	spec := v.source.Spec()
+	values := spec.Values(obs)
+	if spec.Height*spec.Width > 1 {
+		values = values[len(values)-spec.Floats:]
+	}
+	if len(values) > most {
+		fmt.Fprintf(v.out, "The first of its %d floats are %.4g\n", len(values), values[:most])
+	} else if len(values) > 0 {
+		fmt.Fprintf(v.out, "Its floats are %.4g\n", values)
+	}
+}
+
+// understand takes a symbol's name, in any case and with its atoms in any order, or its number in the menu.
 func (v *Interview) understand(answer string) (string, error) {
 	if answer == "" || slices.Contains(v.symbols, answer) {
 		return answer, nil
 	}
 	for i, symbol := range v.symbols {
-		if strings.EqualFold(answer, symbol) || answer == strconv.Itoa(i+1) {
+		if automaton.Canonical(strings.ToLower(answer)) == automaton.Canonical(strings.ToLower(symbol)) || answer == strconv.Itoa(i+1) {
 			return symbol, nil
 		}
 	}

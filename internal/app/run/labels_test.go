@@ -19,7 +19,7 @@ import (
 )
 
 func TestLabelledImagesReadBackToTheByte(t *testing.T) {
-	for _, spec := range []envs.Spec{{Height: 4, Width: 6, Channels: 3}, {Height: 4, Width: 6, Channels: 1}, {Height: 1, Width: 1, Channels: 9}} {
+	for _, spec := range []envs.Spec{{Height: 4, Width: 6, Channels: 3}, {Height: 4, Width: 6, Channels: 1}, {Height: 1, Width: 1, Channels: 9}, {Height: 4, Width: 6, Channels: 5}, {Height: 4, Width: 6, Channels: 12}} {
 		dir, label := t.TempDir(), agents.Label{Symbol: "gem", Obs: make([]byte, spec.Size())}
 		for i := range label.Obs {
 			label.Obs[i] = byte(rand.New(rand.NewPCG(1, uint64(i))).Uint32())
@@ -45,6 +45,27 @@ func TestLabelledImagesReadBackToTheByte(t *testing.T) {
 		if _, err := os.Stat(filepath.Join(dir, "../outside")); err == nil {
 			t.Error("a symbol's name led out of the folder")
 		}
+	}
+}
+
+func TestLabelsWithFloatsAreRawFiles(t *testing.T) {
+	spec, symbols, dir := envs.Spec{Height: 1, Width: 2, Channels: 1, Floats: 1}, []string{"a+b", "empty"}, t.TempDir()
+	label := agents.Label{Symbol: "b+a", Obs: []byte{7, 8, 0, 0, 0x80, 0x3f}}
+	check(t, writeLabels(dir, spec, []agents.Label{label}))
+	if got, err := ReadLabels(dir, spec, symbols); err != nil || !reflect.DeepEqual(got, []agents.Label{{Symbol: "a+b", Obs: label.Obs}}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	for _, c := range []struct{ name, data, want string }{
+		{"2.png", "", "a label is a .bin file"},
+		{"2.bin", "1234567890", "has 10 bytes"},
+		{"2.bin", "ab\x00\x00\xc0\x7f", "NaN"},
+	} {
+		path := filepath.Join(dir, "b+a", c.name)
+		check(t, os.WriteFile(path, []byte(c.data), 0o666))
+		if _, err := ReadLabels(dir, spec, symbols); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", c.name, err, c.want)
+		}
+		check(t, os.Remove(path))
 	}
 }
 

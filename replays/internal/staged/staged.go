@@ -12,23 +12,24 @@ import (
 	"github.com/nrm/nrm/tasks"
 )
 
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // Game returns a task in a world, and their setting for a person to play.
 func Game(t testing.TB, task, world string, obs envs.Observation) (*replays.Setting, *envs.Game) {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	w, err := envs.LoadWorld(world)
-	must(err)
+	must(t, err)
 	parsed, err := tasks.Parse(task, ltlf.Default)
-	must(err)
+	must(t, err)
 	machine, err := parsed.Machine(w.Symbols(), "")
-	must(err)
+	must(t, err)
 	game, err := envs.NewGame(w, []*automaton.Machine{machine}, obs)
-	must(err)
+	must(t, err)
 	return replays.NewSetting("", []replays.Task{replays.NewTask(task, parsed.String(), machine, parsed.StateNames(w.Symbols()))}, game), game
 }
 
