@@ -140,13 +140,7 @@ func (r *reduced) heeds(s int) bool {
 	return false
 }
 
-func (m *Maps) names(symbols []int) []string {
-	names := make([]string, len(symbols))
-	for i, s := range symbols {
-		names[i] = m.model.symbols[s]
-	}
-	return names
-}
+func (m *Maps) names(symbols []int) []string { return namesOf(m.model.symbols, symbols) }
 
 // Shortcuts returns the number of admitted maps other than the identity.
 func (s Summary) Shortcuts() *big.Int { return new(big.Int).Sub(s.Maps, big.NewInt(1)) }

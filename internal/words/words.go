@@ -37,3 +37,12 @@ func Count(n *big.Int, noun string) string {
 	}
 	return Number(n) + " " + noun + "s"
 }
+
+// Some is List for up to five names, and gives the first four and a count of any more.
+func Some(names []string, conjunction string) string {
+	const shown = 4
+	if len(names) > shown+1 {
+		names = append(names[:shown:shown], fmt.Sprint(len(names)-shown, " more"))
+	}
+	return List(names, conjunction)
+}
