@@ -54,7 +54,7 @@ func findChecks(ctx context.Context, machines []*automaton.Machine, p Problem) (
 	if err := validate(Problem{Machines: machines}, p); err != nil {
 		return nil, err
 	}
-	if CheckSize(machines) > MaxChecks {
+	if tableSize(machines) > MaxChecks {
 		return nil, fmt.Errorf("the table of checked steps has over %d entries: %w", MaxChecks, automaton.ErrLimit)
 	}
 	c, support, k := &Checks{problem: p}, p.Support, len(p.Symbols())
@@ -85,8 +85,23 @@ func findChecks(ctx context.Context, machines []*automaton.Machine, p Problem) (
 	return c, nil
 }
 
-// CheckSize returns the number of entries in the table of some machines.
-func CheckSize(machines []*automaton.Machine) (entries int) {
+// ChecksAreQuick reports whether the checks of some tasks take so little time, a few tenths of a second at most, that nobody need be asked.
+func ChecksAreQuick(machines []*automaton.Machine) bool {
+	const quick = 1 << 25
+	states, work := 0, 0
+	for _, m := range machines {
+		states += m.States()
+	}
+	// Each task is walked by itself, and with each other.
+	for i, m := range machines {
+		if work += tableSize(machines[i:i+1]) * (1 + states - m.States()); work > quick {
+			return false
+		}
+	}
+	return true
+}
+
+func tableSize(machines []*automaton.Machine) (entries int) {
 	for _, m := range machines {
 		entries += len(m.Next) * len(m.Symbols)
 	}

@@ -148,7 +148,10 @@ func (s Summary) Shortcuts() *big.Int { return new(big.Int).Sub(s.Maps, big.NewI
 // Lines returns the summary as a few plain sentences: the count, and then what can go wrong.
 func (s Summary) Lines() []string {
 	if s.Shortcuts().Sign() == 0 {
-		return []string{"No shortcuts: only the true reading of the symbols earns the right rewards (1 map)."}
+		return []string{
+			"No shortcuts: only the true reading of the symbols earns the right rewards (1 map).",
+			"That covers maps, which read a symbol alike in every state, and not shortcuts of context.",
+		}
 	}
 	lines := []string{fmt.Sprintf("%s: the rewards fit %s of the symbols, and only one is the truth.",
 		words.Count(s.Shortcuts(), "shortcut"), words.Count(s.Maps, "map"))}

@@ -68,12 +68,13 @@ func (t *tour) check(ctx context.Context, at stop, edge Edge) error {
 	s, row := int(edge.Symbol), t.row(int(t.block[at.q]))
 	t.table.met[int(at.state)*len(t.column)+s] = true
 	checked, truth := t.table.against(int(at.state), s), row[t.column[s]]
+	sure := truth // The latest reading that was checked: in a large alphabet, most symbols do the same.
 	for as, column := range t.column {
 		read := row[column]
 		if read == truth || has(checked, as) {
 			continue
 		}
-		if read.label == truth.label && !t.rigid && !t.surelyDiverge(t.after(at, edge, read)) {
+		if read.label == truth.label && !t.rigid && read != sure && !t.surelyDiverge(t.after(at, edge, read)) {
 			shows, err := t.diverge(ctx, t.after(at, edge, read), t.left(at.depth+1))
 			if err != nil {
 				return err
@@ -82,7 +83,7 @@ func (t *tour) check(ctx context.Context, at stop, edge Edge) error {
 			}
 			t.deferred = true
 		}
-		checked[as/64] |= 1 << (as % 64)
+		checked[as/64], sure = checked[as/64]|1<<(as%64), read
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
@@ -12,10 +13,11 @@ const (
 	failOnAny      = "any"
 	failOnTask     = "task"
 	failOnTransfer = "transfer"
+	failOnContext  = "context"
 )
 
 // Gates lists the values of Settings.FailOn.
-func Gates() []string { return []string{failOnAny, failOnTask, failOnTransfer} }
+func Gates() []string { return []string{failOnAny, failOnTask, failOnTransfer, failOnContext} }
 
 // gate fails on each misreading of the chosen kind that is not allowed.
 func (j *job) gate(maps *rscheck.Maps, breakage rscheck.Breakage) *Gate {
@@ -47,6 +49,21 @@ func (j *job) gateOn(readings []rscheck.Reading) *Gate {
 		}
 	}
 	g.Passed = len(g.Misreadings) == 0
+	return g
+}
+
+// gateContext fails on each unchecked reading that is not allowed. It goes on from a gate on maps that has passed, if there is one.
+func (j *job) gateContext(g *Gate, checks *rscheck.Checks, freedoms []rscheck.Freedom) *Gate {
+	g = cmp.Or(g, &Gate{FailOn: j.FailOn, Misreadings: []Change{}})
+	var failing []rscheck.Freedom
+	for _, f := range freedoms {
+		as := slices.DeleteFunc(slices.Clone(f.As), func(t int) bool { return j.allowed[rscheck.Reading{Symbol: f.Symbol, As: t}] })
+		if g.Allowed += len(f.As) - len(as); len(as) > 0 {
+			failing = append(failing, rscheck.Freedom{Place: f.Place, As: as})
+		}
+	}
+	g.Unchecked, g.Open = j.freedoms(failing), failing == nil && !checks.Complete()
+	g.Passed = failing == nil && !g.Open
 	return g
 }
 

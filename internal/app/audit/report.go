@@ -22,9 +22,12 @@ type Report struct {
 	Pinned    []string      `json:"pinned"`
 	Injective bool          `json:"injective"`
 	Notes     []string      `json:"notes"`
+	// UpperBound says that the support is what play met, so that the world itself may admit fewer maps.
+	UpperBound bool `json:"upper_bound,omitempty"`
 	Tally
 	*rscheck.Summary
 	Explanation []string  `json:"explanation,omitempty"`
+	Context     *Context  `json:"context,omitempty"`
 	List        *Listing  `json:"list,omitempty"`
 	Map         *MapTest  `json:"map,omitempty"`
 	Transfer    *Transfer `json:"transfer,omitempty"`
@@ -219,4 +222,6 @@ type Gate struct {
 	// Misreadings lists those that fail the gate, and Allowed counts those that would but for --allow.
 	Misreadings []Change `json:"misreadings"`
 	Allowed     int      `json:"allowed"`
+	// Unchecked lists the first of the unchecked readings that fail it.
+	Unchecked []Freedom `json:"unchecked,omitempty"`
 }

@@ -14,7 +14,7 @@ import (
 // Run does an audit. If it stops early, it returns what it has with the error;
 // after bad input the report is nil.
 func Run(ctx context.Context, spec Spec) (*Report, error) {
-	j, err := spec.prepare()
+	j, err := spec.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +52,11 @@ func (j *job) fill(ctx context.Context, r *Report) error {
 		return err
 	}
 	j.train.Machines, j.transfer.Machines = machines[:len(j.Tasks)], machines[len(j.Tasks):]
+	if j.env != nil {
+		if err := j.gather(ctx, r); err != nil {
+			return err
+		}
+	}
 	if err := j.note(ctx, r, j.Tasks, j.train); err != nil {
 		return err
 	}
@@ -89,11 +94,21 @@ func (j *job) fill(ctx context.Context, r *Report) error {
 			r.Transfer.Example, r.Transfer.Witness = changesOf(breakage.Example, j.symbols), j.witness(j.targets, breakage.Example, breakage.Witness)
 		}
 	}
-	if j.FailOn != "" {
+	if j.FailOn != "" && j.FailOn != failOnContext {
 		r.Gate = j.gate(maps, breakage)
+	}
+	checks, freedoms, err := j.fillContext(ctx, r, maps)
+	if err != nil {
+		return err
+	}
+	if j.FailOn == failOnContext || j.FailOn == failOnTransfer && r.Gate.Passed && r.Context.revealed() {
+		r.Gate = j.gateContext(r.Gate, checks, freedoms)
 	}
 	if j.Repair {
 		r.Repair, err = j.repair(ctx, maps)
+	}
+	if j.Repair && checks != nil && err == nil {
+		r.Context.Repair, err = j.repairContext(ctx, checks, freedoms)
 	}
 	return err
 }
@@ -108,6 +123,8 @@ func (j *job) note(ctx context.Context, r *Report, all []*tasks.Task, p rscheck.
 			case err != nil:
 				return err
 			case possible:
+			case j.env != nil:
+				notes = append(notes, "No episode of play succeeds, so the bound is loose: try more --steps, or --policy RUN.")
 			case j.World != "":
 				notes = append(notes, "This world makes the task impossible: no episode in it succeeds. The count is for the episodes that fail or run out of time.")
 			default:
@@ -168,13 +185,27 @@ func (j *job) names(symbols []int) []string {
 }
 
 func (j *job) witness(all []*tasks.Task, image []int, w *rscheck.Witness) *Witness {
-	shown := &Witness{
-		Task: all[w.Task].Name, Trace: j.names(w.Trace), several: len(all) > 1,
+	shown := j.witnessAsIs(all, w)
+	for i, s := range w.Trace {
+		shown.MappedTrace[i] = j.symbols[image[s]]
+	}
+	return shown
+}
+
+func (j *job) stepWitness(all []*tasks.Task, w *rscheck.StepWitness) *Witness {
+	if w == nil {
+		return nil
+	}
+	shown := j.witnessAsIs(all, &w.Witness)
+	shown.MappedTrace[w.Step] = j.symbols[w.As]
+	return shown
+}
+
+// witnessAsIs leaves it to the caller to say which steps are misread.
+func (j *job) witnessAsIs(all []*tasks.Task, w *rscheck.Witness) *Witness {
+	return &Witness{
+		Task: all[w.Task].Name, Trace: j.names(w.Trace), MappedTrace: j.names(w.Trace), several: len(all) > 1,
 		Rewards: w.True.Rewards, MappedRewards: w.Mapped.Rewards,
 		Outcome: w.True.Outcome.String(), MappedOutcome: w.Mapped.Outcome.String(),
 	}
-	for _, s := range w.Trace {
-		shown.MappedTrace = append(shown.MappedTrace, j.symbols[image[s]])
-	}
-	return shown
 }

@@ -107,6 +107,11 @@ type Spec struct {
 	Map    []string
 	List   int
 	Repair bool
+	// Checked asks for the whole table of checked steps.
+	Checked bool
+	// Steps, if not 0, replaces PlaySteps. Policy, if not nil, plays too.
+	Steps  int
+	Policy Policy
 }
 
 // job is a Spec with its names looked up and its files read.
@@ -118,13 +123,17 @@ type job struct {
 	// support describes the traces of train.
 	support string
 	notes   []string
+	// env is a world whose episodes must be played, and play what they showed.
+	env    envs.Environment
+	play   *Play
+	routes []rscheck.Routes
 	// image is the map to test, and allowed holds the accepted misreadings.
 	image   []int
 	allowed map[rscheck.Reading]bool
 }
 
 // prepare does all that can find fault with the input, short of compiling.
-func (s Spec) prepare() (*job, error) {
+func (s Spec) prepare(ctx context.Context) (*job, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
@@ -133,7 +142,7 @@ func (s Spec) prepare() (*job, error) {
 	if j.targets, err = s.parse(s.Transfer); err != nil {
 		return nil, fmt.Errorf("--transfer: %w", err)
 	}
-	if err := j.readSupport(); err != nil {
+	if err := j.readSupport(ctx); err != nil {
 		return nil, err
 	}
 	for _, name := range s.Pin {
@@ -154,14 +163,16 @@ func (s Spec) prepare() (*job, error) {
 
 // readSupport settles the alphabet and the traces. Another task is walked in
 // the same world, but is not held to the episodes recorded for this one.
-func (j *job) readSupport() (err error) {
+func (j *job) readSupport(ctx context.Context) (err error) {
 	var world *envs.World
 	var legend []string
 	if j.World != "" {
-		if world, err = envs.LoadWorld(j.World); err != nil {
+		if world, legend, err = j.loadWorld(ctx); err != nil {
 			return err
 		}
-		legend = world.Symbols()
+	}
+	if j.env == nil && (j.Steps != 0 || j.Policy != nil) {
+		return errors.New("--steps and --policy are for a --world that is no grid, whose episodes must be played")
 	}
 	given := slices.Clone(j.Symbols)
 	for i := range given {
@@ -179,6 +190,8 @@ func (j *job) readSupport() (err error) {
 	}
 	j.transfer.All = j.train.All
 	switch {
+	case j.env != nil:
+		j.support = "episodes of play"
 	case world != nil:
 		j.train.World, j.transfer.World = world, world
 		j.support = fmt.Sprintf("episodes of up to %d steps that can be walked in %s", world.Horizon(), world.Name())

@@ -67,7 +67,7 @@ func (s *Suite) Failed() bool { return slices.ContainsFunc(s.Audits, (*Report).F
 // RunSuite does every audit in a file, with what is set in flags taking
 // precedence. Like [Run], it returns what it has if some audit stops early.
 func RunSuite(ctx context.Context, path string, flags Spec) (*Suite, error) {
-	jobs, err := readSuite(path, flags)
+	jobs, err := readSuite(ctx, path, flags)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func RunSuite(ctx context.Context, path string, flags Spec) (*Suite, error) {
 	return suite, stopped
 }
 
-func readSuite(path string, flags Spec) (jobs []*job, err error) {
+func readSuite(ctx context.Context, path string, flags Spec) (jobs []*job, err error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
@@ -109,7 +109,7 @@ func readSuite(path string, flags Spec) (jobs []*job, err error) {
 		}
 		named[entry.Name] = true
 		entry.Settings = entry.or(file.Settings)
-		j, err := entry.prepare(filepath.Dir(path), flags)
+		j, err := entry.prepare(ctx, filepath.Dir(path), flags)
 		if err != nil {
 			return nil, fmt.Errorf("%s: audit %q: %w", path, entry.Name, err)
 		}
@@ -119,7 +119,7 @@ func readSuite(path string, flags Spec) (jobs []*job, err error) {
 }
 
 // prepare readies an entry, whose paths are relative to dir.
-func (e suiteEntry) prepare(dir string, spec Spec) (*job, error) {
+func (e suiteEntry) prepare(ctx context.Context, dir string, spec Spec) (*job, error) {
 	if e.Task != "" {
 		e.Tasks = append([]string{e.Task}, e.Tasks...)
 	}
@@ -142,7 +142,9 @@ func (e suiteEntry) prepare(dir string, spec Spec) (*job, error) {
 		return args
 	}
 	e.Traces, e.Transfer = beside(e.Traces), filesBeside(e.Transfer)
-	if !slices.Contains(envs.WorldNames(), e.World) {
+	if runsCommand(e.World) {
+		return nil, errors.New("a suite never starts a command: give such a world with --world")
+	} else if !slices.Contains(envs.WorldNames(), e.World) {
 		e.World = beside(e.World)
 	}
 	spec.Name, spec.Settings = e.Name, spec.or(e.Settings)
@@ -150,13 +152,14 @@ func (e suiteEntry) prepare(dir string, spec Spec) (*job, error) {
 	if spec.Tasks, err = spec.parse(filesBeside(e.Tasks)); err != nil {
 		return nil, err
 	}
-	return spec.prepare()
+	return spec.prepare(ctx)
 }
 
 // Write prints in full each audit that needs attention or was asked for more than a count, and then a line for each.
 func (s *Suite) Write(w io.Writer) error {
 	for _, r := range s.Audits {
-		if r.Gate != nil && r.Gate.Passed && r.Complete && r.Repair == nil && r.List == nil && (r.Transfer == nil || r.Gate.FailOn == failOnTransfer) {
+		if r.Gate != nil && r.Gate.Passed && r.Complete && r.Repair == nil && r.List == nil && (r.Context == nil || r.Context.States == nil) &&
+			(r.Transfer == nil || r.Gate.FailOn == failOnTransfer) {
 			continue
 		}
 		fmt.Fprintf(w, "== %s ==\n", r.Name)

@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"math/big"
 	"strconv"
@@ -37,11 +38,17 @@ func (r *Report) Write(w io.Writer) error {
 	if r.Map != nil {
 		r.Map.write(w)
 	}
+	// A question about maps is answered without it.
+	if r.Context != nil && (r.Map == nil && r.List == nil || r.Context.States != nil) {
+		r.Context.write(w)
+	}
 	if r.Transfer != nil {
-		r.Transfer.write(w, r.count)
+		r.Transfer.write(w, r.count, r.Context.revealed() && r.Context.Transfer != nil && r.Context.Transfer.Relied > 0)
+		r.Context.writeTransfer(w, r.Transfer.target())
 	}
 	if r.Repair != nil {
 		r.Repair.write(w)
+		r.Context.writeRepair(w)
 	}
 	if err := r.List.write(w); err != nil {
 		return err
@@ -108,15 +115,24 @@ func (t *MapTest) write(w io.Writer) {
 	}
 }
 
-func (t *Transfer) write(w io.Writer, maps *big.Int) {
+func (t *Transfer) target() string {
 	var names []string
 	for _, task := range t.Tasks {
 		names = append(names, task.Name)
 	}
-	target := words.List(names, "or")
+	return words.List(names, "or")
+}
+
+// write calls no transfer safe that is at risk by context.
+func (t *Transfer) write(w io.Writer, maps *big.Int, atRisk bool) {
+	target := t.target()
 	switch t.Breaking {
 	case "0":
-		fmt.Fprintf(w, "\nTransfer is safe: no admitted map breaks %s.\n", target)
+		if atRisk {
+			fmt.Fprintf(w, "\nNo admitted map breaks %s.\n", target)
+		} else {
+			fmt.Fprintf(w, "\nTransfer is safe: no admitted map breaks %s.\n", target)
+		}
 	case "1":
 		fmt.Fprintf(w, "\nTransfer is at risk: 1 of the %s breaks %s.\n", words.Count(maps, "map"), target)
 	case "":
@@ -138,15 +154,44 @@ func (t *Witness) write(w io.Writer) {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "    step\ttruly\tpays\tread as\twould pay")
 	last := len(t.Trace) - 1
-	for i := range last {
-		fmt.Fprintf(table, "    %d\t%s\t%s\t%s\t%[3]s\n", i+1, t.Trace[i], rounded(t.Rewards[i]), t.MappedTrace[i])
+	for i, n := range t.stretches() {
+		steps := strconv.Itoa(i + 1)
+		if n > 1 {
+			steps += "-" + strconv.Itoa(i+n)
+		}
+		fmt.Fprintf(table, "    %s\t%s\t%s\t%s\t%[3]s\n", steps, t.Trace[i], rounded(t.Rewards[i]), t.MappedTrace[i])
 	}
-	paid, mapped := rounded(t.Rewards[last]), rounded(t.MappedRewards[last])
+	paid, mapped := t.lastRewards()
+	fmt.Fprintf(table, "    %d\t%s\t%s\t%s\t%s\n", last+1, t.Trace[last], paid, t.MappedTrace[last], mapped)
+	_ = table.Flush()
+}
+
+// stretches yields the steps before the last, each with a length of 1, or more if it stands for a long run of equal ones, as play has.
+func (t *Witness) stretches() iter.Seq2[int, int] {
+	const long = 4
+	return func(yield func(step, length int) bool) {
+		for i, n := 0, 1; i < len(t.Trace)-1; i, n = i+n, 1 {
+			for i+n < len(t.Trace)-1 && t.Trace[i+n] == t.Trace[i] && t.MappedTrace[i+n] == t.MappedTrace[i] && t.Rewards[i+n] == t.Rewards[i] {
+				n++
+			}
+			if n < long {
+				n = 1
+			}
+			if !yield(i, n) {
+				return
+			}
+		}
+	}
+}
+
+// lastRewards writes the step on which the two runs differ.
+func (t *Witness) lastRewards() (paid, mapped string) {
+	last := len(t.Trace) - 1
+	paid, mapped = rounded(t.Rewards[last]), rounded(t.MappedRewards[last])
 	if paid == mapped {
 		paid, mapped = fmt.Sprint(t.Rewards[last]), fmt.Sprint(t.MappedRewards[last])
 	}
-	fmt.Fprintf(table, "    %d\t%s\t%s\t%s\t%s\n", last+1, t.Trace[last], paid+ending(t.Outcome), t.MappedTrace[last], mapped+ending(t.MappedOutcome))
-	_ = table.Flush()
+	return paid + ending(t.Outcome), mapped + ending(t.MappedOutcome)
 }
 
 func rounded(reward float64) string {
@@ -162,7 +207,7 @@ func ending(outcome string) string {
 
 func (r *Repair) write(w io.Writer) {
 	if len(r.Labels) == 0 {
-		fmt.Fprintln(w, "\nNothing needs repair.")
+		fmt.Fprintln(w, "\nNothing needs repair among the maps.")
 		return
 	}
 	fmt.Fprintln(w, "\nRepairs, each checked by auditing again:")
@@ -193,6 +238,16 @@ func (g *Gate) String() string {
 	}
 	if g.Passed {
 		return fmt.Sprintf("passed (--fail-on %s)", g.FailOn)
+	}
+	if len(g.Unchecked) > 0 {
+		var parts []string
+		for _, f := range g.Unchecked {
+			parts = append(parts, f.Symbol+" "+f.Where)
+		}
+		return fmt.Sprintf("FAILED (--fail-on %s): nothing checks %s", g.FailOn, words.Some(parts, "or"))
+	}
+	if len(g.Misreadings) == 0 && g.Open {
+		return fmt.Sprintf("NOT PASSED (--fail-on %s): some checks need a future that no real layout may have", g.FailOn)
 	}
 	if len(g.Misreadings) == 0 {
 		return fmt.Sprintf("FAILED (--fail-on %s)", g.FailOn)

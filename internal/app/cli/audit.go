@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/internal/app/audit"
 	"github.com/nrm/nrm/rscheck/static"
 	"github.com/nrm/nrm/tasks"
@@ -28,6 +29,7 @@ type auditCommand struct {
 	injective bool
 	props     bool
 	suite     string
+	policy    string
 	static    audit.StaticSpec
 	timeout   time.Duration
 }
@@ -51,6 +53,9 @@ earns other rewards under it than under the truth, and every admitted map but
 the truth itself is a shortcut: an agent may learn it and never be corrected.
 Several tasks are audited together, as when one agent trains on all of them.
 
+A step is checked if misreading it would change some reward. If the frames
+show the state, a grounder is free on the rest: a shortcut of context.
+
 The exit code is 1 if the gate fails or --map is refused. After --timeout or
 Ctrl-C it is 3, and the figure printed is a lower bound.`,
 		Example: `  nrm audit figure13
@@ -58,6 +63,7 @@ Ctrl-C it is 3, and the figure printed is a lower bound.`,
   nrm audit figure13 --map pickaxe=door,door=pickaxe
   nrm audit figure13 --transfer 'F(pickaxe & F gem)' --fail-on transfer
   nrm audit 'F pickaxe & F gem' --world paper --list 10
+  nrm audit 'F(key & F door)' --world 'exec:python3 nrm_gym.py env.py:Env' --checked
   nrm audit --suite examples/audit.toml
   nrm audit --static examples/static/digit-sum.toml`,
 		RunE: c.run,
@@ -66,17 +72,20 @@ Ctrl-C it is 3, and the figure printed is a lower bound.`,
 	bindTaskReward(cmd, &c.spec.Reward)
 	bindProps(cmd, &c.props)
 	bindEnd(cmd, &c.spec.End)
-	c.world.bind(cmd, "support only the episodes that can be walked in a `WORLD`")
+	c.world.bind(cmd, "support only the episodes that can be walked in a `WORLD`, or that play meets if it is no grid")
 	flags := cmd.Flags()
 	flags.StringVar(&c.spec.Support, "support", "", "the `TRACES` that count: episodes (the default) or all")
 	flags.StringVar(&c.spec.Traces, "traces", "", "support only the episodes in a `FILE`: one to a line, or a replay")
+	flags.IntVar(&c.spec.Steps, "steps", 0, fmt.Sprintf("take `N` random steps in a world that is no grid (default %d)", audit.PlaySteps))
+	flags.StringVar(&c.policy, "policy", "", "add the episodes of a `RUN`'s policy to that play")
+	flags.BoolVar(&c.spec.Checked, "checked", false, "list the symbols that are checked in each state, with witnesses")
 	flags.StringSliceVar(&c.spec.Pin, "pin", nil, "symbols that are labelled, and so read rightly, as `a,b`")
 	flags.BoolVar(&c.injective, "injective", false, "admit only permutations")
 	flags.IntVar(&c.spec.List, "list", 0, "list the first `N` admitted maps")
 	flags.StringSliceVar(&c.spec.Map, "map", nil, "test the map that makes these changes, as `a=b,b=a`")
 	flags.StringArrayVar(&c.spec.Transfer, "transfer", nil, "count the admitted maps that break another `TASK` (may be repeated)")
 	flags.BoolVar(&c.spec.Repair, "repair", false, "suggest symbols to label, and extra tasks, that remove every shortcut")
-	flags.StringVar(&c.spec.FailOn, "fail-on", "", "exit 1 on a `KIND` of shortcut: any, task (it moves a symbol that the task names) or transfer")
+	flags.StringVar(&c.spec.FailOn, "fail-on", "", "exit 1 on a `KIND` of shortcut: any, task (it moves a symbol that the task names), transfer or context")
 	flags.StringSliceVar(&c.spec.Allow, "allow", nil, "symbols that the gate lets be read as each other, as `a=b,c=d=e`")
 	flags.StringVar(&c.suite, "suite", "", "do each named audit in a TOML `FILE`")
 	flags.StringVar(&c.static.Path, "static", "", "audit a task with no time in it, from a TOML or DIMACS `FILE`")
@@ -102,6 +111,8 @@ func (c *auditCommand) checkFlags(cmd *cobra.Command, args []string) (err error)
 	switch {
 	case c.spec.List < 0 || c.timeout < 0:
 		return errors.New("--list and --timeout cannot be negative")
+	case cmd.Flags().Changed("steps") && (c.spec.Steps < 1 || c.spec.Steps > maxPlaySteps):
+		return fmt.Errorf("--steps must be from 1 to %s", thousands(maxPlaySteps))
 	case c.suite+c.static.Path != "" && len(args)+len(c.files) > 0:
 		return errors.New("--suite and --static read their tasks from their own file: give no other")
 	case c.suite != "" && c.spec.Map != nil:
@@ -109,7 +120,7 @@ func (c *auditCommand) checkFlags(cmd *cobra.Command, args []string) (err error)
 	case c.static.Path == "" && c.static.Extractor != "":
 		return errors.New("--extractor is for a static task: add --static FILE")
 	case c.suite == "" && c.spec.Allow != nil && c.spec.FailOn == "":
-		return errors.New("--allow is for the gate: add --fail-on any, task or transfer")
+		return errors.New("--allow is for the gate: add --fail-on any, task, transfer or context")
 	}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		if c.static.Path != "" && !slices.Contains([]string{"static", "extractor", "list", "fail-on", "timeout", "json", "file"}, f.Name) {
@@ -138,6 +149,9 @@ func (c *auditCommand) run(cmd *cobra.Command, args []string) error {
 	quiet := c.announceLongAudit(cmd.ErrOrStderr())
 	defer quiet()
 	c.spec.Symbols, c.spec.World = c.symbols, c.world.arg
+	if c.policy != "" {
+		c.spec.Policy = c.playPolicy
+	}
 	if cmd.Flags().Changed("dialect") {
 		c.spec.Dialect = c.dialect
 	}
@@ -162,6 +176,35 @@ func (c *auditCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	report, err := audit.Run(ctx, c.spec)
 	return showAudit(cmd, quiet, report, err)
+}
+
+const (
+	// maxPlaySteps keeps the tree of played traces under 1 GiB.
+	maxPlaySteps = 2_000_000
+	// policyEpisodes is as many as a diagnosis plays.
+	policyEpisodes = 200
+)
+
+// playPolicy is the audit.Policy of --policy.
+func (c *auditCommand) playPolicy(ctx context.Context, begin func() func(symbol string, obs []byte) error) error {
+	t, err := (&runFlags{world: c.world}).open(ctx, c.policy)
+	if err != nil {
+		return err
+	}
+	episodes := make([]agents.Episode, policyEpisodes)
+	for i := range episodes {
+		episodes[i] = t.agent.EvaluationEpisode(0, i)
+	}
+	var step func(string, []byte) error
+	var refused error
+	err = t.agent.Play(ctx, t.source, episodes, func(m *agents.Moment) {
+		if m.Step == 0 {
+			step = begin()
+		} else if refused == nil {
+			refused = step(t.Symbols()[m.Truth.Symbol], m.Move.Obs)
+		}
+	})
+	return cmp.Or(err, refused)
 }
 
 // longAudit is when an audit says that it is still at work. Nearly all end far sooner, and the rest may take hours.
