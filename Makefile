@@ -13,7 +13,7 @@ STAMP := $(foreach v,commit=$(COMMIT) release=$(VERSION),-X github.com/seed-b4dc
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
-.PHONY: dist build install demo test test-avx2 lint lint-python race bench mitigations
+.PHONY: dist wheel build install demo test test-avx2 lint lint-python race bench mitigations
 
 build:
 	go build -trimpath -ldflags '$(STAMP)' -o bin/nrm ./cmd/nrm
@@ -26,6 +26,9 @@ install:
 
 dist:
 	scripts/dist '$(VERSION)' '$(STAMP)' $(PLATFORMS)
+
+wheel:
+	"$${NRM_PYTHON:-python3}" -B python/build_wheel.py dist $(PLATFORMS)
 
 demo: build
 	bin/nrm train figure13 --world wilds
@@ -40,8 +43,8 @@ test-avx2:
 	GODEBUG=cpu.avx512f=off go test -trimpath -count=1 ./neural/... ./rl/... ./agents/...
 
 lint-python:
-	ruff check --no-cache --config python/pyproject.toml $(shell git ls-files '*.py')
-	mypy --cache-dir=/dev/null --config-file python/pyproject.toml --python-executable "$${NRM_PYTHON:-python3}" python examples
+	ruff check --no-cache $(shell git ls-files '*.py')
+	mypy --cache-dir=/dev/null --python-executable "$${NRM_PYTHON:-python3}" python examples
 
 lint: $(LINTER)
 	go vet -trimpath ./...

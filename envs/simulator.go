@@ -63,6 +63,9 @@ type Definition struct {
 	Picture func(obs []byte) *image.RGBA
 	// Deterministic promises that a seed and the actions decide an episode, which spares [Deterministic] its test.
 	Deterministic bool
+	// Spaces is the world's own account of how its observations and actions become those of the Spec.
+	// A run stores it unread, for whoever later gives the agent observations.
+	Spaces string
 
 	steps *atomic.Int64 // those taken by all that was made of it
 }
@@ -119,6 +122,9 @@ func (c *Custom) readSymbols() error {
 
 // Spec describes the environment to a learner.
 func (c *Custom) Spec() Spec { return c.definition.Spec }
+
+// Spaces returns that of its Definition.
+func (c *Custom) Spaces() string { return c.definition.Spaces }
 
 // Source joins the environment to the machines of some tasks. If the environment
 // tells symbols, the Source is a [Prober] too. Its observations are its own, so obs must be Pixels.

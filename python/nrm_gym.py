@@ -49,6 +49,7 @@ Message = dict[str, Any]
 TEXT_FLOATS = 32  # the length of a text's encoding
 EXACT_INTEGERS = 2**24  # float32 holds every integer up to this
 UNBOUNDED = 1e30  # Some spaces write the largest float32 for infinity.
+LONGEST_SPACES = 2**17  # characters: a greeting must fit in a megabyte
 SIGNAL_GRACE = 10  # seconds: nrm stops within 2, even on a busy machine
 
 
@@ -136,6 +137,12 @@ def time_limits(env: Env) -> Iterator[gym.wrappers.TimeLimit[Any, Any]]:
         if isinstance(env, gym.wrappers.TimeLimit):
             yield env
         env = env.env
+
+
+def default_horizon(env: Env) -> int:
+    limit = min((limit._max_episode_steps for limit in time_limits(env)), default=None)
+    horizon: int = limit or getattr(env, "metadata", {}).get("horizon", 1000)
+    return horizon
 
 
 def list_symbols(symbols: Any) -> list[str]:
@@ -291,7 +298,7 @@ def check_finite(array: Array) -> None:
 class Encoder:
     """Turns an observation into the protocol's bytes: an array of height × width × channels, and then floats."""
 
-    def __init__(self, space: Space, first: Any, args: argparse.Namespace) -> None:
+    def __init__(self, space: Space, args: argparse.Namespace) -> None:
         self.shrink: int = args.shrink
         parts = list(parts_of(space))
         if args.axes and args.axes != "flat" and "".join(sorted(args.axes)) not in ("hw", "chw", "htw", "chtw"):
@@ -309,9 +316,12 @@ class Encoder:
         encoder = byte_encoder if in_bytes else float_encoder
         self.layers = [(encoder(part), a) for part, a in itertools.compress(zip(parts, axes), chosen)]
         self.floats = [float_encoder(part) for part, is_chosen in zip(parts, chosen) if not is_chosen]
-        self.description: Message = {"floats": sum(encode(first).size for encode in self.floats)}
-        if self.layers:
-            self.description |= {"shape": self.array(first).shape, "dtype": "uint8" if in_bytes else "float32"}
+        self.dtype = "uint8" if in_bytes else "float32"
+
+    def describe(self, observation: Any) -> Message:
+        """Return the greeting's account of the observations."""
+        floats = {"floats": sum(encode(observation).size for encode in self.floats)}
+        return {**floats, "shape": self.array(observation).shape, "dtype": self.dtype} if self.layers else floats
 
     def array(self, observation: Any) -> Array:
         layers = []
@@ -355,6 +365,61 @@ def make_decoder(space: Space) -> tuple[Message, Callable[[Any], Any]]:
     return {"controls": int(low.size)}, decode
 
 
+# Spaces as JSON, which a run stores so that its agent can later take the environment's own observations
+
+
+def write_spaces(observations: Space, actions: Space, args: argparse.Namespace) -> str:
+    """Return the text, or "" for spaces that it cannot hold."""
+    options = {name: getattr(args, name) for name in ("render", "key", "axes", "bytes", "shrink")}
+    try:
+        text = json.dumps({"observations": write_space(observations), "actions": write_space(actions), "options": options})
+    except TypeError:
+        return ""
+    return text if len(text) <= LONGEST_SPACES else ""
+
+
+def write_space(space: Space) -> Message:
+    if isinstance(space, spaces.Dict):
+        return {"type": "Dict", "spaces": [(key, write_space(inner)) for key, inner in space.spaces.items()]}
+    if isinstance(space, spaces.Tuple):
+        return {"type": "Tuple", "spaces": list(map(write_space, space.spaces))}
+    if isinstance(space, spaces.Box):
+        return {"type": "Box", "low": write_bound(space.low), "high": write_bound(space.high), "shape": space.shape, "dtype": str(space.dtype)}
+    if isinstance(space, spaces.Discrete):
+        return {"type": "Discrete", "n": int(space.n), "start": int(space.start)}
+    if isinstance(space, spaces.MultiDiscrete):
+        return {"type": "MultiDiscrete", "nvec": space.nvec.tolist(), "start": space.start.tolist(), "dtype": str(space.dtype)}
+    if isinstance(space, spaces.MultiBinary):
+        return {"type": "MultiBinary", "n": list(map(int, space.shape))}
+    if isinstance(space, spaces.Text) or not has_fixed_size(space):
+        return {"type": "Text"}  # Of such spaces, the encoder takes only strings.
+    raise TypeError(space)
+
+
+def write_bound(bound: Array) -> Any:
+    """Keep one entry of each axis along which a bound is constant."""
+    for axis in range(bound.ndim):
+        first = bound.take([0], axis)
+        bound = first if (bound == first).all() else bound
+    return bound.tolist()
+
+
+def read_space(written: Message) -> Space:
+    kind = written["type"]
+    if kind == "Dict":
+        return spaces.Dict([(key, read_space(inner)) for key, inner in written["spaces"]])
+    if kind == "Tuple":
+        return spaces.Tuple(map(read_space, written["spaces"]))
+    if kind == "Box":
+        low, high = (np.broadcast_to(np.array(written[side], written["dtype"]), written["shape"]) for side in ("low", "high"))
+        return spaces.Box(low, high, dtype=written["dtype"])
+    if kind == "Text":
+        return spaces.Text(1)
+    make: Any = {"Discrete": spaces.Discrete, "MultiDiscrete": spaces.MultiDiscrete, "MultiBinary": spaces.MultiBinary}[kind]
+    space: Space = make(**{name: value for name, value in written.items() if name != "type"})
+    return space
+
+
 # The protocol
 
 
@@ -373,20 +438,20 @@ class Server:
             space = spaces.Box(0, 255, np.shape(first), np.uint8)
         elif args.key:
             space = entries[args.key]
-        self.encode = Encoder(space, first, args)
+        self.encode = Encoder(space, args)
         metadata = getattr(env, "metadata", {})
         self.symbols = list_symbols(metadata.get("symbols", []) if args.symbols is None else args.symbols)
         self.pays: bool = args.rewards or not self.symbols
-        limit = min((limit._max_episode_steps for limit in time_limits(env)), default=None)
         self.greeting = {
             "protocol": "nrm-env",
             "version": 2,
-            **self.encode.description,
+            **self.encode.describe(first),
             **actions,
             "patch": args.patch or metadata.get("patch", 0),
-            "horizon": args.horizon or limit or metadata.get("horizon", 1000),
+            "horizon": args.horizon or default_horizon(env),
             "symbols": self.symbols,
             "rewards": self.pays,
+            "spaces": write_spaces(space, env.action_space, args),
         }
 
     def view(self, env: Env, observation: Any) -> Any:

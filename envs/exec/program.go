@@ -63,7 +63,7 @@ func (p Program) Connect(ctx context.Context) (*envs.Custom, error) {
 	}
 	defer first.stop(true)
 	spare := first // The search for sets borrows the process that has greeted.
-	env, err := envs.Define(envs.Definition{Name: name, Spec: hello.spec(), Symbols: hello.Symbols, Open: func(slots int) (envs.Simulator, error) {
+	env, err := envs.Define(envs.Definition{Name: name, Spec: hello.spec(), Symbols: hello.Symbols, Spaces: hello.Spaces, Open: func(slots int) (envs.Simulator, error) {
 		if spare != nil {
 			return newConnection(spare, hello, slots, true), nil
 		}

@@ -35,6 +35,7 @@ type greeting2 struct {
 	Choices  []int  `json:"choices"`
 	Controls int    `json:"controls"`
 	Rewards  bool   `json:"rewards"`
+	Spaces   string `json:"spaces"`
 }
 
 func readGreeting(c *child) (hello greeting, err error) {

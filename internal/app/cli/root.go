@@ -78,7 +78,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	out := &checkedWriter{Writer: stdout}
 	root.SetOut(out)
 	root.SetErr(stderr)
-	err := root.Execute()
+	err := root.ExecuteContext(callerContext())
 	if out.err != nil && (err == nil || errors.Is(err, errFinding)) {
 		err = fmt.Errorf("the output was not written: %w", out.err)
 	}

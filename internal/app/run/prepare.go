@@ -68,6 +68,7 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 	}}
 	r.World, _ = env.(*envs.World)
 	r.Data, r.dataDir = request.Data, request.Data
+	r.Spaces = r.WorldSpaces()
 	for _, task := range request.Tasks {
 		if err := env.CheckSymbols(task.Atoms()); err != nil {
 			return nil, fmt.Errorf("%s: %w", task.Name, err)

@@ -34,6 +34,9 @@ func commandWords(world string) []string {
 	return strings.FieldsFunc(command, func(c rune) bool { return unicode.IsSpace(c) || c == '"' || c == '\'' })
 }
 
+// programName starts the PublicName of a command.
+const programName = "program "
+
 // PublicName returns a name for a world that is safe to share. That of a command holds
 // a short digest, to tell it from others, and the names of its scripts without their folders.
 func PublicName(world string) string {
@@ -47,7 +50,7 @@ func PublicName(world string) string {
 		}
 	}
 	digest := sha256.Sum256([]byte(world))
-	name := fmt.Sprintf("program %x", digest[:3])
+	name := fmt.Sprintf("%s%x", programName, digest[:3])
 	if len(scripts) > 0 {
 		name += " (" + strings.Join(scripts, " ") + ")"
 	}
@@ -104,6 +107,19 @@ func (r *Run) WorldArg() string {
 		return exec.Prefix + "COMMAND"
 	}
 	return r.env.Name()
+}
+
+// FromProgram reports whether the run was trained in an exec: world.
+func (m *Manifest) FromProgram() bool {
+	return m.World == nil && strings.HasPrefix(m.WorldName, programName)
+}
+
+// WorldSpaces returns the Spaces of the world in use, which the manifest's may no longer be.
+func (r *Run) WorldSpaces() string {
+	if custom, ok := r.env.(*envs.Custom); ok {
+		return custom.Spaces()
+	}
+	return ""
 }
 
 // Args returns the words that name the run on a command line, with what it does not store: an outside world, or a data set.

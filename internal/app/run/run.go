@@ -48,6 +48,8 @@ type Manifest struct {
 	// WorldName is the [PublicName] of the world. It is for people to read, and is never loaded or run.
 	WorldName string           `json:"world_name"`
 	Obs       envs.Observation `json:"obs"`
+	// Spaces is as in an [envs.Definition].
+	Spaces string `json:"spaces,omitempty"`
 	// Reward is "" if every task is a hand-written machine.
 	Reward   automaton.Reward `json:"reward,omitempty"`
 	Settings agents.Settings  `json:"settings"`
@@ -88,6 +90,7 @@ func (r *Run) recordChanges(step int) bool {
 	update("backend", &r.Backend, neural.Backend())
 	if r.World == nil {
 		update("world", &r.WorldName, PublicName(r.env.Name()))
+		unknown, r.Spaces = unknown || r.Spaces != r.WorldSpaces(), r.WorldSpaces()
 	}
 	return unknown || len(r.Changes) > before
 }

@@ -1,0 +1,111 @@
+"""A trained agent, called step by step."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nrm import adapter
+from nrm._environment import Environment, Maker, world_of
+from nrm._process import Fields, InputError, PathLike, Server, command_line
+
+
+class Codec:
+    """Turns an environment's observations into an agent's, and its actions back, as the adapter did in training."""
+
+    def __init__(self, model: Fields) -> None:
+        self.model, self.spec, self.key, self.renders = model, model["spec"], None, False
+        self.encoder: Callable[[Any], bytes] = self.take_array
+        self.decode: Callable[[Any], Any] = self.give_action
+        if model["spaces"]:
+            spaces = json.loads(model["spaces"])
+            options = argparse.Namespace(**spaces["options"])
+            self.key, self.renders = None if options.render else options.key, options.render
+            self.encoder = adapter.Encoder(adapter.read_space(spaces["observations"]), options)
+            self.decode = adapter.make_decoder(adapter.read_space(spaces["actions"]))[1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Codec, (self.model,)
+
+    def encode(self, observation: Any) -> bytes:
+        try:
+            return self.encoder(observation if self.key is None else observation[self.key])
+        except adapter.Misuse as error:
+            raise InputError(str(error)) from None
+        except (LookupError, TypeError, ValueError) as error:
+            raise InputError(f"the agent cannot take the observation {observation!r:.80}: {error}") from error
+
+    def take_array(self, observation: Any) -> bytes:
+        """Take an observation as nrm holds it, where the run does not say how an environment's became that."""
+        if isinstance(observation, bytes):
+            return observation
+        spec, array = self.spec, np.asarray(observation)
+        shape = (spec["height"], spec["width"], spec["channels"]) if spec["channels"] else (spec.get("floats", 0),)
+        dtype = np.dtype("<f4" if spec.get("float_array") or not spec["channels"] else "u1")
+        if [n for n in array.shape if n > 1] != [n for n in shape if n > 1] or array.dtype != dtype and dtype.kind != "f":
+            raise adapter.Misuse(f"an observation is {dtype.name} of shape {shape}, and this one is {array.dtype.name} of shape {array.shape}")
+        adapter.check_finite(array)
+        return array.astype(dtype, copy=False).tobytes()
+
+    def give_action(self, action: Any) -> Any:
+        return action if self.spec["actions"] else np.array(action, np.float32 if self.spec.get("controls") else np.int64)
+
+
+class Agent:
+    """A trained agent: see `load`. It is for one thread at a time, and its process ends with it."""
+
+    def __init__(self, server: Server, model: Fields) -> None:
+        self.symbols: list[str] = model["symbols"]
+        self._server, self._codec, self._seeds = server, Codec(model), np.random.default_rng()
+
+    def reset(self, task: int = 0, *, seed: int | None = None) -> None:
+        """Begin an episode of one of the run's tasks. As in Gymnasium, a seed also decides the episodes that follow."""
+        if seed is not None:
+            self._seeds = np.random.default_rng(seed)
+        self._server.ask(b"reset", task=int(task), seed=int(self._seeds.integers(2**53)))
+
+    def act(self, observation: Any) -> Any:
+        """Return the action for the episode's next observation. Give it each one once and in order, from the first."""
+        reply = self._server.ask(b"act", self._codec.encode(observation))
+        return self._codec.decode(reply.get("control", reply["action"]))
+
+    def read(self, observation: Any) -> NDArray[np.float64]:
+        """Return the probability of each of `symbols` in an observation. The episode is left as it is."""
+        return np.array(self._server.ask(b"read", self._codec.encode(observation))["probabilities"], np.float64)
+
+    def close(self) -> None:
+        """End the agent's process now."""
+        self._server.close()
+
+    def __enter__(self) -> Agent:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"nrm.load({self._server.line[-1]!r})"
+
+
+def load(run: PathLike, *, env: Maker | Environment | None = None, **options: object) -> Agent:
+    """Load the agent of a run, which takes its environment's own observations and gives its own actions.
+
+    `env` is needed only for a run that did not record its spaces, or for an environment with other spaces.
+    """
+    server = Server(command_line("serve-agent", [os.fspath(run)], options))
+    with world_of(env) as (world, variables):
+        model = server.start(*([f"--world={world}"] if world else []), variables=variables)
+    warn_of_missing_spaces(model, "give env= for the environment's own")
+    return Agent(server, model)
+
+
+def warn_of_missing_spaces(model: Fields, advice: str) -> None:
+    if model["outside"] and not model["spaces"]:
+        warnings.warn(f"the run does not record its environment's spaces, so it takes observations as the protocol sends them: {advice}", stacklevel=3)

@@ -1,0 +1,102 @@
+"""Gymnasium wrappers: one that says which atoms hold, and one that adds a task's rewards and state."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from nrm import adapter
+from nrm._agent import Codec, warn_of_missing_spaces
+from nrm._process import Fields, InputError, PathLike, Server, command_line
+
+Env = gym.Env[Any, Any]
+Step = tuple[Any, SupportsFloat, bool, bool, Fields]
+
+STATE = "task_state"
+
+
+class Labelled(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Tells which atoms hold after each step, given a test of the observation for each: `Labelled(env, goal=lambda cell: cell == 15)`."""
+
+    def __init__(self, env: Env, **tests: Callable[[Any], object]) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **tests)
+        gym.Wrapper.__init__(self, env)
+        self.tests, self.metadata = tests, {**env.metadata, "symbols": list(tests)}
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return observation, reward, terminated, truncated, {**info, "symbol": [atom for atom, holds in self.tests.items() if holds(observation)]}
+
+
+class TaskWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Pays and ends episodes by a task, as `train` does, and adds the task's state to each observation.
+
+    An observation is a dict: the environment's own entries, or else its "observation", and "task_state".
+    That is the true state, one-hot. With `grounder`, a run, it is the belief that the run's grounder
+    forms from observations alone. The other options are `reward`, `end`, `symbols`, `props` and `dialect`.
+    """
+
+    def __init__(self, env: Env, task: PathLike, *, grounder: PathLike | None = None, horizon: int | None = None, **options: Any) -> None:
+        task, grounder = os.fspath(task), grounder and os.fspath(grounder)
+        gym.utils.RecordConstructorArgs.__init__(self, task=task, grounder=grounder, horizon=horizon, **options)
+        gym.Wrapper.__init__(self, env)
+        space = env.observation_space
+        self._has_entries = isinstance(space, spaces.Dict)
+        entries = dict(space.spaces) if isinstance(space, spaces.Dict) else {"observation": space}
+        if STATE in entries:
+            raise InputError(f'the observation already has an entry "{STATE}"')
+        self._told = adapter.list_symbols(env.metadata.get("symbols", []))
+        flags = {**options, "told": self._told, "grounder": grounder, "horizon": horizon or adapter.default_horizon(env)}
+        self._server = Server(command_line("serve-task", [task], flags))
+        greeting = self._server.start()
+        self.symbols: list[str] = greeting["symbols"]
+        self._states: int = greeting["states"]
+        self._codec = greeting["grounder"] and Codec(greeting["grounder"])
+        if self._codec:
+            warn_of_missing_spaces(greeting["grounder"], "resume it once with env= to record them")
+        self.observation_space = spaces.Dict({**entries, STATE: spaces.Box(0, 1, (self._states,), np.float32)})
+
+    def reset(self, *, seed: int | None = None, options: Fields | None = None) -> tuple[Any, Fields]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return self._observe(observation, self._server.ask(b"reset")), info
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        request: Fields = {"terminated": bool(terminated), "truncated": bool(truncated), "failed": bool(info.get("is_failure"))}
+        try:
+            if self._told:
+                symbol = adapter.read_symbol(info)
+                request["atoms"] = [symbol] if isinstance(symbol, str) else symbol
+            else:
+                request |= {"reward": adapter.read_reward(reward), "success": None if info.get("is_success") is None else bool(info["is_success"])}
+        except adapter.Misuse as error:
+            raise InputError(str(error)) from None
+        frame = self._codec.encode(self.env.render() if self._codec.renders else observation) if self._codec else b""
+        try:
+            reply = self._server.ask(b"step", frame, **request)
+        except InputError as error:
+            if "not in the alphabet" in str(error) and not self._codec:
+                error.args = (f"{error}; or give the wrapper props=True, for every set of atoms",)
+            raise
+        # The environment's own verdict is of another task.
+        info = {key: value for key, value in info.items() if key != "is_success"} | {"env_reward": reward, "laps": reply["laps"]}
+        if reply["success"] is not None:
+            info["is_success"] = reply["success"]
+        return self._observe(observation, reply), float(reply["reward"]), reply["terminated"], reply["truncated"], info
+
+    def _observe(self, observation: Any, reply: Fields) -> Fields:
+        if "belief" in reply:
+            state = np.minimum(np.array(reply["belief"], np.float32), 1)
+        else:
+            state = np.zeros(self._states, np.float32)
+            state[reply["state"]] = 1
+        return {**(observation if self._has_entries else {"observation": observation}), STATE: state}
+
+    def close(self) -> None:
+        self._server.close()
+        self.env.close()

@@ -1,0 +1,80 @@
+import contextlib
+import io
+import pickle
+import threading
+import unittest
+from xml.etree import ElementTree
+
+from support import FOLDER, TASK, Courier, courier_run
+
+import build_wheel
+import nrm
+
+
+class Commands(unittest.TestCase):
+    def test_an_automaton_draws_itself(self):
+        automaton = nrm.compile("F(a & F b)", symbols=["a", "b", "empty"], reward="sparse")
+        self.assertEqual((automaton.states, automaton.accepting, automaton.symbols), (3, 1, ["a", "b", "empty"]))
+        self.assertIn("b / +100", "".join(ElementTree.fromstring(automaton._repr_svg_()).itertext()))
+        self.assertTrue(pickle.loads(pickle.dumps(automaton)).format("hoa").startswith("HOA: v1"))
+
+    def test_counts_are_exact_integers(self):
+        self.assertEqual(nrm.audit("figure13").maps, 2)
+        self.assertEqual(nrm.audit(["figure13", "F pickaxe"]).shortcuts, 0)
+        # Each symbol but a may be read as any symbol but a.
+        self.assertEqual(nrm.audit("F a", symbols=["a", *(f"s{i}" for i in range(30))]).maps, 30**30)
+
+    def test_options_of_each_type(self):
+        audit = nrm.audit("figure13", map={"gem": "pickaxe", "pickaxe": "gem"}, repair=True, injective=False, pin=None, list=2.0)
+        self.assertEqual((audit.map["admitted"], audit.repair["maps_with_tasks"], audit.injective, len(audit.list)), (True, 1, False, 2))
+
+    def test_a_finding_is_a_result(self):
+        self.assertFalse(nrm.command("check", "F a", "empty").accept)
+        self.assertFalse(nrm.audit("figure13", fail_on="any").gate["passed"])
+
+    def test_errors_have_the_commands_message(self):
+        for message, call in {
+            "^unknown flag: --stepz": lambda: nrm.train("figure13", stepz=1),
+            r"F\(a &": lambda: nrm.compile("F(a &"),
+            "--help": lambda: nrm.compile("--help"),
+            "is not a run's folder": lambda: nrm.load(FOLDER / "none"),
+            "not an instance": lambda: nrm.train(TASK, env=Courier()),
+            "not both": lambda: nrm.train(TASK, env=Courier, world="wilds"),
+            "cannot be sent": lambda lock=threading.Lock(): nrm.train(TASK, env=lambda: lock),  # noqa: B008
+            "ZeroDivisionError": lambda: nrm.train(TASK, env=lambda: 1 / 0, quiet=True),
+        }.items():
+            with self.subTest(message), self.assertRaisesRegex(nrm.InputError, message):
+                call()
+
+    def test_a_limit_keeps_what_was_found(self):
+        with self.assertRaises(nrm.LimitError) as caught:
+            nrm.audit("figure13", timeout="1ns")
+        self.assertEqual((caught.exception.result.complete, caught.exception.result.maps_at_least), (False, 1))
+
+    def test_progress_goes_to_pythons_stderr(self):
+        with contextlib.redirect_stderr(io.StringIO()) as shown:
+            run = nrm.train("figure13", steps=1e3, until=0.99, out=FOLDER / "brief")
+            with self.assertRaisesRegex(nrm.InputError, "never overwritten"):
+                nrm.train("figure13", out=run)
+        self.assertFalse(run.solved)
+        self.assertIn("can be swapped", shown.getvalue())
+        self.assertNotIn("overwritten", shown.getvalue())
+
+    def test_a_run_remembers_its_environment_and_a_diagnosis_draws_itself(self):
+        diagnosis = nrm.diagnose(pickle.loads(pickle.dumps(courier_run())), frames=20)
+        self.assertEqual((diagnosis.verdict, diagnosis.kind, diagnosis.mapping["dog"]), ("grounded", None, "dog"))
+        self.assertTrue(diagnosis._repr_png_().startswith(b"\x89PNG"))
+        with self.assertRaisesRegex(nrm.InputError, "outside environment"):
+            nrm.eval(courier_run().run)
+
+    def test_versions_of_wheels(self):
+        for described, version in {
+            "v1.2.3-0-gabc123": "1.2.3",
+            "v1.2.3-4-gabc123": "1.2.3.post4+gabc123",
+            "v1.2.3-0-gabc123-dirty": "1.2.3.post0+gabc123.dirty",
+            "v2.0.0-rc.1-0-gabc123": "2.0.0rc1",
+            "v2.0.0-beta2-0-gabc123": "2.0.0b2",
+            "abc123": "0+gabc123",
+            "": "0",
+        }.items():
+            self.assertEqual(build_wheel.version_of(described), version)
