@@ -58,3 +58,59 @@ func (w *World) checkConnected() error {
 	}
 	return errors.New("connected: hardly any layout lets each cell be reached without crossing a symbol: place fewer things, or open the map")
 }
+
+// mostFloods bounds the search of completes. It is some milliseconds on a small map.
+const mostFloods = 20_000
+
+// completes reports whether the things still to be placed fit on the unmarked cells so that the world allows the layout.
+// Past mostFloods it says that they do.
+func (e *episodes) completes(marks []mark) bool {
+	w := e.w
+	if !w.def.Connected {
+		return true
+	}
+	kinds, walls, items := slices.Clone(w.fixed), e.copies[w.wall()], len(w.placed)-e.copies[w.wall()]
+	for _, m := range marks {
+		switch kinds[m.cell()] = m.kind(); {
+		case !e.isFree[m.cell()] || m.kind() == w.empty():
+		case m.kind() == w.wall():
+			walls--
+		default:
+			items--
+		}
+	}
+	open := slices.DeleteFunc(slices.Clone(w.free), func(cell int32) bool { _, marked := findMark(marks, cell); return marked })
+	var f flooder
+	floods := 0
+	// Walls go first. After them, a layout that is cut stays so whatever is added, and any empty cell serves as its start.
+	var place func(from, walls, items int) bool
+	place = func(from, walls, items int) bool {
+		if floods++; floods > mostFloods {
+			return true
+		}
+		if start := slices.Index(kinds, w.empty()); walls == 0 && !f.connects(w, kinds, int32(start)) {
+			return false
+		} else if walls+items == 0 {
+			return true
+		}
+		for i := from; i < len(open); i++ {
+			if kinds[open[i]] != w.empty() {
+				continue
+			}
+			var fits bool
+			if kinds[open[i]] = w.wall(); walls > 1 {
+				fits = place(i+1, walls-1, items)
+			} else if walls == 1 {
+				fits = place(0, 0, items)
+			} else {
+				kinds[open[i]] = 0 // Every symbol is in the way alike.
+				fits = place(i+1, 0, items-1)
+			}
+			if kinds[open[i]] = w.empty(); fits {
+				return true
+			}
+		}
+		return false
+	}
+	return place(0, walls, items)
+}

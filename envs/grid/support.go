@@ -80,7 +80,9 @@ func (e *episodes) relax(w *World) error {
 	}
 	e.nodeOf = numbers
 	for _, cell := range e.startCells() {
-		e.starts = append(e.starts, e.situation(e.undrawn(cell)))
+		if _, marks := e.undrawn(cell).parts(); e.completes(marks) {
+			e.starts = append(e.starts, e.situation(e.undrawn(cell)))
+		}
 	}
 	return nil
 }

@@ -91,6 +91,11 @@ func (e *episodes) exactSteps(from drawing, only int32, step func(kind, drawing)
 		}
 	}
 	var after []mark
+	// allows reports whether a layout can have a kind on a cell that is met for the first time.
+	allows := func(cell int32, k kind) bool {
+		i, _ := findMark(marks, cell)
+		return !w.def.Connected || e.completes(slices.Insert(slices.Clone(marks), i, markOf(cell, k)))
+	}
 	// enter steps towards a cell that holds a kind. The kind is new if it is put there now.
 	enter := func(cell int32, k kind, isNew bool) {
 		to, read := cell, k
@@ -119,11 +124,19 @@ func (e *episodes) exactSteps(from drawing, only int32, step func(kind, drawing)
 			enter(cell, e.standing(cell, marks), false)
 			continue
 		}
-		if unknown > unplaced {
+		if unknown > unplaced && (only == anyKind || only == int32(w.empty())) && allows(cell, w.empty()) {
 			enter(cell, w.empty(), true)
 		}
+		asked, allowed := false, false
 		for _, k := range e.placeable {
-			if int(drawn[k]) < e.copies[k] {
+			if int(drawn[k]) == e.copies[k] || k != w.wall() && only != anyKind && only != int32(k) {
+				continue
+			}
+			// The answer is the same for all symbols, and a wall comes last.
+			if !asked || k == w.wall() {
+				asked, allowed = true, allows(cell, k)
+			}
+			if allowed {
 				enter(cell, k, true)
 			}
 		}
@@ -197,6 +210,9 @@ func (e *episodes) layouts() (starts []drawing) {
 	place = func(from int) {
 		if len(marks) == len(w.placed) {
 			sorted := slices.Sorted(slices.Values(marks))
+			if !e.completes(sorted) {
+				return
+			}
 			for _, cell := range e.startCells() {
 				if _, taken := findMark(sorted, cell); !taken {
 					starts = append(starts, newDrawing(cell, sorted))

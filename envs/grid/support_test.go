@@ -81,7 +81,9 @@ func everyLayout(w *World, alphabet []string) *rscheck.Support {
 	var place func(left []kind)
 	place = func(left []kind) {
 		if len(left) == 0 {
-			support.Starts = append(support.Starts, number(l))
+			if !w.def.Connected || eachCellInReach(&l) {
+				support.Starts = append(support.Starts, number(l))
+			}
 			return
 		}
 		for _, cell := range w.free {
@@ -135,6 +137,17 @@ func (u unlisted) Episodes() (automaton.Episodes, error) {
 
 func (unlistedEpisodes) Exact(context.Context) *automaton.Support { return nil }
 
+// connectedWorld is a smallWorld that allows only some of its layouts.
+func connectedWorld(rng *rand.Rand) *World {
+	for {
+		all := smallWorld(rng)
+		w := &World{def: all.def}
+		if w.def.Connected = true; w.build() == nil && len(everyLayout(w, w.symbols).Starts) < len(everyLayout(all, w.symbols).Starts) {
+			return w
+		}
+	}
+}
+
 func TestAuditsMatchEveryLayout(t *testing.T) {
 	formulas := []string{
 		"F a", "F(a & F b) & G !c", "F(a & X F(a & F b))", "F(a & X a)", "(!b U a) & F b & F c", "F(a & X(b & X(c & X a)))", "F a & F b & F c",
@@ -145,8 +158,11 @@ func TestAuditsMatchEveryLayout(t *testing.T) {
 		return problemOf(world, symbols, automaton.Rewards[rng.IntN(3)], formulas[rng.IntN(len(formulas))], formulas[rng.IntN(len(formulas))])
 	}
 	looser := 0
-	for trial := range 400 {
+	for trial := range 520 {
 		w := smallWorld(rng)
+		if trial >= 400 {
+			w = connectedWorld(rng)
+		}
 		p, target := draw(w), draw(w)
 		p.Machines, p.Injective, p.Pins = p.Machines[rng.IntN(2):], trial%7 == 0, []int{3}[:rng.IntN(5)/4]
 		listed, listedTarget := p, target
