@@ -12,10 +12,10 @@ import (
 func TestLetterWorldsFewestSteps(t *testing.T) {
 	w := Must(LoadWorld("letterworld"))
 	for task, want := range map[string]float64{
-		"F(a & (!b U c)) & F d":                               6.68,
-		"F d & (!f U (d & F b))":                              5.23,
-		"F((a | c | j) & F b) & F(c & F d) & F k":             8.27,
-		"!a U (b & (!c U (d & (!e U f))))":                    7.80,
+		"F(a & (!b U c)) & F d":                              6.68,
+		"F d & (!f U (d & F b))":                             5.23,
+		"F((a | c | j) & F b) & F(c & F d) & F k":            8.27,
+		"!a U (b & (!c U (d & (!e U f))))":                   7.80,
 		"((a | b | c | d) -> F(e & F(f & F g))) U (h & F i)": 5.40,
 	} {
 		s := Must(NewGame(w, Machines(task, w.Symbols()), Pixels)).Survey(0, 2000)

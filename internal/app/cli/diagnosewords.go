@@ -176,7 +176,7 @@ func retrainAdvice(r *run.Run, reason string, labelsOfEach int) []string {
 		command += " --symbols " + shellWord(strings.Join(r.Symbols(), ","))
 	}
 	command += " --world " + shellWord(r.WorldArg())
-	for _, key := range []string{"obs", "reward", "end", "network", "until"} {
+	for _, key := range []string{"data", "obs", "reward", "end", "network", "until"} {
 		if value := keys.Text(key); value != "" {
 			command += " --" + key + " " + shellWord(value)
 		}

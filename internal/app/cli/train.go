@@ -208,6 +208,9 @@ func (f *trainFlags) reopen(cmd *cobra.Command, args []string, settings agents.S
 	if _, err := r.Source(); err != nil {
 		return nil, err
 	}
+	if err := r.CheckData(); err != nil {
+		return nil, err
+	}
 	if err := r.Lock(); err != nil {
 		return nil, err
 	}
