@@ -38,6 +38,12 @@ type Builder struct {
 	graph  *graph.Graph
 	inputs []input
 	params map[*Param]*graph.Node
+	frozen bool
+}
+
+// Frozen returns a Builder for a graph that is no Program's, in which weights are constants of their present values.
+func Frozen(g *graph.Graph) *Builder {
+	return &Builder{graph: g, params: map[*Param]*graph.Node{}, frozen: true}
 }
 
 // input is one parameter of a graph: weights shared by all calls, or a buffer of each call's own.

@@ -105,7 +105,9 @@ func (p *Param) Values() []float32 { return p.values }
 
 // Node returns the array in the graph being built.
 func (p *Param) Node(b *Builder) *Node {
-	if b.params[p] == nil {
+	if b.params[p] == nil && b.frozen {
+		b.params[p] = Reshape(Const(b.graph, p.values), p.buffer.shape.Dimensions...)
+	} else if b.params[p] == nil {
 		b.params[p] = b.input(input{shape: p.buffer.shape, param: p})
 	}
 	return b.params[p]

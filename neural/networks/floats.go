@@ -30,6 +30,8 @@ const (
 	lowestFrequency, highestFrequency = 1.0, 8.0
 	// fitFrames of random play cover a few episodes of most environments.
 	fitFrames = 2000
+	// Values beyond linearRange deviations of random play are compressed, and still told apart.
+	linearRange = 3
 )
 
 func newFloatEncoder(floats int) *floatEncoder {
@@ -93,13 +95,11 @@ func (e *floatEncoder) Compile(count, _ int) []Encode {
 }
 
 func (e *floatEncoder) encode(features []float32, observation []byte) {
-	// Values far outside what random play showed are compressed, and still told apart.
-	const linear = 3
 	standard, mean, gain := features[:e.floats], e.mean.Values(), e.gain.Values()
 	for i := range standard {
 		z := (float64(envs.Float(observation, i)) - float64(mean[i])) * float64(gain[i])
-		if size := math.Abs(z); size > linear {
-			z = math.Copysign(linear+math.Log1p(size-linear), z)
+		if size := math.Abs(z); size > linearRange {
+			z = math.Copysign(linearRange+math.Log1p(size-linearRange), z)
 		}
 		standard[i] = float32(z)
 	}

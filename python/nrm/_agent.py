@@ -80,6 +80,16 @@ class Agent:
         """Return the probability of each of `symbols` in an observation. The episode is left as it is."""
         return np.array(self._server.ask(b"read", self._codec.encode(observation))["probabilities"], np.float64)
 
+    def inputs(self, observation: Any) -> dict[str, NDArray[Any]]:
+        """Return an observation as the inputs of the models that `export` writes, in a batch of one."""
+        spec, data = self._codec.spec, self._codec.encode(observation)
+        end = len(data) - 4 * spec.get("floats", 0)
+        arrays: list[NDArray[Any]] = [np.frombuffer(data[end:], "<f4")[None]] if data[end:] else []
+        if end:
+            shape = [spec["channels"]] if spec["height"] * spec["width"] == 1 else [spec["height"], spec["width"], spec["channels"]]
+            arrays.insert(0, np.frombuffer(data[:end], "<f4" if spec.get("float_array") else "u1").reshape(1, *shape))
+        return dict(zip(("observation", "floats"), arrays))
+
     def close(self) -> None:
         """End the agent's process now."""
         self._server.close()

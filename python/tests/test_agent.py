@@ -1,13 +1,16 @@
 import argparse
 import copy
+import importlib.util
 import json
+import os
+import re
 import shutil
 import unittest
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
-from support import FOLDER, Courier, courier_run
+from support import FOLDER, ROOT, Courier, courier_run
 
 import nrm
 from nrm import adapter
@@ -54,6 +57,21 @@ class Agents(unittest.TestCase):
         agent.reset()
         self.assertIn(agent.act(frame), range(4))
 
+    @unittest.skipUnless(importlib.util.find_spec("onnxruntime") or os.environ.get("CI"), "needs onnxruntime")
+    def test_the_docs_play_an_export_with_onnx_runtime(self):
+        folder, page = FOLDER / "onnx", {}
+        files = nrm.export(courier_run(), folder).files
+        self.assertEqual([os.path.basename(file) for file in files], ["grounder.onnx", "machines.json", "policy.onnx", "task0.toml"])
+        self.assertTrue(nrm.command("check", folder / "task0.toml", "parcel", "empty", "house").accept)
+        with self.assertRaisesRegex(nrm.InputError, "not empty"):
+            nrm.export(courier_run(), folder)
+        exec(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/onnx.md").read_text("utf-8"))[0], page)
+        exported = page["Exported"](folder)
+        episodes = [play(exported, Courier(), seed) for seed in range(100)]
+        self.assertGreaterEqual(sum(len(symbols) < 30 and "dog" not in symbols for symbols in episodes), 85)
+        agent, (frame, _) = nrm.load(courier_run()), Courier().reset(seed=0)
+        np.testing.assert_allclose(exported.grounder.run(["probabilities"], agent.inputs(frame))[0], [agent.read(frame)], atol=1e-4)
+
     def test_a_run_with_no_spaces(self):
         old = shutil.copytree(courier_run(), FOLDER / "old")
         manifest = json.loads((old / "run.json").read_text())
@@ -91,6 +109,7 @@ class Agents(unittest.TestCase):
         agent = nrm.load(run.run)
         agent.reset(seed=0)
         self.assertIn(agent.act(Dial(10).reset()[0]), Dial(10).action_space)
+        self.assertEqual({name: array.tolist() for name, array in agent.inputs({"angle": [1, 2]}).items()}, {"observation": [[1, 2]]})
 
     def test_stored_spaces_encode_as_the_real_ones_do(self):
         options = argparse.Namespace(render=False, key=None, axes=None, bytes=False, shrink=1)

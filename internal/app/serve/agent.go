@@ -20,7 +20,11 @@ type Model struct {
 
 // NewModel describes the agent of a run.
 func NewModel(r *run.Run, agent *agents.Agent) *Model {
-	return &Model{agent, agent.Spec, agent.Symbols(), r.Spaces, r.FromProgram()}
+	symbols := agent.Symbols()
+	if learned := agent.Learned(); learned != nil {
+		symbols = learned[0].Symbols
+	}
+	return &Model{agent, agent.Spec, symbols, r.Spaces, r.FromProgram()}
 }
 
 type agentReply struct {

@@ -1,0 +1,171 @@
+package agents
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gomlx/compute/dtypes"
+	. "github.com/gomlx/gomlx/core/graph"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/neural/networks"
+	"github.com/nrm/nrm/neural/onnx"
+	"github.com/nrm/nrm/rl"
+)
+
+// Export is an agent in a form that runs without this package, as docs/onnx.md lays down.
+type Export struct {
+	// Grounder and Policy are ONNX models. Grounder is nil for a kind that has none.
+	Grounder []byte `json:"-"`
+	Policy   []byte `json:"-"`
+
+	Spec    envs.Spec      `json:"spec"`
+	Symbols []string       `json:"symbols"`
+	Tasks   []ExportedTask `json:"tasks"`
+}
+
+// ExportedTask is a task's machine as tables, with a row for each state. State 0 starts.
+type ExportedTask struct {
+	Machine *automaton.Machine `json:"-"`
+	// Next and Rewards have a column for each symbol.
+	Next      [][]int32   `json:"next"`
+	Rewards   [][]float64 `json:"rewards"`
+	Terminal  []bool      `json:"terminal"`
+	Accepting []bool      `json:"accepting"`
+	// Arcs says how the belief moves: each is a state, an entry of the grounder's own reading, the next state and a weight.
+	Arcs [][4]float64 `json:"arcs"`
+	// Kept marks the states in which a belief is kept, before it is scaled to sum to 1 and used.
+	Kept []bool `json:"kept"`
+	// Contexts holds the policy's context when it is sure of each state. That of a belief is their mean under it.
+	Contexts [][]float32 `json:"contexts"`
+}
+
+// mostContexts bounds the entries of an export's tables of contexts, which grow as the square of the states.
+const mostContexts = 1 << 24
+
+// Export returns the agent's networks, with their encoder's normalisation, and its machines.
+func (a *Agent) Export() (e Export, err error) {
+	policy, ok := a.policy.(*neuralPolicy)
+	if !ok {
+		return e, errors.New("the " + a.Settings.Agent + " agent's policy is no network, so it cannot be written as ONNX")
+	}
+	e.Spec = a.Spec
+	if e.Tasks, err = exportTasks(a); err != nil {
+		return e, err
+	}
+	e.Symbols = e.Tasks[0].Machine.Symbols
+	if e.Policy, err = onnx.Write("policy", func(m *onnx.Model) { buildPolicy(m, a, policy) }); err != nil || !a.Grounds() {
+		return e, err
+	}
+	e.Grounder, err = onnx.Write("grounder", func(m *onnx.Model) { buildGrounder(m, a) })
+	return e, err
+}
+
+func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
+	machines, size, entries := a.Learned(), contextSize(a), 0
+	if machines == nil {
+		machines = a.Machines
+	}
+	o := newObservers(a, []envs.Inspector{nil}, 1, false)[0]
+	for i, m := range machines {
+		if entries += m.States() * size; entries > mostContexts {
+			return nil, fmt.Errorf("the policy's contexts would take over %d numbers: %w", mostContexts, automaton.ErrLimit)
+		}
+		task := ExportedTask{Machine: m, Next: slices.Collect(slices.Chunk(m.Next, len(m.Symbols))), Rewards: slices.Collect(slices.Chunk(m.Rewards, len(m.Symbols)))}
+		for _, arc := range a.tasks[i].Probabilistic.Arcs {
+			task.Arcs = append(task.Arcs, [4]float64{float64(arc.From), float64(arc.Symbol), float64(arc.To), arc.Weight})
+		}
+		o.reset(0, i)
+		for q := range m.States() {
+			state, context := &o.states[0], make([]float32, size)
+			if clear(state.belief); state.belief != nil {
+				state.belief[q] = 1
+			}
+			o.writeContext(context, state)
+			task.Terminal, task.Accepting = append(task.Terminal, m.Terminal(q)), append(task.Accepting, m.Accepting(q))
+			task.Kept, task.Contexts = append(task.Kept, !m.Terminal(q) || !a.Settings.Uses(aids.Running)), append(task.Contexts, context)
+		}
+		tasks = append(tasks, task)
+	}
+	return tasks, nil
+}
+
+// buildFeatures declares a model's observation, and encodes it.
+func buildFeatures(m *onnx.Model, b *neural.Builder, a *Agent) *Node {
+	var parts []*Node
+	s, name := a.Spec, "observation"
+	if s.ArrayBytes() > 0 {
+		dtype, dims := dtypes.Uint8, []int{s.Height, s.Width, s.Channels}
+		if s.FloatArray {
+			dtype = dtypes.Float32
+		}
+		if s.Height*s.Width == 1 {
+			dims = dims[2:]
+		}
+		parts, name = append(parts, Reshape(ConvertDType(m.Input("observation", dtype, dims...), dtypes.Float32), 1, -1)), "floats"
+	}
+	if s.Floats > 0 {
+		parts = append(parts, m.Input(name, dtypes.Float32, s.Floats))
+	}
+	return networks.Features(a.network.Encoder(), b, Concatenate(parts, 1))
+}
+
+func buildPolicy(m *onnx.Model, a *Agent, policy *neuralPolicy) {
+	b := neural.Frozen(m.Graph())
+	inputs := Concatenate([]*Node{buildFeatures(m, b, a), m.Input("context", dtypes.Float32, contextSize(a))}, 1)
+	var memory *Node
+	if policy.shape.State > 0 {
+		memory = m.Input("memory", dtypes.Float32, policy.shape.State)
+	}
+	described, value, memory := rl.Step(b, policy, inputs, memory)
+	if n := a.Spec.Controls; n > 0 {
+		m.Output("mean", neural.Columns(described, 0, n))
+		m.Output("deviation", neural.Columns(described, n, 2*n))
+	} else {
+		m.Output("probabilities", described)
+	}
+	if m.Output("value", value); memory != nil {
+		m.Output("next_memory", memory)
+	}
+}
+
+func buildGrounder(m *onnx.Model, a *Agent) {
+	b := neural.Frozen(m.Graph())
+	features, k := buildFeatures(m, b, a), len(a.Symbols())
+	readings := make([]*Node, len(a.grounders))
+	for i, g := range a.grounders {
+		readings[i] = Exp(neural.LogProbabilities(g.Logits(b, features)))
+	}
+	reported := readings[0]
+	if a.Aware() || a.kind.LearnsMachine {
+		reported = linearly(Concatenate(readings, 1), func(all []float64) []float64 {
+			return a.learned.merge(report(a, slices.Collect(slices.Chunk(all, k))))
+		})
+	}
+	m.Output("probabilities", reported)
+	m.Output("own", readings[0])
+}
+
+// linearly applies a linear function to each row of x, by the matrix that unit vectors give. The built-in kinds of awareness are all linear.
+func linearly(x *Node, f func([]float64) []float64) *Node {
+	n := x.Shape().Dim(1)
+	matrix, mix := vec.Matrix(n, n), make([]float64, n)
+	for i, unit := range matrix {
+		unit[i], mix[i] = 1, 1/float64(i+2)
+		matrix[i] = f(unit)
+	}
+	rest := f(mix)
+	for i, row := range matrix {
+		floats.AddScaled(rest, -mix[i], row)
+	}
+	if floats.Norm(rest, 1) > 1e-4 {
+		panic(errors.New("what it reports is not linear in its readings"))
+	}
+	return Einsum("nr,rs->ns", x, ConvertDType(Const(x.Graph(), matrix), dtypes.Float32))
+}
