@@ -13,7 +13,7 @@ STAMP := $(foreach v,commit=$(COMMIT) release=$(VERSION),-X github.com/seed-b4dc
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
-.PHONY: dist wheel build install demo test test-avx2 lint lint-python race bench mitigations
+.PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench mitigations
 
 build:
 	go build -trimpath -ldflags '$(STAMP)' -o bin/nrm ./cmd/nrm
@@ -41,6 +41,10 @@ test:
 # Go reads GODEBUG too early for its test cache to notice, hence -count.
 test-avx2:
 	GODEBUG=cpu.avx512f=off go test -trimpath -count=1 ./neural/... ./rl/... ./agents/...
+
+# It needs Debian's slurm-wlm, and starts daemons of its own on loopback.
+test-slurm:
+	PATH="$$PATH:/usr/sbin" go test -trimpath -count=1 -v -run TestSlurm ./cmd/nrm -slurm
 
 lint-python:
 	ruff check --no-cache $(shell git ls-files '*.py')
