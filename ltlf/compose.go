@@ -46,7 +46,7 @@ func (c *compiler) translate(t term) *mtdfa.Automaton {
 	return a
 }
 
-// distribute turns G(a & b) into G a & G b, for the conjuncts that hold an Until.
+// distribute turns G(a & b) into G a & G b, for the conjuncts that hold an Until or a Since.
 // The others stay under one G, since they are cheaper together than apart.
 func (c *compiler) distribute(t term) term {
 	if !c.isAlways(t) {

@@ -57,13 +57,14 @@ var bindings = [...][xor + 1]binding{
 	Default: {
 		Iff: {1, noChain}, Implies: {1, noChain}, Or: {2, flat}, And: {3, flat},
 		Until: {4, toRightUnmixed}, Release: {4, toRightUnmixed}, WeakUntil: {4, toRightUnmixed}, StrongRelease: {4, toRightUnmixed},
+		Since: {4, toRightUnmixed},
 	},
 	Spot: {
 		Iff: {1, toRight}, Implies: {1, toRight}, Or: {2, flat}, xor: {3, toLeft}, And: {4, flat},
 		Until: {5, toRight}, Release: {5, toRight}, WeakUntil: {5, toRight}, StrongRelease: {5, toRight},
 	},
 	LTLf2DFA: {
-		Iff: {1, allEqual}, Implies: {2, toLeft}, Or: {3, flat}, And: {4, flat}, Until: {5, toRight}, Release: {6, toRight},
+		Iff: {1, allEqual}, Implies: {2, toLeft}, Or: {3, flat}, And: {4, flat}, Until: {5, toRight}, Since: {5, toRight}, Release: {6, toRight},
 	},
 	Lydia: {
 		Iff: {1, toLeft}, Implies: {2, toRight}, Until: {3, toLeft}, Release: {4, toLeft}, Or: {5, flat}, And: {6, flat},

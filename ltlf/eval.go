@@ -11,6 +11,9 @@ func (f *Formula) Holds(trace [][]string) bool {
 
 // truth returns the formula's value at each step.
 func (f *Formula) truth(trace [][]string) []bool {
+	if f.Op == Automaton {
+		return f.truthOfNFA(trace)
+	}
 	var a, b []bool
 	if len(f.Args) > 0 {
 		a = f.Args[0].truth(trace)
@@ -27,6 +30,9 @@ func (f *Formula) truth(trace [][]string) []bool {
 	}
 	if len(f.Args) > 1 {
 		b = f.Args[1].truth(trace)
+	}
+	if f.Op.Past() {
+		return truthOfPast(f.Op, a, b)
 	}
 	v := make([]bool, len(trace))
 	for i := len(trace) - 1; i >= 0; i-- {
@@ -61,6 +67,26 @@ func (f *Formula) truth(trace [][]string) []bool {
 			v[i] = !a[i] || b[i]
 		case Iff:
 			v[i] = a[i] == b[i]
+		}
+	}
+	return v
+}
+
+// truthOfPast returns the value of a past operator at each step, given those of its arguments.
+func truthOfPast(op Op, a, b []bool) []bool {
+	v := make([]bool, len(a))
+	for i := range v {
+		switch first := i == 0; op {
+		case Yesterday:
+			v[i] = !first && a[i-1]
+		case WeakYesterday:
+			v[i] = first || a[i-1]
+		case Once:
+			v[i] = a[i] || !first && v[i-1]
+		case Historically:
+			v[i] = a[i] && (first || v[i-1])
+		case Since:
+			v[i] = b[i] || a[i] && !first && v[i-1]
 		}
 	}
 	return v

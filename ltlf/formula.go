@@ -1,5 +1,6 @@
 // Package ltlf parses, prints, evaluates and compiles formulas of linear
-// temporal logic on finite traces. Traces are never empty.
+// temporal logic on finite traces, with past operators. Traces are never empty,
+// and a formula is read at their first step.
 package ltlf
 
 import (
@@ -16,15 +17,21 @@ const (
 	False
 	Last // this step ends the trace
 	Atom
+	Automaton // an NFA accepts the steps from this one on
 	Not
 	Next     // there is a next step, and the argument holds there
 	WeakNext // if there is a next step, the argument holds there
 	Eventually
 	Always
+	Yesterday     // there is a previous step, and the argument holds there
+	WeakYesterday // if there is a previous step, the argument holds there
+	Once
+	Historically
 	Until
 	Release
 	WeakUntil
 	StrongRelease
+	Since
 	And
 	Or
 	Implies
@@ -32,23 +39,34 @@ const (
 )
 
 var spellings = [...]string{
-	True: "true", False: "false", Last: "last", Atom: "atom",
+	True: "true", False: "false", Last: "last", Atom: "atom", Automaton: "automaton",
 	Not: "!", Next: "X", WeakNext: "WX", Eventually: "F", Always: "G",
-	Until: "U", Release: "R", WeakUntil: "W", StrongRelease: "M",
+	Yesterday: "Y", WeakYesterday: "WY", Once: "O", Historically: "H",
+	Until: "U", Release: "R", WeakUntil: "W", StrongRelease: "M", Since: "S",
 	And: "&", Or: "|", Implies: "->", Iff: "<->",
 }
 
 // String returns the operator's spelling in the default syntax.
 func (op Op) String() string { return spellings[op] }
 
-func (op Op) unary() bool  { return Not <= op && op <= Always }
+func (op Op) unary() bool  { return Not <= op && op <= Historically }
 func (op Op) binary() bool { return op >= Until }
+
+// Past reports whether the operator looks at earlier steps.
+func (op Op) Past() bool { return Yesterday <= op && op <= Historically || op == Since }
+
+// Future reports whether the operator looks at later steps.
+func (op Op) Future() bool {
+	return op == Last || op == Automaton || Next <= op && op <= Since && !op.Past()
+}
 
 // Formula is a node of a syntax tree.
 type Formula struct {
 	Op   Op
-	Name string // of an Atom
+	Name string // of an Atom, or of an Automaton
 	Args []*Formula
+	// NFA is set in an Automaton, whose Args are the guards of its moves.
+	NFA *NFA
 }
 
 func apply(op Op, args ...*Formula) *Formula { return &Formula{Op: op, Args: args} }
@@ -75,13 +93,16 @@ func (f *Formula) Atoms() []string {
 }
 
 // Temporal reports whether the formula speaks of any step but the first.
-func (f *Formula) Temporal() (temporal bool) {
-	f.walk(func(g *Formula) { temporal = temporal || g.Op == Last || Next <= g.Op && g.Op <= StrongRelease })
-	return temporal
+func (f *Formula) Temporal() bool { return f.has(func(op Op) bool { return op.Future() || op.Past() }) }
+
+func (f *Formula) has(wanted func(Op) bool) (found bool) {
+	f.walk(func(g *Formula) { found = found || wanted(g.Op) })
+	return found
 }
 
 // String returns the formula in the default syntax. A binary operator inside
 // another is always bracketed, so reading it takes no table of precedence.
+// An Automaton has no syntax, and is only named.
 func (f *Formula) String() string {
 	var b strings.Builder
 	f.write(&b)
@@ -92,6 +113,8 @@ func (f *Formula) write(b *strings.Builder) {
 	switch {
 	case f.Op == Atom:
 		b.WriteString(QuoteAtom(f.Name))
+	case f.Op == Automaton:
+		b.WriteString("the automaton " + f.Name)
 	case f.Op.unary():
 		b.WriteString(f.Op.String())
 		if f.Op != Not && !f.Args[0].Op.binary() {

@@ -45,6 +45,8 @@ type lexer struct {
 	token   token
 	// bareNext and markedNext hold 1 + the offset of an X and of an X[!], or 0.
 	bareNext, markedNext int
+	// noPast reads as atoms the words that spell or begin with a past operator.
+	noPast bool
 }
 
 func (l *lexer) fail(offset int, hint, format string, args ...any) {
@@ -100,6 +102,9 @@ func (l *lexer) scan(start int) token {
 	if rest[0] == '"' {
 		return l.quoted(start)
 	}
+	if rest[0] == '\'' && l.dialect == Lydia {
+		return l.singleQuoted(start)
+	}
 	if l.dialect == Spot {
 		if t, ok := l.spotSign(start); ok {
 			return t
@@ -124,15 +129,27 @@ func characterHint(r rune) string {
 	case '\'', '“', '”', '‘', '’', '`':
 		return `quote an atom with plain double quotes, as in "red key"`
 	case '[', ']', '{', '}':
-		return "group with ( and ); bounds such as F[1:3] need the spot dialect"
+		return "group with ( and ); bounds such as F[1:3] need the spot dialect, in which a bare X is weak"
 	case '-', '.':
 		return `"implies" is ->; a name that holds this character needs quotes, as in "red-key"`
 	case ',', ';':
-		return "join formulas with &"
+		return "give several tasks as separate arguments, or one to a line in a file"
 	case utf8.RuneError:
 		return "save the text as UTF-8"
 	}
-	return "the operators are ! & | -> <-> X WX F G U R W M"
+	return operatorList
+}
+
+const operatorList = "the operators are ! & | -> <->, X WX F G U R W M for the future, and Y WY O H S for the past"
+
+// singleQuoted reads an atom in Lydia's single quotes, which have no escapes.
+func (l *lexer) singleQuoted(start int) token {
+	rest := l.text[start+1:]
+	end := strings.IndexAny(rest, "'\r\n")
+	if end < 0 || rest[end] != '\'' {
+		l.fail(start, "", "this quote is not closed on its line")
+	}
+	return token{op: Atom, name: rest[:end], end: start + end + 2}
 }
 
 // quoted reads an atom in double quotes, with Go's escapes.

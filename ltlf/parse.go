@@ -18,29 +18,89 @@ const (
 
 // Parse reads a formula. A fault in the text is a *SyntaxError; a formula past
 // MaxSize or MaxDepth is an error that wraps automaton.ErrLimit.
-func Parse(text string, dialect Dialect) (f *Formula, err error) {
+func Parse(text string, dialect Dialect) (*Formula, error) {
+	lines, err := parse(lexer{text: text, dialect: dialect}, false)
+	if err != nil {
+		return nil, err
+	}
+	return lines[0].Formula, nil
+}
+
+// Line is one formula of a text.
+type Line struct {
+	*Formula
+	// Number is that of the line on which it starts, counted from 1.
+	Number int
+}
+
+// ParseLines is Parse for a text that holds either one formula, which may span lines, or several, each on a line of its own.
+func ParseLines(text string, dialect Dialect) ([]Line, error) {
+	return parse(lexer{text: text, dialect: dialect}, true)
+}
+
+// Requote takes a formula that String wrote before there were past operators, and returns it with quotes around
+// the atoms that now need them, such as Open and S. It returns any other text as it is: no text has both readings.
+func Requote(text string) string {
+	lines, err := parse(lexer{text: text, noPast: true}, false)
+	if err != nil {
+		return text
+	}
+	return lines[0].String()
+}
+
+func parse(l lexer, several bool) (lines []Line, err error) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
 		case *SyntaxError:
-			f, err = nil, fault
+			lines, err = nil, fault
 		case tooLarge:
-			f, err = nil, fmt.Errorf("the formula %s: %w", fault, automaton.ErrLimit)
+			lines, err = nil, fmt.Errorf("the formula %s: %w", fault, automaton.ErrLimit)
 		default:
 			panic(fault)
 		}
 	}()
-	p := parser{lexer: lexer{text: text, dialect: dialect}}
+	p := parser{lexer: l}
 	p.advance()
 	if p.token.op == endOfText {
 		p.fail(0, "", "there is no formula")
 	}
-	f = p.binary(1)
-	if p.token.op != endOfText {
-		p.unexpected()
+	for number, counted := 1, 0; p.token.op != endOfText; {
+		start := p.token.start
+		number, counted = number+strings.Count(p.text[counted:start], "\n"), start
+		f := p.formula()
+		more := p.token.op != endOfText
+		if more && (!several || p.token.op == closeBracket || p.token.op.binary() && p.token.op <= xor || !strings.Contains(p.text[p.previous.end:p.token.start], "\n")) {
+			p.unexpected()
+		}
+		// Beside a formula that spans lines, a new one is as likely to be the rest of it, less an operator.
+		if (more || lines != nil) && strings.Contains(p.text[start:p.previous.end], "\n") {
+			p.fail(start, "put each task on one line, or add the operator that is missing between two lines", "this formula spans lines, and is one of several")
+		}
+		lines = append(lines, Line{f, number})
 	}
+	return lines, nil
+}
+
+// formula reads as much as makes one formula.
+func (p *parser) formula() *Formula {
+	start := p.token.start
+	p.starts = nil
+	f := p.binary(1)
 	p.measure(f, 1)
-	return f, nil
+	if p.dialect != LTLf2DFA || !f.has(Op.Past) {
+		return f
+	}
+	// To ltlf2dfa a formula is of the future or of the past, and one of the past is read at the last step.
+	if f.has(Op.Future) {
+		p.fail(start, "the default dialect mixes them, and reads a formula at the first step", "%s does not mix past and future operators", p.dialect)
+	}
+	for _, atom := range p.starts {
+		*atom = *apply(WeakYesterday, apply(False))
+	}
+	f = apply(Eventually, apply(And, apply(Last), f))
+	p.measure(f, 1)
+	return f
 }
 
 // tooLarge is the panic that refuses a formula for its size.
@@ -49,6 +109,8 @@ type tooLarge string
 type parser struct {
 	lexer
 	previous token
+	// starts holds the atoms that a past formula of ltlf2dfa takes for the first step.
+	starts []*Formula
 	// operands and nesting bound the parser's own work, and size the tree that it returns.
 	operands, nesting, size int
 }
@@ -153,6 +215,9 @@ func (p *parser) operand() *Formula {
 	case t.op <= Atom:
 		p.take()
 		f := &Formula{Op: t.op, Name: t.name}
+		if p.dialect == LTLf2DFA && p.spelling(t) == "start" {
+			p.starts = append(p.starts, f)
+		}
 		if t.negated {
 			return apply(Not, f)
 		}
@@ -176,13 +241,9 @@ func (p *parser) operand() *Formula {
 		p.take()
 		return f
 	case t.op == endOfText:
-		p.fail(t.start, "", "expected a formula after %s", p.spelling(p.previous))
+		p.fail(t.start, p.quotingHint(), "expected a formula after %s", p.spelling(p.previous))
 	}
-	hint := ""
-	if Until <= p.token.op && p.token.op <= StrongRelease {
-		hint = fmt.Sprintf("write %q for an atom", p.spelling(p.token))
-	}
-	p.fail(p.token.start, hint, "expected a formula before %s", p.spelling(p.token))
+	p.fail(p.token.start, p.quotingHint(), "expected a formula before %s", p.spelling(p.token))
 	return nil
 }
 
@@ -191,21 +252,5 @@ func (p *parser) unexpected() {
 	if p.token.op == closeBracket {
 		p.fail(p.token.start, "", "this bracket closes nothing")
 	}
-	hint := "join formulas with &, and quote a name that holds spaces"
-	for _, t := range []token{p.previous, p.token} {
-		if op, ok := operatorMeant(t.name); ok {
-			hint = fmt.Sprintf("write %s for %s", op, t.name)
-		}
-	}
-	p.fail(p.token.start, hint, "expected an operator before %s", p.spelling(p.token))
-}
-
-// operatorMeant guesses the operator for which an atom's name was meant.
-func operatorMeant(name string) (Op, bool) {
-	op, ok := map[string]Op{
-		"not": Not, "and": And, "or": Or, "implies": Implies, "iff": Iff, "next": Next, "n": WeakNext, "wx": WeakNext,
-		"eventually": Eventually, "finally": Eventually, "always": Always, "globally": Always,
-		"until": Until, "u": Until, "release": Release, "v": Release,
-	}[strings.ToLower(name)]
-	return op, ok
+	p.fail(p.token.start, p.operatorHint(), "expected an operator before %s", p.spelling(p.token))
 }

@@ -10,12 +10,13 @@ import (
 // progression translates one term by asking what each letter leaves to be done.
 //
 // Its diagrams test the letter's bits, then whether the trace goes on, then the
-// obligations. A state is a function of the obligations.
+// obligations. A state is a function of the obligations and, if the term looks back, a memory.
 type progression struct {
 	stepper
 	letters *letters
 	// obligations holds the term of each level below that of goesOn.
 	obligations []term
+	memory      *memory // nil unless the term has past operators
 
 	result mtdfa.Automaton
 	states []bdd.Ref
@@ -44,6 +45,9 @@ func (c *compiler) progress(t term) (a *mtdfa.Automaton) {
 			return -1
 		}
 		slices.SortStableFunc(v.all, func(s, t term) int { return rank(s) - rank(t) })
+	}
+	// Restricting rests on the steps that follow deciding every obligation, which a past operator undoes.
+	if v.untils < 2 || v.past != nil {
 		return c.newProgression(v, maxFunctionNodes).explore(t)
 	}
 	// Most terms are done before restricting would have paid for itself.
@@ -63,6 +67,9 @@ func (c *compiler) newProgression(v *variables, budget int) *progression {
 		holding: func(atom int32) bdd.Ref { return c.letters.holding(m, atom) },
 		nows:    map[term]bdd.Ref{}, nexts: map[term]bdd.Ref{},
 	}}
+	if v.past != nil {
+		p.remember(v)
+	}
 	for _, t := range v.all {
 		if v.demanded[t] {
 			p.obligations = append(p.obligations, t)
@@ -73,9 +80,13 @@ func (c *compiler) newProgression(v *variables, budget int) *progression {
 }
 
 func (p *progression) explore(t term) *mtdfa.Automaton {
-	p.state(p.next(t))
+	start, step := p.next(t), p.successor
+	if p.memory != nil {
+		start, step = p.memory.start(start), p.memory.step
+	}
+	p.state(start)
 	for q := 0; q < len(p.states); q++ {
-		root := p.copy(p.successor(p.states[q]))
+		root := p.copy(step(p.states[q]))
 		p.result.Roots[q] = root
 	}
 	result := p.result
@@ -102,6 +113,9 @@ func (p *progression) successor(state bdd.Ref) bdd.Ref {
 	low, high := p.m.Branches(state, level)
 	f := p.m.Ite(p.now(p.obligations[level-p.letters.bits-1]), p.successor(high), p.successor(low))
 	p.successors[state>>1] = f ^ state&1 + 1
+	if p.memory != nil {
+		p.memory.substituted = append(p.memory.substituted, state>>1)
+	}
 	return f
 }
 

@@ -1,6 +1,7 @@
 package ltlf
 
 import (
+	"cmp"
 	"flag"
 	"os"
 	"reflect"
@@ -158,10 +159,13 @@ func accepts(s *Symbolic, trace [][]int) bool {
 	return s.Outcome(q) == automaton.Success
 }
 
+var futureOf = map[Op]Op{Yesterday: Next, WeakYesterday: WeakNext, Once: Eventually, Historically: Always, Since: Until}
+
 // Small formulas are not restricted unless asked, so ask: it must give the minimal automaton at once.
 func TestRestrictingBuildsOnlyMinimalStates(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := drawSmallFormula(t)
+		f.walk(func(g *Formula) { g.Op = cmp.Or(futureOf[g.Op], g.Op) })
 		c := newCompiler(f, testAtoms)
 		c.letters = letters{bits: int32(len(c.line)), levels: c.place}
 		if rapid.Bool().Draw(t, "listed") {
@@ -182,7 +186,7 @@ func TestRestrictingBuildsOnlyMinimalStates(t *testing.T) {
 
 func TestPrintingThenParsingGivesTheSameFormula(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		atoms := []string{"a", "last_room", "last", "True", "X", "U", "Up", "Goal", "WXa", "aUb", "1", "2b", `say "hi" <b>\`, "clé", "a\nb",
+		atoms := []string{"a", "last_room", "last", "True", "X", "U", "Up", "Goal", "WXa", "aUb", "Y", "S", "Open", "WYa", "aSb", "Start", "1", "2b", `say "hi" <b>\`, "clé", "a\nb",
 			rapid.StringN(1, 5, -1).Draw(t, "name")}
 		f := drawFormula(t, rapid.Permutation(atoms).Draw(t, "atoms"), rapid.IntRange(1, 14).Draw(t, "size"))
 		if g, err := Parse(f.String(), Default); err != nil || !reflect.DeepEqual(f, g) {

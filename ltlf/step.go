@@ -8,13 +8,15 @@ import (
 )
 
 // stepper says when terms hold at a step, given the letter, whether the trace
-// ends there, and the obligations: the atoms, Nexts and Untils that may be
+// ends there, and the obligations: the atoms and temporal terms that may be
 // demanded of the following step. Its user chooses the variables for those.
 type stepper struct {
 	*terms
 	m       *bdd.Manager
 	goesOn  bdd.Ref
 	holding func(atom int32) bdd.Ref
+	// recall returns whether what a past term asks of the previous step held there.
+	recall func(t term) bdd.Ref
 	// nexts starts with the function of each obligation.
 	nows, nexts map[term]bdd.Ref
 }
@@ -25,6 +27,7 @@ type variables struct {
 	all      []term
 	demanded map[term]bool // the obligations
 	untils   int
+	past     []term // the Yesterdays and Sinces
 }
 
 func (ts *terms) variables(t term) *variables {
@@ -50,6 +53,10 @@ func (ts *terms) variables(t term) *variables {
 		case Until:
 			demand(t)
 			v.untils++
+		case nfaState:
+			demand(t)
+		case Yesterday, Since:
+			v.past = append(v.past, t)
 		}
 		v.all = append(v.all, t)
 	})
@@ -80,6 +87,14 @@ func (s *stepper) now(t term) bdd.Ref {
 			f = s.m.And(s.goesOn, s.next(n.args[0]))
 		case Until:
 			f = s.until(t.plain())
+		case Yesterday:
+			f = s.recall(t.plain())
+		case Since:
+			f = s.m.Or(s.now(n.args[1]), s.m.And(s.now(n.args[0]), s.recall(t.plain())))
+		case Automaton:
+			f = s.now(n.args[0])
+		case nfaState:
+			f = s.move(s.moves[n.atom])
 		default:
 			f = s.boolean(s.m, t.plain(), s.now)
 		}

@@ -6,7 +6,7 @@ import (
 )
 
 // term is a formula in the compiler's core language, which has only True, Atom,
-// And, Iff, Next and Until: a node's number, doubled, plus 1 if it is negated.
+// And, Iff, Next, Until, Yesterday, Since and the terms of an NFA: a node's number, doubled, plus 1 if it is negated.
 // Equal subformulas are one term.
 type term int32
 
@@ -23,8 +23,8 @@ type termNode struct {
 	op        Op
 	atom      int32
 	args      []term
-	depth     int32 // of nested Nexts and Untils
-	unbounded bool  // holds an Until
+	depth     int32 // of nested temporal operators
+	unbounded bool  // holds an Until or a Since
 	// eventual says, of the term and of its negation, that it holds wherever it holds later, as F a does.
 	eventual [2]bool
 }
@@ -37,6 +37,8 @@ type terms struct {
 	nodes []termNode
 	index map[string]term
 	atoms map[string]int32
+	// moves holds those of each nfaState term, by its atom.
+	moves [][]termMove
 }
 
 func newTerms(atoms []string) *terms {
@@ -52,12 +54,12 @@ func (ts *terms) node(t term) *termNode { return &ts.nodes[t>>1] }
 func (ts *terms) intern(op Op, atom int32, args ...term) term {
 	key := binary.LittleEndian.AppendUint32(append(make([]byte, 0, 64), byte(op)), uint32(atom))
 	var depth int32
-	unbounded := op == Until
+	unbounded := op == Until || op == Since
 	for _, arg := range args {
 		key = binary.LittleEndian.AppendUint32(key, uint32(arg))
 		depth, unbounded = max(depth, ts.node(arg).depth), unbounded || ts.node(arg).unbounded
 	}
-	if op == Next || op == Until {
+	if op != Atom && op != And && op != Iff {
 		depth++
 	}
 	t, ok := ts.index[string(key)]
@@ -98,6 +100,9 @@ func (ts *terms) lower(f *Formula) term {
 		sign := term(f.Op - And)
 		return ts.and(ts.lowerChain(nil, f, sign)...) ^ sign
 	}
+	if f.Op == Automaton {
+		return ts.lowerNFA(f)
+	}
 	var a, b term
 	if len(f.Args) > 0 {
 		a = ts.lower(f.Args[0])
@@ -130,6 +135,16 @@ func (ts *terms) lower(f *Formula) term {
 		return ts.until(b.not(), ts.and(a.not(), b.not())).not()
 	case StrongRelease:
 		return ts.until(b, ts.and(a, b))
+	case Yesterday:
+		return ts.yesterday(a)
+	case WeakYesterday:
+		return ts.yesterday(a.not()).not()
+	case Once:
+		return ts.since(termTrue, a)
+	case Historically:
+		return ts.since(termTrue, a.not()).not()
+	case Since:
+		return ts.since(a, b)
 	case Implies:
 		return ts.and(a, b.not()).not()
 	case Iff:
@@ -184,6 +199,20 @@ func (ts *terms) until(a, b term) term {
 		return b
 	}
 	return ts.intern(Until, 0, a, b)
+}
+
+func (ts *terms) yesterday(a term) term {
+	if a == termFalse {
+		return termFalse
+	}
+	return ts.intern(Yesterday, 0, a)
+}
+
+func (ts *terms) since(a, b term) term {
+	if b.plain() == termTrue || a == termFalse || a == b {
+		return b
+	}
+	return ts.intern(Since, 0, a, b)
 }
 
 func (ts *terms) always(a term) term { return ts.until(termTrue, a.not()).not() }

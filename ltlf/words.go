@@ -34,7 +34,7 @@ func prefixOperator(word string, first, last Op) (Op, bool) {
 func splitOperators(word string) (operators, rest string) {
 	var b strings.Builder
 	for {
-		op, ok := prefixOperator(word, Next, Always)
+		op, ok := prefixOperator(word, Next, Historically)
 		if !ok {
 			return b.String(), word
 		}
@@ -48,7 +48,7 @@ func gluedBinary(word string) int {
 	variable := func(s string) bool {
 		return s != "" && 'a' <= s[0] && s[0] <= 'z' && strings.Trim(s[1:], "0123456789") == ""
 	}
-	if i := strings.IndexAny(word, "URWM"); i > 0 && variable(word[:i]) && variable(word[i+1:]) {
+	if i := strings.IndexAny(word, "URWMS"); i > 0 && variable(word[:i]) && variable(word[i+1:]) {
 		return i
 	}
 	return 0
@@ -59,9 +59,15 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 // isPlainAtom reports whether the default syntax reads a word as an atom.
 func isPlainAtom(word string) bool {
 	_, isConstant := constant(word)
-	op, prefixed := prefixOperator(word, Next, StrongRelease)
+	op, prefixed := prefixOperator(word, Next, Since)
 	isOperator := prefixed && (op.unary() || len(word) == 1)
 	return !isConstant && !isOperator && !isDigit(word[0]) && gluedBinary(word) == 0 && !looksNegated(word)
+}
+
+// spellsPast reports whether a word is no plain atom only because of the past operators.
+func spellsPast(word string) bool {
+	op, _ := prefixOperator(word, Next, Historically)
+	return op.Past() || word == Since.String() || word[gluedBinary(word)] == 'S'
 }
 
 // overlines are the combining overline and macron, which Spot reads after an atom as its negation.
@@ -79,11 +85,11 @@ func (l *lexer) word(start int, word string) token {
 	case l.dialect == Spot:
 		return l.spotWord(start)
 	case looksNegated(word):
-		l.fail(start, `write ! for negation, choose the spot dialect, or put the atom in quotes`, "an overline is negation to Spot, and part of a name to other tools")
+		l.fail(start, `write ! for negation, or put the atom in quotes`, "an overline is negation to Spot, and part of a name to other tools")
 	case l.dialect == LTLf2DFA || l.dialect == Lydia:
 		return l.lowerCaseWord(start, word)
 	}
-	if isPlainAtom(word) {
+	if isPlainAtom(word) || l.noPast && spellsPast(word) {
 		return token{op: Atom, name: word, end: start + len(word)}
 	}
 	if op, ok := constant(word); ok {
@@ -98,7 +104,7 @@ func (l *lexer) word(start int, word string) token {
 		l.fail(start, fmt.Sprintf("write %s%s for the operator, or %q for an atom", operators, rest, word),
 			"%s is an atom to some tools, and starts with an operator to others", word)
 	}
-	op, _ := prefixOperator(word, Next, StrongRelease)
+	op, _ := prefixOperator(word, Next, Since)
 	return l.operator(start, op)
 }
 
@@ -126,12 +132,12 @@ func (l *lexer) lowerCaseWord(start int, word string) token {
 	case l.dialect == Lydia && word[0] == 'V':
 		return token{op: Release, end: start + 1}
 	}
-	op, ok := prefixOperator(word, Next, Release)
-	if !ok || l.dialect == Lydia && op == WeakNext {
-		l.fail(start, fmt.Sprintf("write %q for an atom", word), "%s has no operator %s, and its atoms are in lower case", l.dialect, word)
+	op, ok := prefixOperator(word, Next, Since)
+	if !ok || op == WeakUntil || op == StrongRelease || l.dialect == Lydia && (op == WeakNext || op.Past()) {
+		l.fail(start, fmt.Sprintf("if it is an atom, write %q", word), "%s has no operator %s, and its atoms are in lower case", l.dialect, word)
 	}
 	if rest := word[len(op.String()):]; l.dialect == LTLf2DFA && rest != "" && unicode.IsLower(rune(rest[0])) {
-		l.fail(start, fmt.Sprintf("write %s %s", op, rest), "%s needs a space after an operator", l.dialect)
+		l.fail(start, fmt.Sprintf("write %s %s for the operator, or %q for an atom", op, rest, word), "%s needs a space after an operator", l.dialect)
 	}
 	return l.operator(start, op)
 }
