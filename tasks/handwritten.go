@@ -71,6 +71,56 @@ func (h *handWritten) add(from int, r rule) {
 	}
 }
 
+// maxSets bounds the sets of atoms that a machine brings, since each state is tried on each.
+const maxSets = 256
+
+// alphabet returns the symbols that the machine brings: nil if one atom a step can satisfy
+// each guard, and else the atoms and the sets that the other guards ask for.
+func (h *handWritten) alphabet() []string {
+	var sets []string
+	for _, state := range h.states {
+		for _, r := range state.rules {
+			sets = append(sets, setsNeeded(r.guard)...)
+		}
+	}
+	if sets = distinct(sets); len(sets) == 0 || len(sets) > maxSets {
+		return nil
+	}
+	symbols := distinct(slices.Concat(h.atoms, sets))
+	if h.ordered {
+		return symbols
+	}
+	// Guards that overlap on a set were not written for it.
+	if _, err := h.graph(symbols, false); err != nil {
+		return nil
+	}
+	return symbols
+}
+
+// setsNeeded returns the least sets of atoms that satisfy a guard, or nil if one atom or none does.
+func setsNeeded(guard *ltlf.Formula) (sets []string) {
+	atoms := guard.Atoms()
+	holdsOn := func(step ...string) bool { return guard.Holds([][]string{step}) }
+	if holdsOn() || slices.ContainsFunc(atoms, func(atom string) bool { return holdsOn(atom) }) {
+		return nil
+	}
+	cubes, _ := ltlf.Cubes(guard, atoms) // A guard too large for this brings no sets.
+	for _, cube := range cubes {
+		sets = append(sets, automaton.SymbolOf(holding(cube, atoms)))
+	}
+	return sets
+}
+
+// holding returns the atoms that a cube says hold.
+func holding(cube automaton.Cube, atoms []string) (step []string) {
+	for _, l := range cube {
+		if l.Holds {
+			step = append(step, atoms[l.Atom])
+		}
+	}
+	return step
+}
+
 // graph returns the states that can be reached over an alphabet, in breadth-first order.
 func (h *handWritten) graph(symbols []string, props bool) (*automaton.Graph, error) {
 	if len(h.states)*len(symbols) > ltlf.MaxTable {
@@ -154,12 +204,7 @@ func (h *handWritten) propEdges(q int, atoms []string) (edges []automaton.Edge, 
 		if len(both) > 0 && h.ordered {
 			guard = &ltlf.Formula{Op: ltlf.And, Args: []*ltlf.Formula{guard, unmatched}}
 		} else if len(both) > 0 {
-			var step []string
-			for _, l := range both[0] {
-				if l.Holds {
-					step = append(step, atoms[l.Atom])
-				}
-			}
+			step := holding(both[0], atoms)
 			return nil, h.overlap(q, slices.IndexFunc(rules, func(r rule) bool { return r.guard.Holds([][]string{step}) }), i, step)
 		}
 		if edges[i].Cubes, err = ltlf.Cubes(guard, atoms); err != nil {

@@ -108,7 +108,8 @@ var faults = [][4]string{
 	{parallelEdges, `"b"`, `"b &"`, "transition 2: column 4"},
 	{parallelEdges, "2.5", "nan", "finite"},
 	{imported, "[2, 7]", "[2, x]", "m:3: expected the list"},
-	{imported, "[2, 7]", "", "m:4: expected the list"},
+	{imported, "[2, 7]", "", "m:9: RewardControl depends"},
+	{imported, "ConstantRewardFunction(0.5)", "half", `m:5: the reward "half"`},
 	{imported, "[2, 7]", "[3]", "cannot be terminal"},
 	{imported, "3 # start", "4", "no transition leaves the start state 4"},
 	{imported, "0.5", "__import__('os')", "m:5: the reward"},
@@ -164,6 +165,9 @@ func TestSeparate(t *testing.T) {
 func FuzzParseText(f *testing.F) {
 	f.Add(parallelEdges)
 	f.Add(imported)
+	for _, name := range []string{"plain-rewards.txt", "absorbing-goal.txt", "both-hold.txt"} {
+		f.Add(testText(name))
+	}
 	for _, c := range faults {
 		f.Add(strings.Replace(c[0], c[1], c[2], 1))
 	}

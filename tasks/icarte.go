@@ -10,16 +10,15 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/ltlf"
 )
 
-// This file reads the text format of Toro Icarte's reward_machines. That
-// program hands each line to Python's eval; here nothing is run.
+// This file reads the text format of Toro Icarte's reward_machines, and its variants with plain
+// numbers for rewards and no list of terminal states. Those programs hand each line to Python's eval; here nothing is run.
 
-// icarteTransition matches (from, to, 'guard', Function(argument)).
+// icarteTransition matches (from, to, 'guard', reward), where the reward is Function(argument) or a number.
 var icarteTransition = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\(\s*(-?\d+)\s*,\s*(-?\d+)\s*,\s*(?:'([^']*)'|"([^"]*)")\s*,\s*(\w+)\s*\((.*)\)\s*,?\s*\)$`)
+	return regexp.MustCompile(`^\(\s*(-?\d+)\s*,\s*(-?\d+)\s*,\s*(?:'([^']*)'|"([^"]*)")\s*,\s*(?:(\w+)\s*\((.*)\)|([^(),]+))\s*,?\s*\)$`)
 })
 
 // looksLikeIcarte reports whether a text opens with a number and then a list or a transition, as no formula does.
@@ -40,10 +39,19 @@ func stateNumber(text string) string {
 	return text
 }
 
+// icarteReader holds a file's lines. endings.go makes a machine of them.
 type icarteReader struct {
-	h         *handWritten
+	start string
+	// terminals is nil if the file has no list of them.
 	terminals map[string]bool
-	success   int
+	lines     []icarteLine
+	// plain says that some reward is a plain number.
+	plain bool
+}
+
+type icarteLine struct {
+	from, to string
+	rule
 }
 
 func parseIcarte(name, text string) (*Task, error) {
@@ -54,12 +62,9 @@ func parseIcarte(name, text string) (*Task, error) {
 		var err error
 		switch line = withoutComment(line); {
 		case line == "":
-		case r.h == nil:
-			r.h = newHandWritten(stateNumber(line))
-			r.h.ordered = true
-			r.success = r.h.terminal("success", automaton.Success)
-			r.h.unmatched = r.h.terminal("failure", automaton.Failure)
-		case r.terminals == nil:
+		case r.start == "":
+			r.start = stateNumber(line)
+		case r.terminals == nil && r.lines == nil && !strings.HasPrefix(line, "("):
 			err = r.readTerminals(line)
 		default:
 			err = r.readTransition(line, fmt.Sprintf("line %d", number))
@@ -68,10 +73,11 @@ func parseIcarte(name, text string) (*Task, error) {
 			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
 		}
 	}
-	if len(r.h.states[0].rules) == 0 {
-		return nil, fmt.Errorf("%s: no transition leaves the start state %s", name, r.h.states[0].name)
+	h, assumed := r.machine()
+	if len(h.states[0].rules) == 0 {
+		return nil, fmt.Errorf("%s: no transition leaves the start state %s", name, r.start)
 	}
-	return &Task{Name: name, written: r.h}, nil
+	return &Task{Name: name, Symbols: h.alphabet(), Source: text, Assumed: assumed, written: h}, nil
 }
 
 func (r *icarteReader) readTerminals(line string) error {
@@ -86,8 +92,8 @@ func (r *icarteReader) readTerminals(line string) error {
 		}
 		r.terminals[stateNumber(state)] = true
 	}
-	if start := r.h.states[0].name; r.terminals[start] {
-		return fmt.Errorf("the start state %s cannot be terminal", start)
+	if r.terminals[r.start] {
+		return fmt.Errorf("the start state %s cannot be terminal", r.start)
 	}
 	r.terminals["-1"] = true // the number that reward_machines gives to all terminal states
 	return nil
@@ -96,13 +102,13 @@ func (r *icarteReader) readTerminals(line string) error {
 func (r *icarteReader) readTransition(line, place string) error {
 	parts := icarteTransition().FindStringSubmatch(line)
 	if parts == nil {
-		return errors.New("expected a transition, such as (0,1,'f&!n',ConstantRewardFunction(0))")
+		return errors.New("expected a transition, such as (0,1,'f&!n',ConstantRewardFunction(0)) or (0,1,'f',0)")
 	}
-	from, to, function, argument := stateNumber(parts[1]), stateNumber(parts[2]), parts[5], strings.TrimSpace(parts[6])
+	from, to, function, argument := stateNumber(parts[1]), stateNumber(parts[2]), parts[5], strings.TrimSpace(parts[6]+parts[7])
 	if r.terminals[from] {
 		return nil
 	}
-	if function != "ConstantRewardFunction" {
+	if function != "" && function != "ConstantRewardFunction" {
 		return fmt.Errorf("%s depends on more than the symbols: only ConstantRewardFunction can be read", function)
 	}
 	reward, err := strconv.ParseFloat(argument, 64)
@@ -113,29 +119,17 @@ func (r *icarteReader) readTransition(line, place string) error {
 	if err != nil {
 		return err
 	}
-	q, target := r.h.state(from), r.h.unmatched
-	if !r.terminals[to] {
-		target = r.h.state(to)
-	} else if reward > 0 {
-		target = r.success
-	}
-	r.h.add(q, rule{place, guard, target, reward})
+	r.lines, r.plain = append(r.lines, icarteLine{from, to, rule{place: place, guard: guard, reward: reward}}), r.plain || function == ""
 	return nil
 }
 
 // parseDNF reads a guard, which has no brackets, and in which capitals such as F are names.
 func parseDNF(text string) (*ltlf.Formula, error) {
-	join := func(op ltlf.Op, args []*ltlf.Formula) *ltlf.Formula {
-		if len(args) == 1 {
-			return args[0]
-		}
-		return &ltlf.Formula{Op: op, Args: args}
-	}
 	var cubes []*ltlf.Formula
 	for cube := range strings.SplitSeq(text, "|") {
 		var literals []*ltlf.Formula
-		for literal := range strings.SplitSeq(cube, "&") {
-			name := strings.TrimSpace(strings.TrimLeft(literal, "! \t"))
+		for written := range strings.SplitSeq(cube, "&") {
+			name := strings.TrimSpace(strings.TrimLeft(written, "! \t"))
 			f := &ltlf.Formula{Op: ltlf.Atom, Name: name}
 			switch {
 			case name == "True":
@@ -145,10 +139,7 @@ func parseDNF(text string) (*ltlf.Formula, error) {
 			case name == "" || strings.ContainsFunc(name, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) }):
 				return nil, fmt.Errorf("cannot read the guard %q: it may hold only names, !, & and |", text)
 			}
-			if strings.Count(literal, "!")%2 == 1 {
-				f = &ltlf.Formula{Op: ltlf.Not, Args: []*ltlf.Formula{f}}
-			}
-			literals = append(literals, f)
+			literals = append(literals, literal(f, strings.Count(written, "!")%2 == 0))
 		}
 		cubes = append(cubes, join(ltlf.And, literals))
 	}

@@ -1,5 +1,5 @@
-// Package tasks puts built-in tasks, LTLf formulas and hand-written reward
-// machines behind one type, and chooses the alphabet that they are read over.
+// Package tasks puts built-in tasks, LTLf formulas, other tools' automata and models, and
+// hand-written reward machines behind one type, and chooses the alphabet that they are read over.
 package tasks
 
 import (
@@ -16,11 +16,15 @@ import (
 type Task struct {
 	// Name is the task as it was typed, or its file's name.
 	Name string
-	// Formula is nil for a hand-written machine.
+	// Formula is nil for a hand-written machine. For an automaton from a file, its Op is ltlf.Automaton.
 	Formula *ltlf.Formula
+	// Source is the text of a machine or an automaton, for ParseText to read again. It is "" where String is a formula.
+	Source string
+	// Assumed says what was assumed where the task's file is silent, a sentence each.
+	Assumed []string
 	// World names a built-in task's home world, or is "" for the default.
 	World string
-	// Symbols is the alphabet that a built-in task or a machine's file brings, or nil.
+	// Symbols is the alphabet that a built-in task or a file brings, or nil.
 	Symbols []string
 	// About describes a built-in task in a few words.
 	About string
@@ -174,6 +178,10 @@ func (t *Task) Notes(m *automaton.Machine) []string {
 	if notes == nil && t.Formula != nil && t.Formula.Op == ltlf.Atom {
 		notes = append(notes, fmt.Sprintf("%[1]s is no built-in task, so it is read as a formula: the first step must be %[1]s (F %[1]s asks for it at any time).", t.Formula))
 	}
+	notes = append(notes, t.Assumed...)
+	if t.Formula != nil && looksBackFromStart(t.Formula) {
+		notes = append(notes, "A formula is read at the first step, so a past operator outside every future one sees that step alone: F(last & ...) reads it at the last.")
+	}
 	d := automaton.DFA{Table: m.Table, Accepting: make([]bool, m.States())}
 	for q, outcome := range m.Outcomes {
 		d.Accepting[q] = outcome == automaton.Success
@@ -192,4 +200,8 @@ func (t *Task) Notes(m *automaton.Machine) []string {
 		notes = append(notes, "Empty steps alone satisfy this task, so any agent would look solved: add a goal, such as & F goal.")
 	}
 	return notes
+}
+
+func looksBackFromStart(f *ltlf.Formula) bool {
+	return f.Op.Past() || !f.Op.Future() && slices.ContainsFunc(f.Args, looksBackFromStart)
 }

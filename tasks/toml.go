@@ -64,7 +64,10 @@ func parseTOML(name, text string) (*Task, error) {
 	for s, symbol := range file.Symbols {
 		file.Symbols[s] = automaton.Canonical(symbol)
 	}
-	return &Task{Name: name, Symbols: file.Symbols, written: h}, nil
+	if file.Symbols == nil {
+		file.Symbols = h.alphabet()
+	}
+	return &Task{Name: name, Symbols: file.Symbols, Source: text, written: h}, nil
 }
 
 func (file *machineFile) build() (*handWritten, error) {
@@ -109,7 +112,11 @@ func (t *transition) guard() (*ltlf.Formula, error) {
 	if math.IsNaN(t.Reward) || math.IsInf(t.Reward, 0) {
 		return nil, errors.New("the reward must be a finite number")
 	}
-	guard, err := ltlf.Parse(t.When, ltlf.Default)
+	return parseGuard(t.When)
+}
+
+func parseGuard(text string) (*ltlf.Formula, error) {
+	guard, err := ltlf.Parse(text, ltlf.Default)
 	if err == nil && guard.Temporal() {
 		err = fmt.Errorf("the guard %s is temporal, but a guard speaks of one step", guard)
 	}

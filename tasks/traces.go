@@ -24,20 +24,20 @@ type Trace struct {
 	Steps []string
 }
 
-// ReadTraces reads a file with one trace to a line. Steps are set apart by
-// spaces, tabs, commas or semicolons, and may be in double quotes; or the line
+// ReadTraces reads a file with one trace to a line. Steps are set apart by spaces, tabs, commas or
+// semicolons, and may be in double quotes, which a cell that is one of the letters does not need; or the line
 // is a JSON array of steps, each a name or an array of names. # starts a comment, unless
 // it begins a word in a line of cells, or a spreadsheet's error such as #N/A: those are steps.
-func ReadTraces(path string) ([]Trace, error) {
+func ReadTraces(path string, letters *Letters) ([]Trace, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	var traces []Trace
-	number := 0
+	number, isStep := 0, letters.cellTest(text)
 	for line := range strings.Lines(text) {
 		number++
-		steps, err := SplitSteps(line)
+		steps, err := splitSteps(line, isStep)
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, number, err)
 		}
@@ -53,11 +53,11 @@ func ReadTraces(path string) ([]Trace, error) {
 
 // ReadEpisodes reads a file as ReadTraces does, and returns the number of each step's one symbol.
 func ReadEpisodes(path string, symbols []string) ([][]int, error) {
-	traces, err := ReadTraces(path)
+	letters := NewLetters(symbols, false)
+	traces, err := ReadTraces(path, letters)
 	if err != nil {
 		return nil, err
 	}
-	letters := NewLetters(symbols, false)
 	episodes := make([][]int, len(traces))
 	for i, trace := range traces {
 		episodes[i] = make([]int, len(trace.Steps))
@@ -73,11 +73,14 @@ func ReadEpisodes(path string, symbols []string) ([][]int, error) {
 }
 
 // SplitSteps returns the steps of one line of a file of traces.
-func SplitSteps(line string) (steps []string, err error) {
+func SplitSteps(line string) ([]string, error) { return splitSteps(line, nil) }
+
+// splitSteps keeps whole the cells with spaces for which isStep, if it is not nil, is true.
+func splitSteps(line string, isStep func(cell string) bool) (steps []string, err error) {
 	if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {
 		steps, err = jsonSteps(line)
 	} else {
-		steps, err = cells(line)
+		steps, err = cells(line, isStep)
 	}
 	// A spreadsheet pads short rows, but a gap inside one may be a lost step or an empty one.
 	for len(steps) > 0 && steps[len(steps)-1] == "" {
@@ -101,8 +104,7 @@ func JoinSteps(steps []string) string {
 }
 
 // cells cuts a line at its spaces, and at its commas, semicolons and tabs, between two of which lies a blank cell.
-func cells(line string) (cells []string, err error) {
-	delimits := func(c rune) bool { return c == ',' || c == ';' || c == '\t' }
+func cells(line string, isStep func(cell string) bool) (cells []string, err error) {
 	hasCells := strings.ContainsFunc(line, delimits)
 	for filled := false; line != "" && !isComment(line, hasCells); {
 		c, end := utf8.DecodeRuneInString(line)
@@ -114,21 +116,78 @@ func cells(line string) (cells []string, err error) {
 			filled = false
 		case unicode.IsSpace(c):
 		case c == '"':
-			quoted, err := strconv.QuotedPrefix(line)
-			if err != nil {
+			cell, length := quotedCell(line)
+			if length == 0 {
 				return nil, fmt.Errorf("step %d: the quote is not closed", len(cells)+1)
 			}
-			cell, _ := strconv.Unquote(quoted)
-			cells, end, filled = append(cells, cell), len(quoted), true
+			cells, end, filled = append(cells, cell), length, true
 		default:
 			if end = strings.IndexFunc(line, func(c rune) bool { return delimits(c) || unicode.IsSpace(c) }); end < 0 {
 				end = len(line)
+			}
+			if isStep != nil && !filled {
+				if cell := wholeCell(line, hasCells); len(cell) > end && isStep(cell) {
+					end = len(cell)
+				}
 			}
 			cells, filled = append(cells, line[:end]), true
 		}
 		line = line[end:]
 	}
 	return cells, nil
+}
+
+func delimits(c rune) bool { return c == ',' || c == ';' || c == '\t' }
+
+// quotedCell returns the cell in quotes that begins a line, and its length there, or 0.
+// It may have Go's escapes, and CSV's doubled quotes.
+func quotedCell(line string) (cell string, length int) {
+	var parts []string
+	for strings.HasPrefix(line[length:], `"`) {
+		quoted, err := strconv.QuotedPrefix(line[length:])
+		if err != nil {
+			return "", 0
+		}
+		part, _ := strconv.Unquote(quoted)
+		parts, length = append(parts, part), length+len(quoted)
+	}
+	return strings.Join(parts, `"`), length
+}
+
+// wholeCell returns what comes before a line's first delimiter or comment.
+func wholeCell(line string, hasCells bool) string {
+	for i, c := range line {
+		if delimits(c) || c == '#' && i > 0 && line[i-1] == ' ' && isComment(line[i:], hasCells) {
+			return strings.TrimSpace(line[:i])
+		}
+	}
+	return line
+}
+
+// cellTest returns the test of whether a cell of a text, though it has spaces, is one step. It is nil if no symbol has a space.
+func (l *Letters) cellTest(text string) func(cell string) bool {
+	if !slices.ContainsFunc(l.symbols, func(symbol string) bool { return strings.ContainsFunc(symbol, unicode.IsSpace) }) {
+		return nil
+	}
+	isTable := false
+	for line := range strings.Lines(text) {
+		isTable = isTable || strings.ContainsFunc(withoutComment(line), delimits)
+	}
+	atoms := map[string]bool{automaton.Empty: true, "{}": true}
+	for _, atom := range slices.Concat(l.symbols, automaton.AtomsOf(l.symbols)) {
+		atoms[atom] = true
+	}
+	isKnown := func(step string) bool {
+		return atoms[step] || !slices.ContainsFunc(automaton.Atoms(step), func(atom string) bool { return !atoms[atom] })
+	}
+	return func(cell string) bool {
+		words := strings.Fields(cell)
+		if isKnown(cell) {
+			return isTable || slices.ContainsFunc(words, func(word string) bool { return !isKnown(word) })
+		}
+		// With nothing to split it for, it stays whole, so that the error names all of it.
+		return !strings.Contains(cell, `"`) && !slices.ContainsFunc(words, isKnown)
+	}
 }
 
 // spreadsheetError matches what Excel, LibreOffice and Google Sheets write for a cell that has no value.

@@ -83,16 +83,16 @@ func (s Spec) parse(args []string) (parsed []*tasks.Task, err error) {
 	if err != nil {
 		return nil, err
 	}
-	read := tasks.Parse
+	read := tasks.ParseAll
 	if s.Name != "" {
 		read = tasks.ParseListed
 	}
 	for _, arg := range args {
-		task, err := read(arg, dialect)
+		some, err := read(arg, dialect)
 		if err != nil {
 			return nil, err
 		}
-		parsed = append(parsed, task)
+		parsed = append(parsed, some...)
 	}
 	return parsed, nil
 }

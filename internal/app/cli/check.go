@@ -135,7 +135,7 @@ func (c *checkCommand) readTraces(args, symbols []string) ([]tasks.Trace, error)
 		if len(args) > 0 {
 			return nil, errors.New("give steps or --traces, not both")
 		}
-		return tasks.ReadTraces(c.traces)
+		return tasks.ReadTraces(c.traces, tasks.NewLetters(symbols, c.props))
 	}
 	var trace tasks.Trace
 	letters := tasks.NewLetters(symbols, c.props)

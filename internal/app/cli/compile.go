@@ -50,9 +50,10 @@ func newCompile() *cobra.Command {
 		Short:   "Compile a task to its minimal automaton, and print or draw it",
 		Long: `Compile a task to its minimal automaton, and print or draw it.
 
-TASK is a built-in name, an LTLf formula, or the file of a formula or a machine.
-The operators, tightest first, are ! X WX F G, then U R W M, then &, then |,
-then -> and <->. X is strong and WX is weak.`,
+TASK is a built-in name, an LTLf formula, or a file: formulas, a machine,
+an automaton in HOA or DOT, or a Declare model. The operators, tightest first,
+are ! X WX F G Y WY O H, then U R W M S, then &, then |, then -> and <->.
+X and Y are strong, and WX and WY are weak.`,
 		Example: `  nrm compile figure13
   nrm compile 'F(key & F door) & G !lava' --format svg > task.svg
   nrm compile 'G(request -> F grant)' --props --format hoa
@@ -78,42 +79,70 @@ func (c *compileCommand) run(cmd *cobra.Command, args []string) error {
 	if c.stats && c.format != "text" {
 		return fmt.Errorf("--stats prints only the counts, so it does not go with --format %s", c.format)
 	}
-	all, symbols, err := c.readExactly(1, args)
+	if got := len(c.files) + len(args); got > 1 {
+		return fmt.Errorf("expected one task, got %d: put each formula in quotes", got)
+	}
+	all, symbols, err := c.readAll(args)
 	if err != nil {
 		return err
 	}
-	task := all[0]
-	result := compileResult{Version: 1, Task: task.String(), Props: c.props, Symbols: symbols}
+	if len(all) > 1 && !slices.Contains([]string{"text", "dot", "hoa"}, c.format) {
+		return fmt.Errorf("--format %s holds one task, and the file has %d: choose one by its line, as FILE:LINE", c.format, len(all))
+	}
+	results := make([]compileResult, len(all))
+	for i, task := range all {
+		if i > 0 && c.format == "text" && !wantsJSON(cmd) {
+			fmt.Fprintln(cmd.OutOrStdout())
+		}
+		results[i] = compileResult{Version: 1, Task: task.String(), Props: c.props, Symbols: symbols}
+		if err := c.compile(cmd, task, &results[i], len(all) > 1); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !wantsJSON(cmd):
+		return nil
+	case len(all) > 1:
+		return emit(cmd, map[string][]compileResult{"tasks": results}, nil)
+	}
+	return emit(cmd, results[0], nil)
+}
+
+// compile fills in a task's result, and prints it unless JSON is wanted.
+func (c *compileCommand) compile(cmd *cobra.Command, task *tasks.Task, result *compileResult, several bool) (err error) {
 	if c.stats {
-		if result.States, result.Accepting, err = task.Count(symbols, c.props, c.reward); err != nil {
+		if result.States, result.Accepting, err = task.Count(result.Symbols, c.props, c.reward); err != nil || wantsJSON(cmd) {
 			return err
 		}
 		return emit(cmd, result, func(w io.Writer) {
-			fmt.Fprintf(w, "states: %d\naccepting: %d\nsymbols: %d\n", result.States, result.Accepting, len(symbols))
+			if several {
+				fmt.Fprintf(w, "task: %s\n", task.Name)
+			}
+			fmt.Fprintf(w, "states: %d\naccepting: %d\nsymbols: %d\n", result.States, result.Accepting, len(result.Symbols))
 		})
 	}
-	g, err := task.Graph(symbols, c.props, c.reward)
+	g, err := task.Graph(result.Symbols, c.props, c.reward)
 	if errors.Is(err, ltlf.ErrGuards) {
 		return fmt.Errorf("%w; --stats counts states without them", err)
 	} else if err != nil {
 		return err
 	}
 	result.States, result.Accepting = g.Count()
-	if !c.props {
+	if result.Notes = task.Assumed; !c.props {
 		result.Notes = task.Notes(g.Machine())
 	}
 	if !wantsJSON(cmd) {
-		return c.write(cmd.OutOrStdout(), g, &result)
+		return c.write(cmd.OutOrStdout(), g, result)
 	}
 	if c.format != "text" {
 		var output strings.Builder
-		if err := c.write(&output, g, &result); err != nil {
+		if err := c.write(&output, g, result); err != nil {
 			return err
 		}
 		result.Output = output.String()
 	}
 	result.Automaton = export.JSON(g)
-	return emit(cmd, result, nil)
+	return nil
 }
 
 func (c *compileCommand) write(w io.Writer, g *automaton.Graph, result *compileResult) error {

@@ -166,7 +166,7 @@ func retrainAdvice(r *run.Run, reason string, labelsOfEach int) []string {
 	keys, command := r.Keys().Essence(), "nrm train"
 	for i, task := range r.Tasks {
 		// A formula may have been typed in another dialect, and its text is in the default one.
-		if r.Machines[i].HandWritten() || slices.Contains(tasks.Names(), task.Name) {
+		if r.Machines[i].HandWritten() || task.Source != "" || slices.Contains(tasks.Names(), task.Name) {
 			command += " " + shellWord(task.Name)
 		} else {
 			command += " " + shellWord(task.Text)

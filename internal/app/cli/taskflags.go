@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ type taskFlags struct {
 // bind adds the flags to a command, and completes its arguments as tasks.
 func (f *taskFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files, "file", "f", nil, "read a task from a `FILE` that holds a formula or a machine")
+	flags.StringArrayVarP(&f.files, "file", "f", nil, "read tasks from a `FILE` of formulas, a machine, an automaton or a Declare model")
 	flags.StringVar(&f.dialect, "dialect", ltlf.Default.String(), "the `SYNTAX` of formulas: "+strings.Join(ltlf.DialectNames(), ", "))
 	flags.StringSliceVar(&f.symbols, "symbols", nil, "the whole alphabet, as `a,b,a+b` (empty is not added)")
 	completeFrom(cmd, "dialect", ltlf.DialectNames())
@@ -62,9 +63,21 @@ func bindEnd(cmd *cobra.Command, end *automaton.End) {
 
 // readExactly returns a number of tasks, and the symbols or atoms that they are read over.
 func (f *alphabetFlags) readExactly(count int, args []string) (all []*tasks.Task, symbols []string, err error) {
-	if got := len(f.files) + len(args); got > 0 && got != count {
-		return nil, nil, fmt.Errorf("expected %s, got %d: put each formula in quotes", [...]string{1: "one task", 2: "two tasks"}[count], got)
+	wanted := [...]string{1: "one task", 2: "two tasks"}[count]
+	if got := len(f.files) + len(args); got > count {
+		return nil, nil, fmt.Errorf("expected %s, got %d: put each formula in quotes", wanted, got)
 	}
+	switch all, symbols, err = f.readAll(args); {
+	case err == nil && len(all) > count:
+		err = fmt.Errorf("expected %s, got %d: choose a file's task by its line, as FILE:LINE", wanted, len(all))
+	case err == nil && len(all) < count:
+		err = fmt.Errorf("expected %s, got %d: put each formula in quotes", wanted, len(all))
+	}
+	return all, symbols, err
+}
+
+// readAll is readExactly for any number of tasks.
+func (f *alphabetFlags) readAll(args []string) (all []*tasks.Task, symbols []string, err error) {
 	if all, err = f.read(args); err != nil {
 		return nil, nil, err
 	}
@@ -106,19 +119,20 @@ func (f *taskFlags) read(args []string) ([]*tasks.Task, error) {
 	for i, symbol := range f.symbols {
 		f.symbols[i] = strings.TrimSpace(symbol)
 	}
-	all := make([]*tasks.Task, len(f.files)+len(args))
-	if len(all) == 0 {
-		return nil, errors.New("no task: give a built-in name (`nrm tasks` lists them), a formula in quotes, or -f FILE")
-	}
-	for i := range all {
+	var all []*tasks.Task
+	for i, arg := range slices.Concat(f.files, args) {
+		read := tasks.ParseAll
 		if i < len(f.files) {
-			all[i], err = tasks.ReadFile(f.files[i], dialect)
-		} else {
-			all[i], err = tasks.Parse(args[i-len(f.files)], dialect)
+			read = tasks.ReadAll
 		}
+		some, err := read(arg, dialect)
 		if err != nil {
 			return nil, err
 		}
+		all = append(all, some...)
+	}
+	if len(all) == 0 {
+		return nil, errors.New("no task: give a built-in name (`nrm tasks` lists them), a formula in quotes, or -f FILE")
 	}
 	return all, nil
 }

@@ -13,12 +13,10 @@ import (
 func (m *Manifest) compile(symbols []string) (machines []*automaton.Machine, err error) {
 	machines = make([]*automaton.Machine, len(m.Machines))
 	for i, own := range m.Machines {
-		if own.HandWritten() {
+		if own.HandWritten() && m.Tasks[i].Source == "" {
 			machines[i], err = extend(own, m.Tasks[i].Atoms, symbols)
-		} else if formula, fault := ltlf.Parse(m.Tasks[i].Text, ltlf.Default); fault != nil {
-			err = fault
 		} else {
-			machines[i], err = (&tasks.Task{Formula: formula, End: own.End}).Machine(symbols, m.Reward)
+			machines[i], err = m.recompile(i, symbols)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", m.Tasks[i].Name, err)
@@ -27,7 +25,23 @@ func (m *Manifest) compile(symbols []string) (machines []*automaton.Machine, err
 	return machines, nil
 }
 
-// extend returns a hand-written machine over other symbols. Its guards are not
+func (m *Manifest) recompile(i int, symbols []string) (_ *automaton.Machine, err error) {
+	stored, own, task := m.Tasks[i], m.Machines[i], &tasks.Task{}
+	if stored.Source != "" {
+		task, err = tasks.ParseText(stored.Name, stored.Source, ltlf.Default)
+	} else {
+		task.Formula, err = ltlf.Parse(stored.Text, ltlf.Default)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if own.HandWritten() {
+		return task.WithEnd(own.End).Machine(symbols, "")
+	}
+	return task.WithEnd(own.End).Machine(symbols, m.Reward)
+}
+
+// extend returns an early run's hand-written machine over other symbols. Its guards were not
 // stored, so each symbol must agree with one of its own on all the atoms that they name.
 func extend(m *automaton.Machine, atoms, symbols []string) (*automaton.Machine, error) {
 	columns := make([]int, len(symbols))

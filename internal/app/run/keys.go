@@ -188,11 +188,11 @@ func (k Keys) Request() (Request, error) {
 		return Request{}, err
 	}
 	for _, arg := range o.Task {
-		task, err := tasks.ParseListed(arg, dialect)
+		some, err := tasks.ParseListed(arg, dialect)
 		if err != nil {
 			return Request{}, err
 		}
-		o.Tasks = append(o.Tasks, task)
+		o.Tasks = append(o.Tasks, some...)
 	}
 	if o.World == "" {
 		o.World, err = HomeWorld(o.Tasks)

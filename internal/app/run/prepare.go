@@ -94,7 +94,7 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 		if !m.HandWritten() {
 			r.Reward = cmp.Or(request.Reward, automaton.Distance)
 		}
-		stored := Task{Name: task.Name, Text: task.String(), Notes: task.Notes(m), States: task.StateNames(symbols)}
+		stored := Task{Name: task.Name, Text: task.String(), Source: task.Source, Notes: task.Notes(m), States: task.StateNames(symbols)}
 		if m.HandWritten() {
 			stored.Atoms = task.Atoms()
 		}

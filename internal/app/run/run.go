@@ -15,6 +15,7 @@ import (
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/neural"
 )
 
@@ -101,6 +102,8 @@ type Task struct {
 	Name  string   `json:"name"`
 	Text  string   `json:"text"`
 	Notes []string `json:"notes,omitempty"`
+	// Source is the text of a machine's or an automaton's file. Early runs lack it.
+	Source string `json:"source,omitempty"`
 	// States holds the names that a hand-written machine gives its states.
 	States []string `json:"states,omitempty"`
 	// Atoms holds those that a hand-written machine names.
@@ -153,6 +156,9 @@ func Open(dir string) (*Run, error) {
 	}
 	r.Settings, r.Format = r.Settings.Upgrade(r.Format), FormatVersion
 	r.Aids = r.Settings.Aids()
+	for i := range r.Tasks {
+		r.Tasks[i].Text = ltlf.Requote(r.Tasks[i].Text)
+	}
 	r.WorldName = PublicName(r.WorldName) // Early runs stored the command.
 	return r, nil
 }
