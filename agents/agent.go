@@ -46,9 +46,11 @@ type Agent struct {
 	kind     Kind
 	tasks    []*belief.Task
 	progress []*aids.Progress // Of each task.
-	network  networks.Network
-	actions  rl.Distribution
-	policy   Policy
+	// pooled says that the tasks are draws of one sampler, and so have one success rate.
+	pooled  bool
+	network networks.Network
+	actions rl.Distribution
+	policy  Policy
 	// grounders holds the grounder, and then the other members of an ensemble. A baseline may have one that serves training alone.
 	grounders []*grounding.Grounder
 	awareness belief.Awareness
@@ -63,7 +65,7 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 	if err := cmp.Or(settings.Check(), checkMachines(machines), checkSizes(spec)); err != nil {
 		return nil, err
 	}
-	a = &Agent{Settings: settings, Spec: spec, kind: settings.kind(), actions: distributionOf(spec)}
+	a = &Agent{Settings: settings, Spec: spec, kind: settings.kind(), actions: distributionOf(spec), pooled: settings.Sample != ""}
 	if a.kind.LearnsMachine {
 		err = a.learned.adopt(a, machines, induce.Emissions{})
 	} else {

@@ -12,6 +12,7 @@ import (
 const (
 	defaultKind, defaultNetwork, defaultLoss = "nrm", "patches", "likelihood"
 	labelsName, disentangleName, mixtureName = "labels", "disentangle", "mixture"
+	semanticName                             = "semantic"
 )
 
 // bearsMembers is the size of the ensemble in Marconato et al. (2024).
@@ -39,7 +40,7 @@ func init() {
 	RegisterNetwork("cnn", networks.CNN)
 
 	RegisterLoss(defaultLoss, Method{Loss: losses.Likelihood})
-	RegisterLoss("semantic", Method{Loss: losses.Semantic, Soft: true})
+	RegisterLoss(semanticName, Method{Loss: losses.Semantic, Soft: true})
 	RegisterLoss("fuzzy", Method{Loss: losses.Fuzzy})
 	RegisterLoss("abduction", Method{Loss: losses.Abduction})
 

@@ -108,7 +108,7 @@ type score struct {
 // only between parts, each as long as that should take: giving up at the very episode would leave the steps to the timing of the cores.
 func (x *evaluator) evaluate(ctx context.Context, episodes int, seed uint64, bar float64) (e Evaluation, passed bool, err error) {
 	const leastPart, rounding = 2 * evaluationSlots, 1e-9
-	tasks, allowed := len(x.agent.Machines), math.Floor((1-bar)*float64(episodes)+rounding)
+	tasks, allowed := x.agent.groups(), math.Floor((1-bar)*float64(episodes)+rounding)
 	scores, part := make([]score, episodes*tasks), max(episodes/4, int(allowed))
 	for first := 0; first < episodes; {
 		end := min(first+max(part, leastPart), episodes)
@@ -141,7 +141,7 @@ func (x *evaluator) mark(s *score, m *Moment) {
 }
 
 func (x *evaluator) summarize(scores []score) Evaluation {
-	rates := make([]vec.Mean, len(x.agent.Machines))
+	rates := make([]vec.Mean, x.agent.groups())
 	x.steps = 0
 	var total, steps, fewest, tracked, laps vec.Mean
 	for i, s := range scores {

@@ -36,6 +36,9 @@ func newAgentFor(source envs.Source, machines []*automaton.Machine, settings Set
 	if _, tellsSymbols := source.(envs.Prober); a.kind.Inspects && !tellsSymbols {
 		return nil, fmt.Errorf("the %s agent is given the truth, and this environment tells only rewards", settings.Agent)
 	}
+	if _, err := newSampler(a, source); err != nil {
+		return nil, err
+	}
 	if a.Grounds() && !a.kind.LearnsMachine {
 		a.history.World = envs.WorldOf(source)
 	}
@@ -105,13 +108,20 @@ func Continue(ctx context.Context, a *Agent, source envs.Source) (*Trainer, erro
 // openTrainer opens the environments, and has start do the rest.
 func openTrainer(a *Agent, source envs.Source, start func(*Trainer) error) (*Trainer, error) {
 	s := a.Settings
+	sampler, err := newSampler(a, source)
+	if err != nil {
+		return nil, err
+	}
 	all, err := openVecEnvs(a, source, s.Shards, s.Envs/s.Shards, true)
 	if err != nil {
 		return nil, err
 	}
-	t := &Trainer{agent: a, source: source, uses: usesOf(s), teacher: aids.NewRMax(0), records: map[*grounding.Episode]*record{}}
+	t := &Trainer{agent: a, source: source, sampler: sampler, uses: usesOf(s), teacher: aids.NewRMax(0), records: map[*grounding.Episode]*record{}}
 	if s.Uses(aids.Teacher) && (endsAtAcceptance(a.Machines[0]) || all[0].states[0].tracker != nil) {
 		t.teacher = aids.NewRMax(a.Spec.Actions)
+	}
+	if s.Uses(aids.Novelty) {
+		t.counts = aids.NewCounts(a.network.Encoder().Size(), seeds.Novelty.Rand(s.Seed, 0))
 	}
 	if source.Spec().OwnRewards && !a.kind.LearnsMachine {
 		t.rewards = &rewardFitter{}
@@ -166,7 +176,9 @@ func (t *Trainer) begin(ctx context.Context) (err error) {
 
 func (w *Worker) beginAll() error {
 	for slot := range w.episodes {
-		w.begin(slot)
+		if err := w.begin(slot); err != nil {
+			return err
+		}
 	}
 	_, err := w.step()
 	return err

@@ -19,7 +19,10 @@ type Observer struct {
 
 // beliefState is an agent's view of the episode in one slot.
 type beliefState struct {
+	// task is the number of goal, or 0 if that was drawn for the episode.
 	task          int
+	goal          *belief.Task
+	progress      *aids.Progress
 	tracker       belief.Tracker // Nil if no belief is kept.
 	symbols       []float64      // Nil with no grounder.
 	belief, spare []float64
@@ -77,13 +80,16 @@ func (o *Observer) Belief(slot int) []float64 {
 
 // reset begins an episode of a task in a slot.
 func (o *Observer) reset(slot, task int) {
+	o.resetTo(slot, task, o.agent.tasks[task], o.agent.progress[task])
+}
+
+func (o *Observer) resetTo(slot, task int, goal *belief.Task, progress *aids.Progress) {
 	s := &o.states[slot]
-	s.task = task
+	s.task, s.goal, s.progress = task, goal, progress
 	if s.tracker != nil {
-		states := o.agent.Machines[task].States()
+		states := goal.Machine.States()
 		s.belief, s.spare = vec.Resize(s.belief, states), vec.Resize(s.spare, states)
-		clear(s.belief)
-		s.belief[0] = 1
+		goal.Start(s.belief)
 	}
 }
 
@@ -100,11 +106,10 @@ func (o *Observer) track(slot int, symbols, fits []float64) float64 {
 	if s.tracker == nil {
 		return 1
 	}
-	task := o.agent.tasks[s.task]
 	if o.running {
-		task.AssumeRunning(s.belief)
+		s.goal.AssumeRunning(s.belief)
 	}
-	probability := s.tracker.Advance(s.spare, belief.Step{Task: task, Belief: s.belief, Symbols: symbols, Fits: fits})
+	probability := s.tracker.Advance(s.spare, belief.Step{Task: s.goal, Belief: s.belief, Symbols: symbols, Fits: fits})
 	s.belief, s.spare = s.spare, s.belief
 	return probability
 }
@@ -124,6 +129,9 @@ func (o *Observer) Observe(inputs []float32) {
 
 // contextSize is the number of floats that tell the policy its task, what each symbol would do, and its belief.
 func contextSize(a *Agent) int {
+	if a.Generalises() {
+		return 2 * len(a.Symbols())
+	}
 	size := len(a.Machines)
 	if a.kind.Tracker != nil {
 		size += 2 * len(a.Symbols())
@@ -142,9 +150,30 @@ func mostStates(a *Agent, m *automaton.Machine) int {
 	return m.States()
 }
 
+// writeSubgoal writes the context of an agent that generalises: what reading each symbol next would do, and nothing else.
+func (o *Observer) writeSubgoal(context []float32, s *beliefState) {
+	copy(s.spare, s.belief)
+	if o.running {
+		s.goal.AssumeRunning(s.spare)
+	}
+	helps, harms, n := context[:len(context)/2], context[len(context)/2:], float32(parts(s.goal.Machine))
+	if s.progress.HelpHarm(helps, harms, s.spare); n == 1 {
+		return
+	}
+	// In a conjunction, a symbol harms if it harms any part, and otherwise helps if it helps any.
+	for i := range helps {
+		harms[i] = min(n*harms[i], 1)
+		helps[i] = min(n*helps[i], 1) * (1 - harms[i])
+	}
+}
+
 func (o *Observer) writeContext(context []float32, s *beliefState) {
 	a := o.agent
 	clear(context)
+	if a.Generalises() {
+		o.writeSubgoal(context, s)
+		return
+	}
 	context[s.task] = 1
 	if a.kind.Tracker == nil || s.belief == nil {
 		return

@@ -95,6 +95,10 @@ func askLabeller(labeller Labeller, frame []byte, symbols []string) (int, error)
 func rename(ctx context.Context, a *Agent, from []int) error {
 	if slices.IsSorted(from) {
 		return nil
+	} else if a.Generalises() {
+		// Its policy has learned what the true symbols look like, from tasks that admit no other reading.
+		a.grounders[0].Adopt(a.grounders[0], from)
+		return nil
 	}
 	h, states := &a.history, make([][]int, len(a.Machines))
 	for task, m := range a.Machines {

@@ -22,8 +22,14 @@ type trainingState struct {
 	Shards []shardState `json:"shards"`
 	Buffer []replayKey  `json:"library"`
 	// Nondeterministic says that Stored takes the place of all replay keys. Its features are in an entry of their own.
-	Nondeterministic bool              `json:"nondeterministic,omitempty"`
-	Stored           []automaton.Trace `json:"stored,omitempty"`
+	Nondeterministic bool            `json:"nondeterministic,omitempty"`
+	Stored           []storedEpisode `json:"stored,omitempty"`
+}
+
+type storedEpisode struct {
+	automaton.Trace
+	// Seed is what its task was drawn from, if tasks are sampled.
+	Seed uint64 `json:"seed,omitempty"`
 }
 
 type shardState struct {
@@ -52,7 +58,7 @@ func (t *Trainer) Save(w io.Writer) error {
 		}
 	} else if t.grounding != nil {
 		for e := range t.grounding.Buffer.Newest(storedFloats) {
-			state.Stored, features = append(state.Stored, e.Trace), append(features, slices.Concat(e.Features...)...)
+			state.Stored, features = append(state.Stored, storedEpisode{e.Trace, t.records[e].key.Seed}), append(features, slices.Concat(e.Features...)...)
 		}
 	}
 	t.checkpoint(file, &state)
@@ -79,6 +85,9 @@ func (t *Trainer) checkpoint(file *archive.Archive, state *trainingState) {
 	t.learner.Checkpoint(file, "training/policy")
 	if t.grounding != nil {
 		t.grounding.Checkpoint(file, "training/grounder")
+	}
+	if t.counts != nil {
+		t.counts.Checkpoint(file, "training/counts")
 	}
 	if t.induction != nil {
 		archive.Value(file, "training/revision", &t.induction.latest)
@@ -119,7 +128,7 @@ func Resume(ctx context.Context, r io.Reader, source envs.Source) (*Trainer, err
 	})
 }
 
-func (t *Trainer) restoreStored(file *archive.Archive, traces []automaton.Trace) error {
+func (t *Trainer) restoreStored(file *archive.Archive, traces []storedEpisode) error {
 	size, frames := t.agent.network.Encoder().Size(), 0
 	for _, trace := range traces {
 		if frames += len(trace.Signals); trace.Task < 0 || trace.Task >= len(t.agent.Machines) {
@@ -130,7 +139,15 @@ func (t *Trainer) restoreStored(file *archive.Archive, traces []automaton.Trace)
 	archive.Array(file, "training/features", features)
 	rows := slices.Collect(slices.Chunk(features, size))
 	for _, trace := range traces {
-		t.store(&record{Episode: grounding.Episode{Trace: trace, Features: rows[:len(trace.Signals)]}})
+		r := &record{Episode: grounding.Episode{Trace: trace.Trace, Features: rows[:len(trace.Signals)]}, key: replayKey{Seed: trace.Seed}}
+		if t.sampler != nil {
+			drawn, err := t.drawTask(trace.Seed)
+			if err != nil {
+				return err
+			}
+			r.Machine = drawn.Probabilistic
+		}
+		t.store(r)
 		rows = rows[len(trace.Signals):]
 	}
 	return file.Err()
@@ -189,7 +206,9 @@ func (w *Worker) replay(ctx context.Context, keys []replayKey) error {
 		if key.Task < 0 || key.Task >= len(w.agent.Machines) {
 			return damaged(fmt.Errorf("there is no task %d", key.Task))
 		}
-		w.open(slot, key.Task, key.Seed)
+		if err := w.open(slot, key.Task, key.Seed); err != nil {
+			return err
+		}
 	}
 	for step := 0; len(w.starts)+len(w.moves) > 0; step++ {
 		moves, err := w.step()

@@ -11,16 +11,16 @@ import (
 )
 
 // uses says which aids a trainer's workers apply on each step.
-type uses struct{ correction, shaping, failureSchedule, earlyCuts bool }
+type uses struct{ correction, shaping, failureSchedule, earlyCuts, subgoals bool }
 
 func usesOf(s Settings) uses {
-	return uses{s.Uses(aids.Correction), s.Uses(aids.Shaping), s.Uses(aids.FailureSchedule), s.Uses(aids.EarlyCuts)}
+	return uses{s.Uses(aids.Correction), s.Uses(aids.Shaping), s.Uses(aids.FailureSchedule), s.Uses(aids.EarlyCuts), s.Uses(aids.Subgoals)}
 }
 
 // result takes a step into its episode's belief, and returns what the policy is to make of it.
 func (w *Worker) result(move envs.Move) rl.Result {
 	e, state, t := &w.episodes[move.Slot], &w.states[move.Slot], w.trainer
-	task, progress, step := w.agent.tasks[e.Task], w.agent.progress[e.Task], len(e.Signals)-1
+	task, progress, step := state.goal, state.progress, len(e.Signals)-1
 
 	// The policy learns from the machine's rewards, whatever the environment has made of them.
 	w.fits = vec.Resize(w.fits, len(task.Probabilistic.Signals))
@@ -28,7 +28,7 @@ func (w *Worker) result(move envs.Move) rl.Result {
 	e.Excess += move.Reward - paid
 	reward := paid / task.Scale
 
-	from, potential := vec.Argmax(state.belief), progress.Potential(state.belief)
+	from, potential, share := vec.Argmax(state.belief), progress.Potential(state.belief), progress.Share(state.belief)
 	if t.uses.correction {
 		task.Probabilistic.Fits(w.fits, e.Signals[step], step)
 		e.NLL -= math.Log(max(w.advance(move.Slot, w.fits), math.SmallestNonzeroFloat64))
@@ -43,7 +43,14 @@ func (w *Worker) result(move envs.Move) rl.Result {
 		// A fall costs what a dead state would.
 		outcome, reward = automaton.Failure, reward-1-progress.Share(state.belief)
 	}
-	if outcome == automaton.Failure && reward < 0 && t.uses.failureSchedule {
+	lost, lastOfSubgoal := outcome == automaton.Failure, false
+	if t.uses.subgoals && lost {
+		reward = -1
+	} else if t.uses.subgoals {
+		reward, lastOfSubgoal = progress.Subgoal(share, progress.Share(state.belief))
+		lost = lastOfSubgoal && reward < 0
+	}
+	if lost && reward < 0 && t.uses.failureSchedule {
 		reward *= t.statistics.Mastery.FailureWeight(w.agent.Settings.FailureWeight)
 	}
 	e.Ended = e.Step(reward) || e.Ended
@@ -66,8 +73,12 @@ func (w *Worker) result(move envs.Move) rl.Result {
 	if e.Ended {
 		w.finish(move, achieved || e.Laps > 0 && !move.Terminated)
 	}
+	if t.counts.Active() && !t.teacher.Trusted() {
+		visit := aids.Visit{Projection: t.counts.Project(w.encoded[move.Slot]), Stage: w.stage(move.Slot)*len(w.agent.Machines) + e.Task}
+		reward, w.visits = reward+t.counts.Bonus(visit), append(w.visits, visit)
+	}
 	return rl.Result{
-		Reward: float32(reward), Imitation: t.teacher.Target(at, w.agent.Settings.Advice),
+		Reward: float32(reward), Boundary: lastOfSubgoal, Imitation: t.teacher.Target(at, w.agent.Settings.Advice),
 		Terminated: move.Terminated, Truncated: e.Ended && !move.Terminated,
 	}
 }
@@ -89,7 +100,7 @@ func (w *Worker) finish(move envs.Move, achieved bool) {
 	e := &w.episodes[move.Slot]
 	truth := judge(w.agent, w.truth.Truth(move.Slot), e.Trace)
 	success := truth.Success
-	if m := w.agent.Machines[e.Task]; !move.Terminated && !move.Truncated && !endsAtAcceptance(m) {
+	if m := w.states[move.Slot].goal.Machine; !move.Terminated && !move.Truncated && !endsAtAcceptance(m) {
 		// It was cut short, so it counts as it stands.
 		success = truth.Laps > 0 || truth.State == envs.Unknown && achieved || truth.State != envs.Unknown && m.Accepting(truth.State)
 	}

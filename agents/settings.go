@@ -7,6 +7,7 @@ import (
 
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/induce"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/rl"
 )
@@ -23,6 +24,11 @@ type Settings struct {
 	// Until is the success rate at which to stop. If it and Steps are both 0, training
 	// stops when success reaches [DefaultGoal] and the grounder has settled.
 	Until float64 `toml:"until" json:"until"`
+
+	// Sample names a [tasks.Sampler] that draws a new task for each training episode, paid by SampleReward. The agent's
+	// machines are then its [Examples], and its policy can play other tasks: see [Agent.WithTasks].
+	Sample       string           `toml:"sample" json:"sample,omitempty"`
+	SampleReward automaton.Reward `toml:"-" json:"sample_reward,omitempty"`
 
 	// EvalEvery is the number of steps between the evaluations that draw the learning curves. 0 spaces them by their cost, and −1 makes none.
 	EvalEvery int `toml:"eval_every" json:"eval_every,omitempty"`
@@ -95,6 +101,20 @@ func DefaultSettings(agent, algo string) Settings {
 	return s
 }
 
+// SampledSettings is DefaultSettings for training on the tasks of a sampler, unless that is "". One policy
+// must then learn many goals, near and far, which takes a longer view and steadier updates.
+func SampledSettings(agent, algo, sampler string) Settings {
+	s := DefaultSettings(agent, algo)
+	if s.Sample = sampler; sampler == "" {
+		return s
+	}
+	s.Gamma, s.LearningRate, s.FailureWeight = 0.98, 1e-3, 0.05
+	if s.Algo == rl.PPO {
+		s.Rollout, s.Epochs = 32, 3
+	}
+	return s
+}
+
 // Check returns an error that names the first setting out of range.
 func (s Settings) Check() error {
 	if err := kindRegistry.check(s.Agent); err != nil {
@@ -106,7 +126,7 @@ func (s Settings) Check() error {
 		}
 	}
 	return cmp.Or(
-		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.Settings.Check(), s.checkMethods(), s.checkAids(),
+		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.Settings.Check(), s.checkMethods(), s.checkAids(), s.checkSample(),
 		rl.CheckRange("eval_every", s.EvalEvery, -1, 1e12),
 		rl.CheckRange("steps", s.Steps, 0, 1e12), rl.CheckRange("until", s.Until, 0, 1),
 		rl.CheckRange("features", s.Features, 0, 1024), rl.CheckRange("hidden", s.Hidden, 1, 4096),
@@ -152,8 +172,10 @@ func (s Settings) Uses(aid string) bool {
 		// They come from the belief, so they would give a memory to a baseline that is to have none, or its own.
 		return kind.Tracker != nil && kind.Policy == nil
 	case aids.Teacher:
-		return kind.Policy == nil && s.Advice > 0
-	case aids.FailureSchedule, aids.Annealing:
+		return kind.Policy == nil && s.Advice > 0 && s.Sample == ""
+	case aids.Subgoals:
+		return s.Sample != ""
+	case aids.FailureSchedule, aids.Annealing, aids.Novelty:
 		return kind.Policy == nil
 	}
 	return true
@@ -181,12 +203,12 @@ func (s Settings) Upgrade(format int) Settings {
 	if format > 1 {
 		return s
 	}
-	// Version 1 gave no shaping to these baselines, and restarted only under the plain likelihood.
-	s.Preset, s.Without = Presets()[0], nil
+	// Version 1 paid for no novelty, gave no shaping to these baselines, and restarted only under the plain likelihood.
+	s.Preset, s.Without = Presets()[0], []string{aids.Novelty}
 	if s.Agent == "lstm" || s.Agent == "reactive" || s.Agent == "qrm" {
-		s.Without = []string{aids.Shaping}
+		s.Without = append(s.Without, aids.Shaping)
 	} else if s.Loss != defaultLoss || slices.ContainsFunc(s.methods(), func(m namedMethod) bool { return m.Soft }) {
-		s.Without = []string{aids.Restarts}
+		s.Without = append(s.Without, aids.Restarts)
 	}
 	return s
 }

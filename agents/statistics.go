@@ -64,7 +64,8 @@ func (s *statistics) add(outcomes []outcome) {
 	s.Recent = slices.Delete(s.Recent, 0, max(len(s.Recent)-recentEpisodes, 0))
 }
 
-func (s *statistics) endRound(steps int) {
+// endRound returns the share of the recent episodes whose rewards tell of success.
+func (s *statistics) endRound(steps int) float64 {
 	var achieved, laps vec.Mean
 	for _, o := range s.Recent {
 		achieved.Count(o.Achieved)
@@ -74,11 +75,12 @@ func (s *statistics) endRound(steps int) {
 	if laps.Value() > (1+lapGain)*s.BestLapRate {
 		s.BestLapRate, s.BestLapStep = laps.Value(), steps
 	}
+	return achieved.Value()
 }
 
 func (t *Trainer) progress(losses rl.Losses, curve *CurvePoint) Progress {
 	p := Progress{Steps: t.agent.Steps, Episodes: t.statistics.Episodes, Losses: losses, Curve: curve}
-	rates := make([]vec.Mean, len(t.agent.Machines))
+	rates := make([]vec.Mean, t.agent.groups())
 	var total, length, nll vec.Mean
 	for _, o := range t.statistics.Recent {
 		rates[o.Task].Count(o.Success)

@@ -10,6 +10,7 @@ import (
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/rl"
+	"github.com/nrm/nrm/tasks"
 )
 
 // Trainer trains an Agent in one environment. Close it when done.
@@ -20,7 +21,9 @@ type Trainer struct {
 	learner   Learner
 	grounding *grounding.Trainer // Nil with no grounder.
 	records   map[*grounding.Episode]*record
+	sampler   *tasks.Sampler // Nil unless each episode has a new task.
 	teacher   *aids.RMax
+	counts    *aids.Counts  // Nil without the novelty aid.
 	rewards   *rewardFitter // Nil unless the environment pays its own, and the machines are known.
 	induction *induction    // Nil unless the agent learns its machines.
 	evaluator *evaluator    // Nil until the first evaluation.
@@ -61,9 +64,11 @@ func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
 
 // gather takes what the workers have collected, and fits to it what the agent is not told: the rewards' model, or the machines.
 func (t *Trainer) gather() error {
+	var visits []aids.Visit
 	t.transitions = t.transitions[:0]
 	for _, w := range t.workers {
 		t.agent.Steps, t.transitions = t.agent.Steps+w.steps, append(t.transitions, w.transitions...)
+		visits, w.visits = append(visits, w.visits...), w.visits[:0]
 		t.statistics.add(w.outcomes)
 		for _, r := range w.finished {
 			if t.rewards != nil {
@@ -73,7 +78,9 @@ func (t *Trainer) gather() error {
 		}
 		w.steps, w.transitions, w.outcomes, w.finished = 0, w.transitions[:0], w.outcomes[:0], nil
 	}
-	t.statistics.endRound(t.agent.Steps)
+	if achieved := t.statistics.endRound(t.agent.Steps); t.counts != nil {
+		t.counts.Learn(visits, t.agent.Steps, achieved)
+	}
 	if t.induction != nil {
 		return t.induction.revise(t)
 	} else if t.rewards == nil {

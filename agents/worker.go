@@ -24,6 +24,7 @@ type Worker struct {
 	// These hold what has happened since the trainer last took it.
 	steps       int
 	transitions []aids.Transition
+	visits      []aids.Visit
 	finished    []*record
 	outcomes    []outcome
 }
@@ -63,20 +64,29 @@ type episodeState struct {
 }
 
 // begin asks for the shard's next episode in a slot.
-func (w *Worker) begin(slot int) {
+func (w *Worker) begin(slot int) error {
 	rng := seeds.Episodes.Rand(w.agent.Settings.Seed, uint64(w.shard)<<40|uint64(w.begun))
 	w.begun++
-	w.open(slot, rng.IntN(len(w.agent.Machines)), seeds.ForTraining(rng))
+	err := w.open(slot, rng.IntN(w.agent.groups()), seeds.ForTraining(rng))
 	if w.trainer.uses.earlyCuts {
 		w.episodes[slot].Cut = aids.NewCut(rng)
 	}
+	return err
 }
 
-func (w *Worker) open(slot, task int, seed uint64) {
+func (w *Worker) open(slot, task int, seed uint64) error {
 	r := &record{key: replayKey{Task: task, Seed: seed}}
 	r.Task = task
 	w.episodes[slot] = liveEpisode{record: r}
-	w.start(slot, task, seed)
+	if w.start(slot, task, seed); w.trainer.sampler == nil {
+		return nil
+	}
+	drawn, err := w.trainer.drawTask(seed)
+	if err == nil {
+		r.Machine, w.starts[len(w.starts)-1].Machine = drawn.Probabilistic, drawn.Machine
+		w.resetTo(slot, task, drawn, aids.NewProgress(drawn))
+	}
+	return err
 }
 
 // Step implements rl.Env.
@@ -84,7 +94,9 @@ func (w *Worker) Step(actions []float32, results []rl.Result) error {
 	for slot := range w.episodes {
 		e := &w.episodes[slot]
 		if e.Ended {
-			w.begin(slot)
+			if err := w.begin(slot); err != nil {
+				return err
+			}
 			continue
 		}
 		if len(e.Signals) == 0 {
@@ -137,14 +149,18 @@ func (w *Worker) note(move envs.Move) {
 	e.Features = append(e.Features, features)
 }
 
-// teacherState returns where a slot's episode is now. Its stage is the likeliest state or, with no belief, the reward earned so far.
+// teacherState returns where a slot's episode is now.
 func (w *Worker) teacherState(slot int) aids.State {
 	if w.trainer.teacher.Closed() {
 		return aids.State{}
 	}
-	here := w.state(slot)
+	return aids.State{Frame: aids.Hash(w.observations[slot]), Task: w.episodes[slot].Task, Stage: w.stage(slot)}
+}
+
+// stage returns the likeliest state of a slot's episode or, with no belief, the reward earned so far.
+func (w *Worker) stage(slot int) int {
 	if e := &w.episodes[slot]; w.states[slot].belief == nil {
-		here.Stage = int(math.Round(e.Return - e.Excess))
+		return int(math.Round(e.Return - e.Excess))
 	}
-	return here
+	return vec.Argmax(w.states[slot].belief)
 }

@@ -55,7 +55,7 @@ func (m *Machine) WithEnd(end End) (*Machine, error) {
 
 // Terminal reports whether an episode terminates on entering state q.
 func (m *Machine) Terminal(q int) bool {
-	return m.Outcomes[q] == Failure || m.Outcomes[q] == Success && m.End != EndHorizon
+	return m.Outcomes[q] == Failure || m.Outcomes[q] == Success && m.End != EndHorizon && m.Starts == nil
 }
 
 // Accepting reports whether the task is done in state q. Under EndHorizon, an episode that is cut there succeeds.

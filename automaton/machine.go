@@ -59,6 +59,8 @@ type Machine struct {
 	End End `json:"end,omitempty"`
 	// Laps marks the transitions that count a lap, laid out as Next is. It is nil but under EndRepeat.
 	Laps []bool `json:"laps,omitempty"`
+	// Starts holds the first state of each part of a [Conjunction]. It is nil in any other machine.
+	Starts []int `json:"starts,omitempty"`
 }
 
 // NewMachine returns the reward machine of a DFA. It shares the DFA's table.
@@ -119,6 +121,9 @@ func (m *Machine) Check() error {
 	}
 	if m.End == EndRepeat && len(m.Laps) != len(m.Next) || m.End != EndRepeat && m.Laps != nil {
 		return errors.New("a machine's laps do not fit its end")
+	}
+	if m.Starts != nil && (len(m.Starts) < 2 || m.Starts[0] != 0 || !slices.IsSorted(m.Starts) || slices.Max(m.Starts) >= m.States() || m.End != "") {
+		return errors.New("a conjunction's parts do not fit its states")
 	}
 	return m.End.Check()
 }

@@ -1,6 +1,7 @@
 package envs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -68,7 +69,10 @@ func (b *batch) Reset(starts []Start) error {
 		if !b.fits(start.Slot, start.Obs) {
 			return b.misfit(start.Slot, start.Obs)
 		}
-		b.slots[start.Slot].start(machines[start.Task])
+		if start.Machine != nil && !slices.Equal(start.Machine.Symbols, machines[0].Symbols) {
+			return fmt.Errorf("a task over %v, among tasks over %v", start.Machine.Symbols, machines[0].Symbols)
+		}
+		b.slots[start.Slot].start(cmp.Or(start.Machine, machines[start.Task]))
 	}
 	if len(starts) == 0 {
 		return nil

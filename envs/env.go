@@ -7,7 +7,10 @@
 // Symbols and machine states come only through an [Inspector].
 package envs
 
-import "github.com/nrm/nrm/envs/grid"
+import (
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs/grid"
+)
 
 // HeldOut is the bit of a seed that is set in evaluation and diagnosis, and clear in training and for labels. An episode or a
 // probe with it shows only what its world holds out, such as a data set's test images, and one without it shows none of that.
@@ -18,6 +21,8 @@ type Start struct {
 	Slot int
 	// Task is the number of the reward machine that pays in this episode.
 	Task int
+	// Machine, if not nil, pays in place of that one. It must have the same alphabet.
+	Machine *automaton.Machine
 	// Seed and the actions taken decide everything in the episode, noise included, if the Source is [Deterministic].
 	Seed uint64
 	// Obs, of Spec.Size bytes, is filled with the first observation. Nil skips it.

@@ -69,6 +69,9 @@ func (g *Game) World() *World { return g.grid }
 
 // Fewest returns the fewest steps to success in the episode with this seed: see [grid.Planner.Fewest].
 func (g *Game) Fewest(task int, seed uint64) (steps int, ok bool) {
+	if g.machines[task].Starts != nil {
+		return 0, false // A search would need the product.
+	}
 	return g.planner.Fewest(task, seed)
 }
 

@@ -18,10 +18,15 @@ type progress struct {
 	terminated, stopped, failed, truncated bool
 	// states is where the machine may be, if only rewards tell. It is empty once a reward has fitted no transition.
 	states candidates
+	// parts holds the state of each part of a conjunction.
+	parts []int
 }
 
 func (p *progress) start(m *automaton.Machine) {
 	*p = progress{machine: m, truth: Truth{Symbol: Unknown}, states: append(p.states[:0], 0)}
+	if m != nil && m.Starts != nil {
+		p.parts, p.truth.State = slices.Clone(m.Starts), Unknown
+	}
 }
 
 func (p *progress) ended() bool { return p.terminated || p.truncated }
@@ -59,6 +64,10 @@ func (p *product) follow(episode *progress, result *Result) (reward float64, err
 // read takes the step that reads a symbol.
 func (p *progress) read(symbol int) (reward float64, outcome automaton.Outcome) {
 	m := p.machine
+	if p.parts != nil {
+		p.truth.Symbol = symbol
+		return m.StepParts(p.parts, symbol)
+	}
 	transition := p.truth.State*len(m.Symbols) + symbol
 	p.truth.Symbol, p.truth.State = symbol, int(m.Next[transition])
 	if m.Laps != nil && m.Laps[transition] {

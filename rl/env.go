@@ -32,6 +32,8 @@ type Result struct {
 	Terminated bool
 	// Truncated cuts short an episode that could have earned more.
 	Truncated bool
+	// Boundary says that nothing earned after this step counts towards it, though its episode may go on.
+	Boundary bool
 }
 
 // Ended reports whether the step was the last of its episode.

@@ -82,7 +82,7 @@ func (r *rollout) collect(ctx context.Context, length int, rng *rand.Rand) error
 // estimateAdvantages applies generalised advantage estimation (Schulman et al., 2016).
 //
 // A step bootstraps from the value of the observation after it unless it
-// terminated: so a truncated episode bootstraps from its last observation, and
+// terminated or is a boundary: so a truncated episode bootstraps from its last observation, and
 // the rollout's last step from the row beyond it. No sum crosses an episode's end.
 func estimateAdvantages(steps []step, slots int, gamma, lambda float32) {
 	for i := len(steps) - slots - 1; i >= 0; i-- {
@@ -91,10 +91,10 @@ func estimateAdvantages(steps []step, slots int, gamma, lambda float32) {
 			continue
 		}
 		now.advantage = now.Reward - now.value
-		if !now.Terminated {
+		if !now.Terminated && !now.Boundary {
 			now.advantage += gamma * next.value
 		}
-		if !now.Ended() {
+		if !now.Ended() && !now.Boundary {
 			now.advantage += gamma * lambda * next.advantage
 		}
 	}

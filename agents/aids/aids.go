@@ -28,11 +28,15 @@ const (
 	Strata = "strata"
 	// EmptyBias starts the grounder out favouring the empty symbol.
 	EmptyBias = "empty-bias"
+	// Novelty pays for frames that have seldom been seen, while hardly any episode succeeds: see [Counts].
+	Novelty = "novelty"
+	// Subgoals trains a policy for sampled tasks on one subgoal at a time: see [Progress.Subgoal].
+	Subgoals = "subgoals"
 )
 
 // Names lists the aids.
 func Names() []string {
-	return []string{Correction, Running, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Restarts, Strata, EmptyBias}
+	return []string{Correction, Running, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Restarts, Strata, EmptyBias, Novelty, Subgoals}
 }
 
 // EmptyLogit is the head start that EmptyBias gives. Most steps read nothing, and a grounder that starts out knowing so has less to unlearn.

@@ -1,6 +1,7 @@
 package aids
 
 import (
+	"math"
 	"slices"
 
 	"github.com/nrm/nrm/agents/belief"
@@ -15,6 +16,8 @@ type Progress struct {
 	// helping and harming list, for each state, the symbols that would gain something there and those that would lose something.
 	helping, harming [][]int32
 	canLap           []bool
+	// farthest is the most steps from any state to success.
+	farthest float64
 }
 
 // NewProgress works it out from the task's machine.
@@ -22,10 +25,10 @@ func NewProgress(task *belief.Task) *Progress {
 	m, n := task.Machine, task.Machine.States()
 	p := &Progress{share: make([]float64, n), potential: make([]float64, n), helping: make([][]int32, n), harming: make([][]int32, n), canLap: make([]bool, n)}
 	distances := m.StepsToSuccess()
-	farthest := float64(max(slices.Max(distances), 1))
+	p.farthest = float64(max(slices.Max(distances), 1))
 	for q, distance := range distances {
 		if distance != automaton.Unreachable {
-			p.share[q] = 1 - float64(distance)/farthest
+			p.share[q] = 1 - float64(distance)/p.farthest
 		}
 		if m.HandWritten() {
 			p.potential[q] = p.share[q]
@@ -77,6 +80,14 @@ func (p *Progress) Potentials() []float64 { return p.potential }
 // Shapes reports whether any state has a Potential.
 func (p *Progress) Shapes() bool {
 	return slices.Max(p.potential) > vec.Negligible || slices.Min(p.potential) < -vec.Negligible
+}
+
+// Subgoal returns what a step is worth to a policy that does one subgoal at a time, given the Share before it and after it:
+// 1 for a step nearer to success, −1 for one farther from it, and in between as far as the belief is unsure.
+// Past a step that is more likely one of these than not, the policy's value does not bootstrap, so it depends on no later subgoal.
+func (p *Progress) Subgoal(before, after float64) (reward float64, last bool) {
+	reward = min(max((after-before)*p.farthest, -1), 1)
+	return reward, math.Abs(reward) > 0.5
 }
 
 // CanLap reports whether some symbol counts a lap in a state.

@@ -44,7 +44,7 @@ func NewHypothesisFilter(task *Task, hypotheses []Hypothesis) *HypothesisFilter 
 		Readings: vec.Matrix(len(hypotheses), k), beliefs: vec.Matrix(len(hypotheses), states),
 	}
 	for _, belief := range f.beliefs {
-		belief[0] = 1
+		task.Start(belief)
 	}
 	return f
 }

@@ -25,11 +25,32 @@ func NewTask(m *automaton.Machine) *Task {
 	return t
 }
 
+// Start writes the belief before the first step. In a conjunction each part has an equal share of it.
+func (t *Task) Start(belief []float64) {
+	clear(belief)
+	belief[0] = 1
+	for _, q := range t.Machine.Starts {
+		belief[q] = 1 / float64(len(t.Machine.Starts))
+	}
+}
+
 // AssumeRunning conditions a belief on what any agent knows when it is asked to act: that the episode goes on.
 func (t *Task) AssumeRunning(belief []float64) {
+	starts, end := t.Machine.Starts, len(belief)
+	if starts == nil {
+		t.assumeRunning(belief, 0, 1)
+	}
+	for _, start := range slices.Backward(starts) {
+		t.assumeRunning(belief[start:end], start, 1/float64(len(starts)))
+		end = start
+	}
+}
+
+// assumeRunning takes the belief in the states from first on, which has a total.
+func (t *Task) assumeRunning(belief []float64, first int, total float64) {
 	running := 0.0
 	for q, mass := range belief {
-		if !t.Machine.Terminal(q) {
+		if !t.Machine.Terminal(first + q) {
 			running += mass
 		}
 	}
@@ -37,8 +58,8 @@ func (t *Task) AssumeRunning(belief []float64) {
 		return
 	}
 	for q := range belief {
-		belief[q] /= running
-		if t.Machine.Terminal(q) {
+		belief[q] /= running / total
+		if t.Machine.Terminal(first + q) {
 			belief[q] = 0
 		}
 	}

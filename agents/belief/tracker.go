@@ -39,10 +39,18 @@ type Oracle struct {
 }
 
 // Advance implements Tracker.
-func (o Oracle) Advance(next []float64, _ Step) float64 {
+func (o Oracle) Advance(next []float64, s Step) float64 {
 	clear(next)
-	if q := o.Truth.Truth(o.Slot).State; q != envs.Unknown {
-		next[q] = 1
+	truth := o.Truth.Truth(o.Slot)
+	if truth.State != envs.Unknown {
+		next[truth.State] = 1
+		return 1
+	}
+	// The parts of a conjunction have a state each.
+	for q, mass := range s.Belief {
+		if truth.Symbol != envs.Unknown {
+			next[s.Task.Machine.Step(q, truth.Symbol)] += mass
+		}
 	}
 	return 1
 }

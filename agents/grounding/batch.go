@@ -1,6 +1,7 @@
 package grounding
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -83,7 +84,7 @@ func (b *Batch) draw(from *Buffer, machines []*automaton.Probabilistic, rng *ran
 			missed++
 			continue
 		}
-		b.Episodes = append(b.Episodes, &Sequence{Episode: e, Machine: machines[e.Task], Signals: e.Signals})
+		b.Episodes = append(b.Episodes, &Sequence{Episode: e, Machine: cmp.Or(e.Machine, machines[e.Task]), Signals: e.Signals})
 		b.Features = append(b.Features, e.Features...)
 	}
 	b.read(b.reader)

@@ -12,6 +12,8 @@ import (
 type Episode struct {
 	automaton.Trace
 	Features [][]float32
+	// Machine, if not nil, is that of a task of the episode's own, in place of the Trainer's.
+	Machine *automaton.Probabilistic
 
 	paid []bool
 }

@@ -1,6 +1,7 @@
 package grounding
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -60,7 +61,9 @@ func NewTrainer(machines []*automaton.Probabilistic, losses []NewLoss, settings 
 }
 
 // Add puts an episode in the Buffer, and returns those that it leaves no room for.
-func (t *Trainer) Add(e *Episode) (dropped []*Episode) { return t.Buffer.Add(e, t.Machines[e.Task]) }
+func (t *Trainer) Add(e *Episode) (dropped []*Episode) {
+	return t.Buffer.Add(e, cmp.Or(e.Machine, t.Machines[e.Task]))
+}
 
 // Learn takes one round's gradient steps. The members of an ensemble start one after
 // another, since each must differ from groundings that have already taken shape.

@@ -29,6 +29,8 @@ const (
 	Pool
 	Induction
 	RandomPlay
+	Tasks
+	Novelty
 )
 
 // Rand returns the index-th generator of the stream.

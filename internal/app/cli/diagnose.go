@@ -3,6 +3,10 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +28,7 @@ type diagnoseFlags struct {
 func newDiagnose() *cobra.Command {
 	var f diagnoseFlags
 	cmd := &cobra.Command{
-		Use:     "diagnose RUN...",
+		Use:     "diagnose RUN [RUN...|TASK...]",
 		GroupID: groupAgents,
 		Short:   "Tell which symbols an agent takes for which",
 		Long: `Show the grounder fresh frames of every symbol, and judge what it has learned:
@@ -33,25 +37,35 @@ context; or unlearned. For an agent that learns its machine (flnrm), tell
 whether that is the true task or a joint shortcut.
 
 Given several runs, show them the same frames and tell where they disagree.
-That needs no labels, so it works in an environment that tells only rewards.`,
+That needs no labels, so it works in an environment that tells only rewards.
+
+` + otherTasksHelp,
 		Example: `  nrm diagnose runs/first
   nrm diagnose runs/first --out confusion.png
   nrm diagnose runs/first --mixture
   nrm diagnose runs/first runs/second runs/third`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 1 {
+			if slices.ContainsFunc(args[1:], namesFolder) {
 				return f.compare(cmd, args)
 			}
+			f.other.args = args[1:]
 			return f.diagnose(cmd, args[0])
 		},
 	}
 	f.bind(cmd)
+	f.other.bind(cmd)
 	f.out.bind(cmd, "draw the confusion matrix in a PNG `FILE`")
 	cmd.Flags().IntVar(&f.frames, "frames", agents.DiagnosisFrames, "the number of frames of each symbol")
 	bindMixture(cmd, &f.mixture)
 	cobra.CheckErr(cmd.MarkFlagFilename("out", "png"))
 	return cmd
+}
+
+// namesFolder reports whether an argument is a folder, or a path at which there is nothing, and so no task.
+func namesFolder(arg string) bool {
+	info, err := os.Stat(arg)
+	return err == nil && info.IsDir() || err != nil && filepath.Dir(arg) != "." && !strings.ContainsAny(arg, " (")
 }
 
 func bindMixture(cmd *cobra.Command, mixture *bool) {
@@ -110,7 +124,7 @@ type compareOutput struct {
 }
 
 func (f *diagnoseFlags) compare(cmd *cobra.Command, dirs []string) error {
-	for _, name := range []string{"out", "frames", "mixture"} {
+	for _, name := range []string{"out", "frames", "mixture", "file", "sample", "end"} {
 		if cmd.Flag(name).Changed {
 			return fmt.Errorf("--%s is for the diagnosis of one run", name)
 		}

@@ -17,15 +17,20 @@ func newEval() *cobra.Command {
 	var episodes int
 	var mixture bool
 	cmd := &cobra.Command{
-		Use:     "eval RUN",
+		Use:     "eval RUN [TASK...]",
 		GroupID: groupAgents,
 		Short:   "Measure a trained agent on fresh episodes",
 		Long: `Play fresh episodes in which the agent gets observations alone: no rewards, no
-symbols, and layouts from seeds that training never uses.`,
+symbols, and layouts from seeds that training never uses.
+
+` + otherTasksHelp,
 		Example: `  nrm eval runs/first
+  nrm eval runs/letters 'F(a & (!b U c)) & F d'
+  nrm eval runs/letters --sample order:conjuncts=12
   nrm eval runs/first --episodes 10000 --seed 7 --json`,
-		Args: cobra.ExactArgs(1),
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			f.other.args, f.other.Factored = args[1:], true
 			t, err := f.open(cmd.Context(), args[0])
 			if err == nil && mixture {
 				err = t.agent.Mix()
@@ -41,6 +46,7 @@ symbols, and layouts from seeds that training never uses.`,
 		},
 	}
 	f.bind(cmd)
+	f.other.bind(cmd)
 	cmd.Flags().IntVar(&episodes, "episodes", agents.ConfirmEpisodes, "the number of episodes of each task")
 	bindMixture(cmd, &mixture)
 	return cmd
@@ -48,7 +54,7 @@ symbols, and layouts from seeds that training never uses.`,
 
 func printEvaluation(w io.Writer, r *run.Run, e agents.Evaluation) {
 	lines := []string{fmt.Sprintf("%.1f%% of %s fresh episodes", 100*e.Success, thousands(e.Episodes))}
-	if len(r.Tasks) > 1 {
+	if len(e.TaskSuccess) > 1 {
 		lines[0] += " of the hardest task"
 		for i, task := range r.Tasks {
 			lines = append(lines, fmt.Sprintf("  %5.1f%%  %s", 100*e.TaskSuccess[i], task.Name))

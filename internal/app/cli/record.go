@@ -62,19 +62,24 @@ type recordedEpisode struct {
 func newRecord() *cobra.Command {
 	f := recordFlags{size: sizeFlag{image.Pt(picture.Width, picture.Height)}}
 	cmd := &cobra.Command{
-		Use:     "record RUN|REPLAY --out FILE",
+		Use:     "record RUN|REPLAY [TASK...] --out FILE",
 		GroupID: groupAgents,
 		Short:   "Save episodes as a replay, a GIF or a PNG, with no display",
 		Long: `Record saves what watch shows. The name given to --out chooses the kind of file:
 
   .replay  episodes that watch can show again, without the run
   .gif     an animation of every step
-  .png     one step: by default a telling one, such as a misread symbol`,
+  .png     one step: by default a telling one, such as a misread symbol
+
+` + otherTasksHelp,
 		Example: `  nrm record runs/first --out first.replay --episodes 10
   nrm record first.replay --out first.gif --episode 4
   nrm record runs/first --out figure.png --step 5 --size 1920x1080`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.record(cmd, args[0]) },
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.other.args = args[1:]
+			return f.record(cmd, args[0])
+		},
 	}
 	f.bind(cmd)
 	f.out.bind(cmd, "the `FILE` to write: a .replay, .gif or .png")

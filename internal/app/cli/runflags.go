@@ -14,6 +14,8 @@ import (
 type runFlags struct {
 	world worldFlag
 	seed  uint64
+	// other is bound only by the commands that play episodes.
+	other otherTaskFlags
 }
 
 // bind adds the flags to a command, and completes its arguments as folders.
@@ -34,7 +36,7 @@ type trained struct {
 }
 
 func (f *runFlags) open(ctx context.Context, dir string) (t trained, err error) {
-	if t.Run, err = run.Open(dir); err != nil {
+	if t.Run, err = f.other.open(dir, f.seed); err != nil {
 		return t, err
 	}
 	if t.agent, err = t.Agent(); err != nil {

@@ -9,12 +9,14 @@ import (
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/rl"
+	"github.com/nrm/nrm/tasks"
 )
 
 // settingsFlags returns a flag for each setting, which writes to s and defaults to what s holds.
 func settingsFlags(s *agents.Settings) *pflag.FlagSet {
 	f := pflag.NewFlagSet("settings", pflag.ContinueOnError)
 	f.SortFlags = false
+	f.StringVar(&s.Sample, "sample", s.Sample, "draw a new task for each episode, from a `SAMPLER`: "+sampleHelp())
 	f.StringVar(&s.Agent, "agent", s.Agent, "the `KIND` of agent: "+strings.Join(agents.Kinds(), ", "))
 	f.StringVar(&s.Algo, "algo", s.Algo, "the `ALGORITHM` that trains the policy: "+strings.Join(rl.Algorithms, ", "))
 	f.StringVar(&s.Network, "network", s.Network, "the `NETWORK` that reads pixels: "+strings.Join(agents.Networks(), ", "))
@@ -55,11 +57,16 @@ func settingsFlags(s *agents.Settings) *pflag.FlagSet {
 	return f
 }
 
+func sampleHelp() string {
+	return strings.Join(tasks.Samplers(), ", ") + "; parameters go as in order:depth=1-3,conjuncts=2"
+}
+
 // bindSettings adds the settings' flags to a command. The function that it returns
-// gives the defaults for the chosen agent and algorithm, changed by the flags given.
+// gives the defaults for the chosen agent, algorithm and sampler, changed by the flags given.
 func bindSettings(cmd *cobra.Command) func() (agents.Settings, error) {
 	given := agents.DefaultSettings("", "")
 	cmd.Flags().AddFlagSet(settingsFlags(&given))
+	completeFrom(cmd, "sample", tasks.Samplers())
 	completeFrom(cmd, "agent", agents.Kinds())
 	completeFrom(cmd, "algo", rl.Algorithms)
 	completeFrom(cmd, "network", agents.Networks())
@@ -69,7 +76,7 @@ func bindSettings(cmd *cobra.Command) func() (agents.Settings, error) {
 	completeFrom(cmd, "loss", agents.Losses())
 	completeFrom(cmd, "mitigate", agents.Mitigations())
 	return func() (s agents.Settings, err error) {
-		s = agents.DefaultSettings(given.Agent, given.Algo)
+		s = agents.SampledSettings(given.Agent, given.Algo, given.Sample)
 		settingsFlags(&s).VisitAll(func(f *pflag.Flag) {
 			if typed := cmd.Flags().Lookup(f.Name); typed.Changed && err == nil {
 				err = f.Value.Set(typed.Value.String())

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/replays"
 )
 
@@ -17,6 +17,7 @@ type showFlags struct{ runFlags }
 func (f *showFlags) bind(cmd *cobra.Command) {
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"replay"}, cobra.ShellCompDirectiveFilterFileExt)
 	f.runFlags.bind(cmd)
+	f.other.bind(cmd)
 }
 
 // show is the episodes of a run or of a replay.
@@ -42,6 +43,9 @@ func (f *showFlags) open(ctx context.Context, cmd *cobra.Command, path string, f
 			return show{}, fmt.Errorf("--%s is for a run: a replay holds episodes that are already played", name)
 		}
 	}
+	if f.other.given() {
+		return show{}, errors.New("tasks are for a run: a replay holds episodes that are already played")
+	}
 	r, err := replays.ReadFile(path)
 	if err != nil {
 		return show{}, err
@@ -50,7 +54,7 @@ func (f *showFlags) open(ctx context.Context, cmd *cobra.Command, path string, f
 }
 
 func (f *showFlags) openRun(ctx context.Context, dir string, follow bool) (show, error) {
-	r, err := run.Open(dir)
+	r, err := f.other.open(dir, f.seed)
 	if err != nil {
 		return show{}, err
 	}

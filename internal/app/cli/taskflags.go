@@ -24,15 +24,20 @@ type taskFlags struct {
 
 // bind adds the flags to a command, and completes its arguments as tasks.
 func (f *taskFlags) bind(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files, "file", "f", nil, "read tasks from a `FILE` of formulas, a machine, an automaton or a Declare model")
-	flags.StringVar(&f.dialect, "dialect", ltlf.Default.String(), "the `SYNTAX` of formulas: "+strings.Join(ltlf.DialectNames(), ", "))
-	flags.StringSliceVar(&f.symbols, "symbols", nil, "the whole alphabet, as `a,b,a+b` (empty is not added)")
-	completeFrom(cmd, "dialect", ltlf.DialectNames())
+	f.bindSyntax(cmd)
+	cmd.Flags().StringSliceVar(&f.symbols, "symbols", nil, "the whole alphabet, as `a,b,a+b` (empty is not added)")
 	completeFrom(cmd, "symbols", nil)
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = completeTasks
 	}
+}
+
+// bindSyntax adds those that say where and how tasks are written.
+func (f *taskFlags) bindSyntax(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.files, "file", "f", nil, "read tasks from a `FILE` of formulas, a machine, an automaton or a Declare model")
+	flags.StringVar(&f.dialect, "dialect", ltlf.Default.String(), "the `SYNTAX` of formulas: "+strings.Join(ltlf.DialectNames(), ", "))
+	completeFrom(cmd, "dialect", ltlf.DialectNames())
 }
 
 func completeTasks(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {

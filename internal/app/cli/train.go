@@ -17,6 +17,7 @@ import (
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/app/sweep"
+	"github.com/nrm/nrm/tasks"
 )
 
 func init() { register(newTrain) }
@@ -48,6 +49,7 @@ Ctrl-C saves a checkpoint. The exit code is 1 if the goal was not reached.`, age
 		Example: `  nrm train figure13
   nrm train 'F(gem & F door) & G !lava' --until 0.95 --out runs/gem
   nrm train paper8 --world paper --agent oracle --seed 3
+  nrm train --sample mixed --world letterworld --out runs/letters
   nrm train --config settings.toml --seed 2
   nrm train --resume runs/gem`,
 		RunE: f.train,
@@ -164,16 +166,18 @@ func (f *trainFlags) applyConfig(cmd *cobra.Command, args []string) ([]string, e
 	return args, nil
 }
 
-func (f *trainFlags) create(cmd *cobra.Command, args []string, settings agents.Settings) (*run.Run, error) {
-	all, err := f.tasks.read(args)
-	if err != nil {
-		return nil, err
+func (f *trainFlags) create(cmd *cobra.Command, args []string, settings agents.Settings) (r *run.Run, err error) {
+	var all []*tasks.Task
+	if settings.Sample == "" || len(args)+len(f.tasks.files) > 0 {
+		if all, err = f.tasks.read(args); err != nil {
+			return nil, err
+		}
 	}
 	world, err := f.world.orHome(all)
 	if err != nil {
 		return nil, err
 	}
-	r, err := run.Prepare(cmd.Context(), run.Request{
+	r, err = run.Prepare(cmd.Context(), run.Request{
 		Tasks: all, Symbols: f.tasks.symbols, World: world, Data: f.world.data, Grounder: f.grounder, LabelDir: f.labelDir,
 		Obs: envs.Observation(f.obs), Reward: f.reward, End: f.end, Props: f.props, Settings: settings,
 	})

@@ -68,7 +68,13 @@ func describeRewards(m *automaton.RewardModel, impossible int) []string {
 // printOpening says what is about to be trained, and what its rewards cannot teach.
 func printOpening(ctx context.Context, w io.Writer, r *run.Run) {
 	warnWithoutSIMD(w)
-	for i, task := range r.Tasks {
+	listed := r.Tasks
+	if r.Settings.Sample != "" {
+		listed = nil
+		field(w, "Tasks", "a new one each episode, from the sampler "+r.Settings.Sample+", such as", r.Tasks[0].Text, r.Tasks[1].Text,
+			fmt.Sprintf("Evaluations and audits are of %d such tasks.", len(r.Tasks)))
+	}
+	for i, task := range listed {
 		text := task.Text
 		if task.Name != text && !strings.ContainsAny(task.Name, " (&|") {
 			text = task.Name + ": " + text

@@ -24,7 +24,7 @@ type watchFlags struct {
 func newWatch() *cobra.Command {
 	f := watchFlags{size: windowSize}
 	cmd := &cobra.Command{
-		Use:     "watch RUN|REPLAY",
+		Use:     "watch RUN|REPLAY [TASK...]",
 		GroupID: groupAgents,
 		Short:   "Watch an agent or a replay in a window",
 		Long: `Watch opens a window on the world, the frame that the agent sees, the symbol that
@@ -34,11 +34,17 @@ A run plays the episodes that eval does, each with the newest checkpoint, so
 you can watch one that is still training. A replay needs no model.
 
 Space pauses, the arrows step, M goes to the next misread symbol, F to the next
-failure, and H lists the other keys.`,
+failure, and H lists the other keys.
+
+` + otherTasksHelp,
 		Example: `  nrm watch runs/first
+  nrm watch runs/letters '!a U (b & F c)'
   nrm watch replays/swap.replay --paused`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.watch(cmd, args[0]) },
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.other.args = args[1:]
+			return f.watch(cmd, args[0])
+		},
 	}
 	f.bind(cmd)
 	f.size.bind(cmd, "the window's first size")

@@ -131,7 +131,7 @@ func Items(value json.RawMessage) (items []json.RawMessage) {
 // defaults returns what holds for the keys' agent and algorithm when nothing else is said.
 func (k Keys) defaults() *rawRequest {
 	return &rawRequest{Dialect: ltlf.Default.String(), Request: Request{
-		Obs: envs.Pixels, Settings: agents.DefaultSettings(k.Text("agent"), k.Text("algo")),
+		Obs: envs.Pixels, Settings: agents.SampledSettings(k.Text("agent"), k.Text("algo"), k.Text("sample")),
 	}}
 }
 
@@ -164,13 +164,13 @@ func (k Keys) Complete() (Keys, error) {
 	return o.keys(), nil
 }
 
-// Essence leaves out the keys that only repeat a default. The agent and the algorithm, which choose the defaults, stay.
+// Essence leaves out the keys that only repeat a default. The agent, the algorithm and any sampler, which choose the defaults, stay.
 func (k Keys) Essence() Keys {
 	essence, defaults := Keys{}, k.defaults().keys()
 	defaults["reward"] = get(reflect.ValueOf(automaton.Distance))
 	defaults["end"] = get(reflect.ValueOf(automaton.EndAccept))
 	for key, value := range k {
-		if key == "agent" || key == "algo" || k.Text(key) != "" && !bytes.Equal(value, defaults[key]) {
+		if key == "agent" || key == "algo" || key == "sample" && k.Text(key) != "" || k.Text(key) != "" && !bytes.Equal(value, defaults[key]) {
 			essence[key] = value
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	_ "github.com/nrm/nrm/envs/plane" // registers flatworld and zones
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/internal/version"
+	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/tasks"
 )
@@ -37,6 +38,8 @@ type Request struct {
 // Check refuses what is wrong whatever the tasks and the world are.
 func (r Request) Check() error {
 	switch {
+	case r.Settings.Sample != "" && len(r.Tasks) > 0:
+		return errors.New("a run has either tasks or a sampler: train on the sampler alone, and then give the tasks to eval")
 	case r.Reward == automaton.Accept:
 		return errors.New("the accept reward is for audits only: train with distance or sparse")
 	case r.Reward != "" && r.Reward != automaton.Distance && r.Reward != automaton.Sparse:
@@ -82,23 +85,21 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, task := range request.Tasks {
-		task = task.WithEnd(request.End)
-		m, err := task.Machine(symbols, request.Reward)
-		if err != nil {
+	if request.Settings.Sample != "" {
+		r.Settings.SampleReward = request.Reward
+		if request.Tasks, err = examples(request.Settings.Sample, symbols, request.Settings.Seed); err != nil {
 			return nil, err
 		}
-		if err := trainable(m); err != nil {
-			return nil, fmt.Errorf("%s %w", task.Name, err)
-		}
-		if !m.HandWritten() {
+	}
+	for _, task := range request.Tasks {
+		if task.Formula != nil {
 			r.Reward = cmp.Or(request.Reward, automaton.Distance)
+		} else if request.Reward != "" {
+			return nil, fmt.Errorf("--reward does not apply to %s, which has rewards of its own", task)
 		}
-		stored := Task{Name: task.Name, Text: task.String(), Source: task.Source, Notes: task.Notes(m), States: task.StateNames(symbols)}
-		if m.HandWritten() {
-			stored.Atoms = task.Atoms()
+		if err := r.addTask(task.WithEnd(request.End), symbols, false); err != nil {
+			return nil, err
 		}
-		r.Tasks, r.Machines = append(r.Tasks, stored), append(r.Machines, m)
 	}
 	if err := r.readGiven(request); err != nil {
 		return nil, err
@@ -106,11 +107,37 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 	return r, r.checkSolvable(ctx)
 }
 
+// addTask compiles a task, unless no agent could be judged on it.
+func (m *Manifest) addTask(task *tasks.Task, symbols []string, factored bool) error {
+	if err := ltlf.CheckSymbols(symbols, task.Atoms()); err != nil {
+		return fmt.Errorf("%s: %w", task.Name, err)
+	}
+	compile, reward, stored := task.Machine, m.Reward, Task{Name: task.Name, Text: task.String(), Source: task.Source, States: task.StateNames(symbols)}
+	if task.Formula == nil {
+		reward, stored.Atoms = "", task.Atoms()
+	} else if factored {
+		compile = task.Factored
+	}
+	machine, err := compile(symbols, reward)
+	if err != nil {
+		return err
+	}
+	if err := trainable(machine); err != nil {
+		return fmt.Errorf("%s %w", task.Name, err)
+	}
+	if machine.Starts == nil {
+		stored.Notes = task.Notes(machine)
+	}
+	m.Tasks, m.Machines = append(m.Tasks, stored), append(m.Machines, machine)
+	return nil
+}
+
 func trainable(m *automaton.Machine) error {
-	if m.StepsToSuccess()[0] == automaton.Unreachable {
+	distances := m.StepsToSuccess()
+	if slices.ContainsFunc(append([]int{0}, m.Starts...), func(q int) bool { return distances[q] == automaton.Unreachable }) {
 		return errors.New("is unsatisfiable: no trace of these symbols is accepted")
 	}
-	if empty := slices.Index(m.Symbols, automaton.Empty); empty >= 0 && m.End != automaton.EndHorizon && m.SucceedsOnRepeating(empty) {
+	if empty := slices.Index(m.Symbols, automaton.Empty); empty >= 0 && m.Starts == nil && m.End != automaton.EndHorizon && m.SucceedsOnRepeating(empty) {
 		return errors.New("is satisfied by empty steps alone, so any agent would look solved: add a goal, as in `F gem & G !lava`, or for a task of staying safe use --end horizon")
 	}
 	return nil
@@ -130,7 +157,7 @@ func (r *Run) checkSolvable(ctx context.Context) error {
 		return err
 	}
 	game, ok := source.(*envs.Game)
-	if !ok {
+	if !ok || r.Settings.Sample != "" {
 		return nil
 	}
 	for i := range r.Tasks {

@@ -118,6 +118,10 @@ type Run struct {
 	// Notify, if not nil, is told what training finds out that the user should know.
 	Notify func(note string)
 
+	// trained, if not nil, is the run that With made this one of. Pooled says that its tasks are a sampler's.
+	trained *Run
+	pooled  bool
+
 	env     envs.Environment
 	source  envs.Source
 	dataDir string        // The folder that env has its data set from.
@@ -222,6 +226,13 @@ var ErrNoCheckpoint = errors.New("no checkpoint yet")
 
 // Agent reads the agent in the run's latest checkpoint.
 func (r *Run) Agent() (*agents.Agent, error) {
+	if r.trained != nil {
+		agent, err := r.trained.Agent()
+		if err != nil {
+			return nil, err
+		}
+		return r.retask(agent)
+	}
 	checkpoint, err := r.checkpoint()
 	if err != nil {
 		return nil, err

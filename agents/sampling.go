@@ -1,0 +1,131 @@
+package agents
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/belief"
+	"github.com/nrm/nrm/agents/internal/seeds"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/tasks"
+)
+
+// mostSampledStates bounds the machine that is compiled for each training episode. The largest published training task has 1,296.
+const mostSampledStates = 5000
+
+// Examples returns the tasks of a sampler that stand for all of them in evaluations and audits: those
+// to give a trainer under Settings.Sample. There are enough for each symbol to be a goal several times.
+func Examples(sampler *tasks.Sampler, symbols []string, seed uint64) (examples []*tasks.Task, err error) {
+	const each, least, most = 8, 32, 512
+	if err := sampler.Check(symbols); err != nil {
+		return nil, err
+	}
+	for i := range min(max(each*len(symbols), least), most) {
+		examples = append(examples, sampler.Draw(symbols, seeds.Tasks.Rand(seed, seeds.EvaluationBit|uint64(i))))
+	}
+	return examples, nil
+}
+
+func (s Settings) checkSample() error {
+	if s.Sample == "" {
+		return nil
+	}
+	sampler, err := tasks.ParseSampler(s.Sample)
+	switch kind := s.kind(); {
+	case err != nil:
+		return err
+	case kind.Tracker == nil || kind.Policy != nil || kind.LearnsMachine:
+		return fmt.Errorf("the %s agent cannot train on sampled tasks: that needs a belief over a known machine, and the usual policy", s.Agent)
+	case !s.Uses(aids.HelpHarm):
+		return fmt.Errorf("sampled tasks need the aid %s, which is all that tells the policy its task", aids.HelpHarm)
+	case s.Loss == semanticName:
+		return errors.New("the semantic loss learns the rewards of each task apart, so it cannot train on sampled tasks")
+	case sampler.MostStates() > mostSampledStates:
+		return fmt.Errorf("the sampler %s draws tasks of over %d states; train on smaller ones, and evaluate on these: %w", s.Sample, mostSampledStates, automaton.ErrLimit)
+	}
+	return nil
+}
+
+// newSampler returns that of an agent's training episodes, or nil.
+func newSampler(a *Agent, source envs.Source) (*tasks.Sampler, error) {
+	switch {
+	case a.Settings.Sample == "":
+		return nil, nil
+	case source.Spec().OwnRewards:
+		return nil, errors.New("this environment pays its own rewards, and so cannot be given new tasks: have it tell its symbols, and pay nothing")
+	case !endsAtAcceptance(a.Machines[0]):
+		return nil, errors.New("sampled tasks end at acceptance")
+	}
+	sampler, err := tasks.ParseSampler(a.Settings.Sample)
+	if err != nil {
+		return nil, err
+	}
+	return sampler, sampler.Check(a.Symbols())
+}
+
+// drawTask returns the task of the training episode with a seed.
+func (t *Trainer) drawTask(seed uint64) (*belief.Task, error) {
+	a := t.agent
+	m, err := t.sampler.Draw(a.Symbols(), seeds.Tasks.Rand(a.Settings.Seed, seed)).Machine(a.Symbols(), a.Settings.SampleReward)
+	if err != nil {
+		return nil, err
+	}
+	return belief.NewTask(m), nil
+}
+
+// Generalises reports whether the agent was trained on sampled tasks, so that nothing in its policy depends on a task.
+func (a *Agent) Generalises() bool { return a.Settings.Sample != "" }
+
+// ErrFixedTasks is the error of giving other tasks to an agent that does not generalise.
+var ErrFixedTasks = errors.New("the agent's policy knows only the tasks that it was trained on")
+
+// WithTasks returns the agent with other tasks over its Symbols, to be played with no training. It shares the agent's weights.
+// A machine may be an [automaton.Conjunction]. An agent that does not generalise takes only all of its own tasks.
+func (a *Agent) WithTasks(machines ...*automaton.Machine) (*Agent, error) {
+	if err := checkMachines(machines); err != nil {
+		return nil, err
+	} else if !slices.Equal(machines[0].Symbols, a.Symbols()) {
+		return nil, fmt.Errorf("the tasks are over %v, and the agent reads %v", machines[0].Symbols, a.Symbols())
+	}
+	if !a.Generalises() {
+		same := func(m, own *automaton.Machine) bool {
+			return slices.Equal(m.Next, own.Next) && slices.Equal(m.Rewards, own.Rewards) && m.End == own.End
+		}
+		if !slices.EqualFunc(machines, a.Machines, same) {
+			return nil, ErrFixedTasks
+		}
+		return a, nil
+	}
+	other := *a
+	other.setTasks(machines, nil)
+	other.history.Teachers, other.history.TeacherWorld = a.history.taught(a.Machines)
+	other.history.maps, other.episode, other.reader, other.pooled = nil, nil, nil, false
+	return &other, nil
+}
+
+// WithExamples is WithTasks for draws of one sampler. An evaluation spreads its episodes over them, and gives one success rate.
+func (a *Agent) WithExamples(machines ...*automaton.Machine) (*Agent, error) {
+	if !a.Generalises() {
+		return nil, ErrFixedTasks
+	}
+	other, err := a.WithTasks(machines...)
+	if err == nil {
+		other.pooled = true
+	}
+	return other, err
+}
+
+// groups returns the number of tasks whose success rates are kept apart.
+func (a *Agent) groups() int {
+	if a.pooled {
+		return 1
+	}
+	return len(a.Machines)
+}
+
+// parts returns the number of states that an episode of a machine is in at once.
+func parts(m *automaton.Machine) int { return cmp.Or(len(m.Starts), 1) }

@@ -1,0 +1,148 @@
+package tasks
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/ltlf"
+)
+
+// family is a kind of task that a Sampler draws.
+type family struct {
+	name string
+	// depth and conjuncts are the defaults.
+	depth, conjuncts span
+	// atoms returns the fewest that its largest task needs.
+	atoms func(depth, conjuncts int) int
+	// draw returns a chain of each depth.
+	draw func(symbols []string, depths []int, rng *rand.Rand) []*ltlf.Formula
+}
+
+// The last three are those of LTL2Action (Vaezipoor et al., 2021) and SymGroundMultiTask, with their ranges for training.
+var families = []family{
+	{"mixed", span{1, 2}, span{1, 1}, func(int, int) int { return 1 }, mixedChains},
+	{"order", span{1, 5}, span{1, 4}, func(int, int) int { return 4 }, orderChains},
+	{"avoid", span{1, 3}, span{1, 2}, func(depth, conjuncts int) int { return 2 * depth * conjuncts }, avoidChains},
+	{"global-avoid", span{1, 3}, span{1, 2}, func(depth, conjuncts int) int { return depth*conjuncts + 1 }, globalAvoidChains},
+}
+
+func apply(op ltlf.Op, args ...*ltlf.Formula) *ltlf.Formula { return &ltlf.Formula{Op: op, Args: args} }
+
+// join applies And or Or to those of some formulas that are not nil. It returns nil if none is.
+func join(op ltlf.Op, args ...*ltlf.Formula) *ltlf.Formula {
+	switch args = slices.DeleteFunc(slices.Clone(args), func(f *ltlf.Formula) bool { return f == nil }); len(args) {
+	case 0:
+		return nil
+	case 1:
+		return args[0]
+	}
+	return apply(op, args...)
+}
+
+func all(args []*ltlf.Formula) *ltlf.Formula { return join(ltlf.And, args...) }
+
+func joinAtoms(op ltlf.Op, names []string) *ltlf.Formula {
+	atoms := make([]*ltlf.Formula, len(names))
+	for i, name := range names {
+		atoms[i] = &ltlf.Formula{Op: ltlf.Atom, Name: name}
+	}
+	return join(op, atoms...)
+}
+
+// reach is the formula that comes to a goal, and meets none of some atoms before.
+func reach(goal *ltlf.Formula, avoided []string) *ltlf.Formula {
+	if len(avoided) == 0 {
+		return apply(ltlf.Eventually, goal)
+	}
+	return apply(ltlf.Until, apply(ltlf.Not, joinAtoms(ltlf.Or, avoided)), goal)
+}
+
+// shuffled returns, in random order, those of some names that are not left out.
+func shuffled(names, leftOut []string, rng *rand.Rand) []string {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(leftOut, name) })
+	rng.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+	return names
+}
+
+// orderChains are F(t1 & F(t2 & …)). A term is an atom or, one time in four, either of two, and shares none with the one beside it.
+func orderChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf.Formula) {
+	for _, depth := range depths {
+		var chain *ltlf.Formula
+		var term []string
+		for range depth {
+			term = shuffled(automaton.AtomsOf(symbols), term, rng)[:1+rng.IntN(4)/3]
+			chain = reach(join(ltlf.And, joinAtoms(ltlf.Or, term), chain), nil)
+		}
+		chains = append(chains, chain)
+	}
+	return chains
+}
+
+// avoidChains are !p1 U (p2 & (!p3 U …)), with all atoms distinct.
+func avoidChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf.Formula) {
+	atoms := shuffled(automaton.AtomsOf(symbols), nil, rng)
+	for _, depth := range depths {
+		var chain *ltlf.Formula
+		for range depth {
+			chain, atoms = reach(join(ltlf.And, joinAtoms(ltlf.Or, atoms[:1]), chain), atoms[1:2]), atoms[2:]
+		}
+		chains = append(chains, chain)
+	}
+	return chains
+}
+
+// globalAvoidChains are !z U (p1 & (!z U …)), with one z for all.
+func globalAvoidChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf.Formula) {
+	atoms := shuffled(automaton.AtomsOf(symbols), nil, rng)
+	forbidden, atoms := atoms[:1], atoms[1:]
+	for _, depth := range depths {
+		var chain *ltlf.Formula
+		for range depth {
+			chain, atoms = reach(join(ltlf.And, joinAtoms(ltlf.Or, atoms[:1]), chain), forbidden), atoms[1:]
+		}
+		chains = append(chains, chain)
+	}
+	return chains
+}
+
+const (
+	// One subgoal in manyGoalsOdds of a mixed task has several goals, of up to half the symbols: conjunctions of other tasks have as many.
+	manyGoalsOdds = 3
+	// mostAvoided is the most atoms that one subgoal avoids.
+	mostAvoided = 4
+)
+
+// mixedChains cover what a policy can be asked for next: any of some symbols, before any of some atoms. A goal is
+// a symbol of the alphabet, so atoms that only hold together are asked for together. Subgoals next to each other share
+// no goal and avoid different atoms, and the first of several always avoids something, so that random play's failures name it.
+func mixedChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf.Formula) {
+	for _, depth := range depths {
+		var chain *ltlf.Formula
+		var goals, avoided []string
+		for stage := depth; stage > 0; stage-- {
+			if goals = shuffled(symbols, append(goals, automaton.Empty), rng); len(goals) == 0 {
+				break
+			}
+			count := 1
+			if rng.IntN(manyGoalsOdds) == 0 {
+				count += rng.IntN(len(goals)/2 + 1)
+			}
+			goals = goals[:min(count, len(goals))]
+			var terms []*ltlf.Formula
+			for _, goal := range goals {
+				terms = append(terms, joinAtoms(ltlf.And, automaton.Atoms(goal)))
+			}
+			avoided = shuffled(automaton.AtomsOf(symbols), append(avoided, automaton.AtomsOf(goals)...), rng)
+			if count = rng.IntN(mostAvoided + 1); stage == 1 && chain != nil {
+				count = max(count, 1)
+			}
+			if avoided = avoided[:min(count, len(avoided))]; chain != nil {
+				chain = apply(ltlf.Next, chain)
+			}
+			chain = reach(join(ltlf.And, join(ltlf.Or, terms...), chain), avoided)
+		}
+		chains = append(chains, chain)
+	}
+	return chains
+}

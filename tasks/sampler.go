@@ -1,0 +1,98 @@
+package tasks
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/spell"
+)
+
+// Sampler draws tasks from a family: conjunctions of chains of subgoals.
+type Sampler struct {
+	family           *family
+	depth, conjuncts span
+}
+
+// span is the whole numbers from low to high.
+type span struct{ low, high int }
+
+func (s span) draw(rng *rand.Rand) int { return s.low + rng.IntN(s.high-s.low+1) }
+
+// mostSampled bounds a depth and a number of conjuncts, at several times the largest in the literature.
+const mostSampled = 64
+
+// Samplers lists the names of the families, the recommended one first.
+func Samplers() (names []string) {
+	for _, f := range families {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// ParseSampler reads the name of a family and any parameters, as in "order:depth=1-5,conjuncts=12".
+func ParseSampler(text string) (*Sampler, error) {
+	name, parameters, _ := strings.Cut(text, ":")
+	i := slices.Index(Samplers(), strings.TrimSpace(name))
+	if i < 0 {
+		return nil, spell.Unknown("sampler", name, Samplers())
+	}
+	s, given := &Sampler{&families[i], families[i].depth, families[i].conjuncts}, map[string]bool{}
+	for parameter := range strings.FieldsFuncSeq(parameters, func(c rune) bool { return c == ',' }) {
+		key, value, _ := strings.Cut(parameter, "=")
+		key = strings.TrimSpace(key)
+		target := map[string]*span{"depth": &s.depth, "conjuncts": &s.conjuncts}[key]
+		if target == nil {
+			return nil, spell.Unknown("parameter of a sampler", key, []string{"depth", "conjuncts"})
+		} else if given[key] {
+			return nil, fmt.Errorf("the sampler %q gives %s twice", text, key)
+		}
+		var ok bool
+		if *target, ok = parseSpan(value); !ok {
+			return nil, fmt.Errorf("%s in the sampler %q must be a number from 1 to %d, or a range such as 1-3", key, text, mostSampled)
+		}
+		given[key] = true
+	}
+	return s, nil
+}
+
+func parseSpan(text string) (s span, ok bool) {
+	low, high, isRange := strings.Cut(strings.ReplaceAll(text, "–", "-"), "-")
+	if !isRange {
+		high = low
+	}
+	s.low, _ = strconv.Atoi(strings.TrimSpace(low)) // What is no number is 0, or too large.
+	s.high, _ = strconv.Atoi(strings.TrimSpace(high))
+	return s, 1 <= s.low && s.low <= s.high && s.high <= mostSampled
+}
+
+// Check returns an error unless an alphabet has enough atoms for every task of the sampler.
+func (s *Sampler) Check(symbols []string) error {
+	if need, have := s.family.atoms(s.depth.high, s.conjuncts.high), len(automaton.AtomsOf(symbols)); have < need {
+		return fmt.Errorf("the %s sampler needs %d atoms for a depth of %d and %d conjuncts, and there are %d: lower them, as in %[1]s:depth=1-2,conjuncts=1",
+			s.family.name, need, s.depth.high, s.conjuncts.high, have)
+	}
+	return nil
+}
+
+// MostStates returns about the most states that the machine of one of its tasks has.
+func (s *Sampler) MostStates() (states float64) {
+	states = 1
+	for range s.conjuncts.high {
+		states *= float64(s.depth.high + 1)
+	}
+	return states
+}
+
+// Draw returns a task over an alphabet that passes Check.
+func (s *Sampler) Draw(symbols []string, rng *rand.Rand) *Task {
+	depths := make([]int, s.conjuncts.draw(rng))
+	for i := range depths {
+		depths[i] = s.depth.draw(rng)
+	}
+	formula := all(s.family.draw(symbols, depths, rng))
+	return &Task{Name: formula.String(), Formula: formula}
+}
