@@ -33,9 +33,10 @@ func newAction(spec *envs.Spec, drawn, control []float32) Action {
 // controller chooses the actions of some slots outside training, from observations alone.
 type controller struct {
 	*Observer
-	actor   Actor
-	sharpen bool // The temperature aid.
-	slots   []controlled
+	actor     Actor
+	lookahead *lookahead // Nil without that aid.
+	sharpen   bool       // The temperature aid.
+	slots     []controlled
 }
 
 type controlled struct {
@@ -48,9 +49,26 @@ type controlled struct {
 
 func newControllers(a *Agent, observers []*Observer) (all []*controller) {
 	for i, actor := range a.policy.Actors(observers) {
-		all = append(all, &controller{observers[i], actor, a.Settings.Uses(aids.Temperature), make([]controlled, observers[i].Slots())})
+		all = append(all, &controller{observers[i], actor, nil, a.Settings.Uses(aids.Temperature), make([]controlled, observers[i].Slots())})
+	}
+	if a.exemplars != nil {
+		for i, actor := range rl.NewActors(a.policy.(*neuralPolicy), len(all), lookaheadRows) {
+			all[i].lookahead = &lookahead{agent: a, actor: actor}
+		}
 	}
 	return all
+}
+
+// forward runs the actor on the latest step of every slot.
+func (c *controller) forward() error {
+	for slot := range c.states {
+		if s := &c.states[slot]; c.lookahead != nil && s.goal != nil {
+			if err := c.lookahead.choose(s, c.encoded[slot]); err != nil {
+				return err
+			}
+		}
+	}
+	return c.actor.Forward()
 }
 
 // begin starts an episode in a slot, whose draws come from a seed. The Observer must be reset too.
@@ -100,7 +118,7 @@ func (a *Agent) Act(observation []byte) (Action, error) {
 		c.advance(0, nil)
 	}
 	c.slots[0].begun = true
-	if err := c.actor.Forward(); err != nil {
+	if err := c.forward(); err != nil {
 		return Action{}, err
 	}
 	c.decide(0)

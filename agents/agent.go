@@ -54,6 +54,7 @@ type Agent struct {
 	// grounders holds the grounder, and then the other members of an ensemble. A baseline may have one that serves training alone.
 	grounders []*grounding.Grounder
 	awareness belief.Awareness
+	exemplars *aids.Exemplars // Nil without the lookahead aid.
 	history   history
 	learned   learnedMachines
 	episode   *controller // That of Reset and Act.
@@ -81,6 +82,12 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 	a.network, err = newNetwork(spec, networks.Options{Symbols: len(a.Symbols()), Features: settings.Features, Cellwise: settings.mitigates(disentangleName)})
 	if err != nil {
 		return nil, err
+	}
+	if a.Generalises() {
+		a.network = networks.Gated(a.network)
+	}
+	if settings.Uses(aids.Lookahead) {
+		a.exemplars = aids.NewExemplars(len(a.Symbols()), a.network.Encoder().Size())
 	}
 	if a.kind.Grounds || a.trainsOnBelief() {
 		if err := addGrounders(a); err != nil {

@@ -48,6 +48,9 @@ func checkpointWeights(file *archive.Archive, a *Agent) {
 	if a.awareness != nil {
 		a.awareness.Checkpoint(file, "awareness")
 	}
+	if a.exemplars != nil {
+		a.exemplars.Checkpoint(file, "exemplars")
+	}
 	if a.kind.LearnsMachine {
 		a.learned.checkpoint(file, a)
 	}

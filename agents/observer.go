@@ -26,6 +26,9 @@ type beliefState struct {
 	tracker       belief.Tracker // Nil if no belief is kept.
 	symbols       []float64      // Nil with no grounder.
 	belief, spare []float64
+	// subgoal, if not nil, is what a plan chose for the state plannedFor.
+	subgoal    *aids.Subgoal
+	plannedFor int
 }
 
 // newObservers returns one for each inspector, which only a declared baseline's trackers are handed.
@@ -85,7 +88,7 @@ func (o *Observer) reset(slot, task int) {
 
 func (o *Observer) resetTo(slot, task int, goal *belief.Task, progress *aids.Progress) {
 	s := &o.states[slot]
-	s.task, s.goal, s.progress = task, goal, progress
+	s.task, s.goal, s.progress, s.subgoal, s.plannedFor = task, goal, progress, nil, envs.Unknown
 	if s.tracker != nil {
 		states := goal.Machine.States()
 		s.belief, s.spare = vec.Resize(s.belief, states), vec.Resize(s.spare, states)
@@ -156,6 +159,10 @@ func (o *Observer) writeSubgoal(context []float32, s *beliefState) {
 	if o.running {
 		s.goal.AssumeRunning(s.spare)
 	}
+	if s.subgoal != nil {
+		addSubgoal(context, s.subgoal, float32(s.spare[s.plannedFor]))
+		s.spare[s.plannedFor] = 0
+	}
 	helps, harms, n := context[:len(context)/2], context[len(context)/2:], float32(parts(s.goal.Machine))
 	if s.progress.HelpHarm(helps, harms, s.spare); n == 1 {
 		return
@@ -171,7 +178,9 @@ func (o *Observer) writeContext(context []float32, s *beliefState) {
 	a := o.agent
 	clear(context)
 	if a.Generalises() {
-		o.writeSubgoal(context, s)
+		if s.goal != nil { // A slot that has had no episode has none.
+			o.writeSubgoal(context, s)
+		}
 		return
 	}
 	context[s.task] = 1

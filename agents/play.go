@@ -107,7 +107,7 @@ func (p *player) step(slots []playing, describe bool, watch func(*Moment)) error
 			s.signals = append(s.signals, signalOf(move))
 		}
 	}
-	if err := p.controller.actor.Forward(); err != nil {
+	if err := p.controller.forward(); err != nil {
 		return err
 	}
 	for slot := range slots {

@@ -11,10 +11,10 @@ import (
 )
 
 // uses says which aids a trainer's workers apply on each step.
-type uses struct{ correction, shaping, failureSchedule, earlyCuts, subgoals bool }
+type uses struct{ correction, shaping, failureSchedule, earlyCuts, subgoals, retries bool }
 
 func usesOf(s Settings) uses {
-	return uses{s.Uses(aids.Correction), s.Uses(aids.Shaping), s.Uses(aids.FailureSchedule), s.Uses(aids.EarlyCuts), s.Uses(aids.Subgoals)}
+	return uses{s.Uses(aids.Correction), s.Uses(aids.Shaping), s.Uses(aids.FailureSchedule), s.Uses(aids.EarlyCuts), s.Uses(aids.Subgoals), s.Uses(aids.Retries)}
 }
 
 // result takes a step into its episode's belief, and returns what the policy is to make of it.
@@ -50,8 +50,11 @@ func (w *Worker) result(move envs.Move) rl.Result {
 		reward, lastOfSubgoal = progress.Subgoal(share, progress.Share(state.belief))
 		lost = lastOfSubgoal && reward < 0
 	}
+	if lastOfSubgoal && !lost {
+		w.noteExemplar(move.Slot)
+	}
 	if lost && reward < 0 && t.uses.failureSchedule {
-		reward *= t.statistics.Mastery.FailureWeight(w.agent.Settings.FailureWeight)
+		reward *= t.statistics.Mastery.FailureWeight(w.agent.Settings.FailureWeight, t.uses.subgoals)
 	}
 	e.Ended = e.Step(reward) || e.Ended
 
@@ -105,6 +108,7 @@ func (w *Worker) finish(move envs.Move, achieved bool) {
 		success = truth.Laps > 0 || truth.State == envs.Unknown && achieved || truth.State != envs.Unknown && m.Accepting(truth.State)
 	}
 	w.outcomes = append(w.outcomes, outcome{e.Task, success, achieved, e.Return, len(e.Signals), e.NLL, e.Laps})
+	e.Unachieved = !achieved
 	w.finished = append(w.finished, e.record)
 }
 

@@ -108,7 +108,7 @@ func SampledSettings(agent, algo, sampler string) Settings {
 	if s.Sample = sampler; sampler == "" {
 		return s
 	}
-	s.Gamma, s.LearningRate, s.FailureWeight = 0.98, 1e-3, 0.05
+	s.Gamma, s.LearningRate, s.FailureWeight, s.Hidden = 0.99, 1e-3, 0.05, 128
 	if s.Algo == rl.PPO {
 		s.Rollout, s.Epochs = 32, 3
 	}
@@ -173,8 +173,10 @@ func (s Settings) Uses(aid string) bool {
 		return kind.Tracker != nil && kind.Policy == nil
 	case aids.Teacher:
 		return kind.Policy == nil && s.Advice > 0 && s.Sample == ""
-	case aids.Subgoals:
+	case aids.Subgoals, aids.Retries:
 		return s.Sample != ""
+	case aids.Lookahead:
+		return s.Uses(aids.Subgoals) // It needs the value of one subgoal.
 	case aids.FailureSchedule, aids.Annealing, aids.Novelty:
 		return kind.Policy == nil
 	}

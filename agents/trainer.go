@@ -69,6 +69,9 @@ func (t *Trainer) gather() error {
 	for _, w := range t.workers {
 		t.agent.Steps, t.transitions = t.agent.Steps+w.steps, append(t.transitions, w.transitions...)
 		visits, w.visits = append(visits, w.visits...), w.visits[:0]
+		for _, e := range w.exemplars {
+			t.agent.exemplars.Add(e.symbol, e.features)
+		}
 		t.statistics.add(w.outcomes)
 		for _, r := range w.finished {
 			if t.rewards != nil {
@@ -76,7 +79,7 @@ func (t *Trainer) gather() error {
 			}
 			t.store(r)
 		}
-		w.steps, w.transitions, w.outcomes, w.finished = 0, w.transitions[:0], w.outcomes[:0], nil
+		w.steps, w.transitions, w.outcomes, w.finished, w.exemplars = 0, w.transitions[:0], w.outcomes[:0], nil, nil
 	}
 	if achieved := t.statistics.endRound(t.agent.Steps); t.counts != nil {
 		t.counts.Learn(visits, t.agent.Steps, achieved)
@@ -116,6 +119,8 @@ func (t *Trainer) rateScale() float64 {
 	switch {
 	case t.teacher.Trusted():
 		return aids.ImitationRate
+	case t.agent.Settings.Uses(aids.Annealing) && t.sampler != nil:
+		return t.statistics.Mastery.RateScale() * aids.SampledRateScale(t.agent.Steps)
 	case t.agent.Settings.Uses(aids.Annealing):
 		return t.statistics.Mastery.RateScale()
 	}

@@ -25,6 +25,7 @@ type Worker struct {
 	steps       int
 	transitions []aids.Transition
 	visits      []aids.Visit
+	exemplars   []exemplar
 	finished    []*record
 	outcomes    []outcome
 }
@@ -52,8 +53,10 @@ type liveEpisode struct {
 
 // episodeState is what replaying the seed and the actions cannot restore.
 type episodeState struct {
-	Ended  bool    `json:"ended"`
-	Return float64 `json:"return"`
+	Ended bool `json:"ended"`
+	// Unachieved says that it has ended, and that its rewards do not tell of success.
+	Unachieved bool    `json:"unachieved,omitempty"`
+	Return     float64 `json:"return"`
 	// Excess is how far Return is above the sum of the machine's rewards, as they were decoded.
 	Excess float64 `json:"excess,omitempty"`
 	// NLL is the negative log-likelihood of the rewards so far, by the grounder as it was on each step.
@@ -67,7 +70,11 @@ type episodeState struct {
 func (w *Worker) begin(slot int) error {
 	rng := seeds.Episodes.Rand(w.agent.Settings.Seed, uint64(w.shard)<<40|uint64(w.begun))
 	w.begun++
-	err := w.open(slot, rng.IntN(w.agent.groups()), seeds.ForTraining(rng))
+	task, seed := rng.IntN(w.agent.groups()), seeds.ForTraining(rng)
+	if e := &w.episodes[slot]; w.trainer.uses.retries && e.Unachieved && rng.IntN(2) == 0 {
+		seed = e.key.Seed
+	}
+	err := w.open(slot, task, seed)
 	if w.trainer.uses.earlyCuts {
 		w.episodes[slot].Cut = aids.NewCut(rng)
 	}

@@ -50,12 +50,12 @@ func joinAtoms(op ltlf.Op, names []string) *ltlf.Formula {
 	return join(op, atoms...)
 }
 
-// reach is the formula that comes to a goal, and meets none of some atoms before.
-func reach(goal *ltlf.Formula, avoided []string) *ltlf.Formula {
-	if len(avoided) == 0 {
+// reach is the formula that comes to a goal, with nothing avoided before it. Avoided may be nil.
+func reach(goal, avoided *ltlf.Formula) *ltlf.Formula {
+	if avoided == nil {
 		return apply(ltlf.Eventually, goal)
 	}
-	return apply(ltlf.Until, apply(ltlf.Not, joinAtoms(ltlf.Or, avoided)), goal)
+	return apply(ltlf.Until, apply(ltlf.Not, avoided), goal)
 }
 
 // shuffled returns, in random order, those of some names that are not left out.
@@ -85,7 +85,7 @@ func avoidChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf
 	for _, depth := range depths {
 		var chain *ltlf.Formula
 		for range depth {
-			chain, atoms = reach(join(ltlf.And, joinAtoms(ltlf.Or, atoms[:1]), chain), atoms[1:2]), atoms[2:]
+			chain, atoms = reach(join(ltlf.And, joinAtoms(ltlf.Or, atoms[:1]), chain), joinAtoms(ltlf.Or, atoms[1:2])), atoms[2:]
 		}
 		chains = append(chains, chain)
 	}
@@ -95,7 +95,7 @@ func avoidChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf
 // globalAvoidChains are !z U (p1 & (!z U …)), with one z for all.
 func globalAvoidChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf.Formula) {
 	atoms := shuffled(automaton.AtomsOf(symbols), nil, rng)
-	forbidden, atoms := atoms[:1], atoms[1:]
+	forbidden, atoms := joinAtoms(ltlf.Or, atoms[:1]), atoms[1:]
 	for _, depth := range depths {
 		var chain *ltlf.Formula
 		for range depth {
@@ -133,14 +133,27 @@ func mixedChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf
 			for _, goal := range goals {
 				terms = append(terms, joinAtoms(ltlf.And, automaton.Atoms(goal)))
 			}
-			avoided = shuffled(automaton.AtomsOf(symbols), append(avoided, automaton.AtomsOf(goals)...), rng)
+			exact := automaton.HasSets(symbols) && rng.IntN(2) == 0
+			candidates, leftOut := automaton.AtomsOf(symbols), automaton.AtomsOf(goals)
+			if exact {
+				candidates, leftOut = symbols, goals
+			}
+			avoided = shuffled(candidates, slices.Concat(avoided, leftOut, []string{automaton.Empty}), rng)
 			if count = rng.IntN(mostAvoided + 1); stage == 1 && chain != nil {
 				count = max(count, 1)
 			}
 			if avoided = avoided[:min(count, len(avoided))]; chain != nil {
 				chain = apply(ltlf.Next, chain)
 			}
-			chain = reach(join(ltlf.And, join(ltlf.Or, terms...), chain), avoided)
+			var harm []*ltlf.Formula
+			for _, name := range avoided {
+				term := joinAtoms(ltlf.And, automaton.Atoms(name))
+				if others := slices.DeleteFunc(automaton.AtomsOf(symbols), func(atom string) bool { return automaton.Holds(name, atom) }); exact && len(others) > 0 {
+					term = apply(ltlf.And, term, apply(ltlf.Not, joinAtoms(ltlf.Or, others)))
+				}
+				harm = append(harm, term)
+			}
+			chain = reach(join(ltlf.And, join(ltlf.Or, terms...), chain), join(ltlf.Or, harm...))
 		}
 		chains = append(chains, chain)
 	}

@@ -32,11 +32,18 @@ const (
 	Novelty = "novelty"
 	// Subgoals trains a policy for sampled tasks on one subgoal at a time: see [Progress.Subgoal].
 	Subgoals = "subgoals"
+	// Retries plays a sampled task again after one failure in two, so that the few hard ones are met more often.
+	Retries = "retries"
+	// Lookahead chooses each subgoal outside training by what it leaves to do: see [Plan].
+	Lookahead = "lookahead"
 )
 
 // Names lists the aids.
 func Names() []string {
-	return []string{Correction, Running, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Restarts, Strata, EmptyBias, Novelty, Subgoals}
+	return []string{
+		Correction, Running, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Restarts, Strata, EmptyBias, Novelty,
+		Subgoals, Retries, Lookahead,
+	}
 }
 
 // EmptyLogit is the head start that EmptyBias gives. Most steps read nothing, and a grounder that starts out knowing so has less to unlearn.

@@ -14,6 +14,10 @@ const (
 	// of its learning rate. With less of either, policies in wilds went on risking the lava to save a step.
 	masteredFailureWeight = 2
 	masteredRate          = 0.25
+	// A subgoal's failure costs subgoalFailureWeight. With more, policies in flatworld stood still where the way round was long.
+	subgoalFailureWeight = 1
+	// Some sampled tasks are impossible, so those are never mastered. Their rate also falls as 1/steps, from sampledSteps on.
+	sampledSteps = 500_000
 )
 
 // Update takes in the share of recent episodes that succeeded.
@@ -21,11 +25,18 @@ func (m *Mastery) Update(success float64) {
 	*m += Mastery(masteryRate * (math.Pow(success, masteryPower) - float64(*m)))
 }
 
-// FailureWeight returns what the policy is charged for failing, as a multiple of the reward, given the first such weight.
-// At full cost a new policy learns to touch nothing before it learns what to touch.
-func (m Mastery) FailureWeight(first float64) float64 {
-	return first + (masteredFailureWeight-first)*float64(m)
+// FailureWeight returns what the policy is charged for failing, as a multiple of the reward, given the first such weight
+// and whether it learns one subgoal at a time. At full cost a new policy learns to touch nothing before it learns what to touch.
+func (m Mastery) FailureWeight(first float64, subgoals bool) float64 {
+	last := float64(masteredFailureWeight)
+	if subgoals {
+		last = subgoalFailureWeight
+	}
+	return first + (last-first)*float64(m)
 }
 
 // RateScale returns the share of its learning rate at which the policy learns.
 func (m Mastery) RateScale() float64 { return 1 + (masteredRate-1)*float64(m) }
+
+// SampledRateScale is a further share for training on sampled tasks, after a number of steps.
+func SampledRateScale(steps int) float64 { return 1 / max(float64(steps)/sampledSteps, 1) }
