@@ -17,19 +17,6 @@ import (
 // mostSampledStates bounds the machine that is compiled for each training episode. The largest published training task has 1,296.
 const mostSampledStates = 5000
 
-// Examples returns the tasks of a sampler that stand for all of them in evaluations and audits: those
-// to give a trainer under Settings.Sample. There are enough for each symbol to be a goal several times.
-func Examples(sampler *tasks.Sampler, symbols []string, seed uint64) (examples []*tasks.Task, err error) {
-	const each, least, most = 8, 32, 512
-	if err := sampler.Check(symbols); err != nil {
-		return nil, err
-	}
-	for i := range min(max(each*len(symbols), least), most) {
-		examples = append(examples, sampler.Draw(symbols, seeds.Tasks.Rand(seed, seeds.EvaluationBit|uint64(i))))
-	}
-	return examples, nil
-}
-
 func (s Settings) checkSample() error {
 	if s.Sample == "" {
 		return nil

@@ -26,7 +26,7 @@ type Settings struct {
 	Until float64 `toml:"until" json:"until"`
 
 	// Sample names a [tasks.Sampler] that draws a new task for each training episode, paid by SampleReward. The agent's
-	// machines are then its [Examples], and its policy can play other tasks: see [Agent.WithTasks].
+	// machines are then its [tasks.Sampler.Examples], and its policy can play other tasks: see [Agent.WithTasks].
 	Sample       string           `toml:"sample" json:"sample,omitempty"`
 	SampleReward automaton.Reward `toml:"-" json:"sample_reward,omitempty"`
 

@@ -96,3 +96,16 @@ func (s *Sampler) Draw(symbols []string, rng *rand.Rand) *Task {
 	formula := all(s.family.draw(symbols, depths, rng))
 	return &Task{Name: formula.String(), Formula: formula}
 }
+
+// Examples returns tasks that stand for all of the sampler's in evaluations and audits: enough for each symbol to be a goal several times.
+func (s *Sampler) Examples(symbols []string, seed uint64) (examples []*Task, err error) {
+	const each, least, most = 8, 32, 512
+	if err := s.Check(symbols); err != nil {
+		return nil, err
+	}
+	rng := rand.New(rand.NewPCG(seed, 0))
+	for range min(max(each*len(symbols), least), most) {
+		examples = append(examples, s.Draw(symbols, rng))
+	}
+	return examples, nil
+}

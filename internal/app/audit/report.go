@@ -15,6 +15,7 @@ import (
 type Report struct {
 	Name      string        `json:"name,omitempty"`
 	Tasks     []Task        `json:"tasks"`
+	Sample    *Sample       `json:"sample,omitempty"`
 	Symbols   []string      `json:"symbols"`
 	Reward    string        `json:"reward"`
 	End       automaton.End `json:"end"`

@@ -57,8 +57,10 @@ func (j *job) fill(ctx context.Context, r *Report) error {
 			return err
 		}
 	}
-	if err := j.note(ctx, r, j.Tasks, j.train); err != nil {
-		return err
+	if j.Sample == "" {
+		if err := j.note(ctx, r, j.Tasks, j.train); err != nil {
+			return err
+		}
 	}
 	if j.image != nil {
 		if r.Map, err = j.test(ctx); err != nil {
@@ -70,6 +72,11 @@ func (j *job) fill(ctx context.Context, r *Report) error {
 		return err
 	}
 	r.setBounds(maps.AtLeast(), maps.Count())
+	if j.Sample != "" {
+		if r.Sample, err = j.findEnough(ctx, maps.Count()); err != nil {
+			return err
+		}
+	}
 	summary, err := maps.Summary(ctx)
 	if err != nil {
 		return err

@@ -102,6 +102,9 @@ type Spec struct {
 	// Name is set in a suite.
 	Name  string
 	Tasks []*tasks.Task
+	// Sample names a sampler whose draws from Seed are the Tasks.
+	Sample string
+	Seed   uint64
 	Settings
 	// Map holds the changes, each as "symbol=reading", of a map to test. Nil tests none.
 	Map    []string
@@ -144,6 +147,11 @@ func (s Spec) prepare(ctx context.Context) (*job, error) {
 	}
 	if err := j.readSupport(ctx); err != nil {
 		return nil, err
+	}
+	if s.Sample != "" {
+		if err := j.drawTasks(); err != nil {
+			return nil, err
+		}
 	}
 	for _, name := range s.Pin {
 		pin, err := j.symbol(name)

@@ -16,7 +16,12 @@ import (
 
 // Write prints the report in words. It fails if a list is cut short.
 func (r *Report) Write(w io.Writer) error {
-	for _, task := range r.Tasks {
+	listed := r.Tasks
+	if r.Sample != nil {
+		listed = listed[:r.Sample.Enough]
+		r.Sample.write(w)
+	}
+	for _, task := range listed {
 		field(w, "task", task.String())
 	}
 	field(w, "symbols", strings.Join(r.Symbols, ", "))
@@ -39,7 +44,7 @@ func (r *Report) Write(w io.Writer) error {
 		r.Map.write(w)
 	}
 	// A question about maps is answered without it.
-	if r.Context != nil && (r.Map == nil && r.List == nil || r.Context.States != nil) {
+	if r.Context != nil && (r.Map == nil && r.List == nil && r.Sample == nil || r.Context.States != nil) {
 		r.Context.write(w)
 	}
 	if r.Transfer != nil {

@@ -64,6 +64,7 @@ Ctrl-C it is 3, and the figure printed is a lower bound.`,
   nrm audit figure13 --transfer 'F(pickaxe & F gem)' --fail-on transfer
   nrm audit 'F pickaxe & F gem' --world paper --list 10
   nrm audit 'F(key & F door)' --world 'exec:python3 nrm_gym.py env.py:Env' --checked
+  nrm audit --sample mixed --world letterworld
   nrm audit --suite examples/audit.toml
   nrm audit --static examples/static/digit-sum.toml`,
 		RunE: c.run,
@@ -74,6 +75,8 @@ Ctrl-C it is 3, and the figure printed is a lower bound.`,
 	bindEnd(cmd, &c.spec.End)
 	c.world.bind(cmd, "support only the episodes that can be walked in a `WORLD`, or that play meets if it is no grid")
 	flags := cmd.Flags()
+	flags.StringVar(&c.spec.Sample, "sample", "", "audit the tasks of a `SAMPLER`: "+sampleHelp())
+	flags.Uint64Var(&c.spec.Seed, "seed", 0, "the seed of the sampler's draws")
 	flags.StringVar(&c.spec.Support, "support", "", "the `TRACES` that count: episodes (the default) or all")
 	flags.StringVar(&c.spec.Traces, "traces", "", "support only the episodes in a `FILE`: one to a line, or a replay")
 	flags.IntVar(&c.spec.Steps, "steps", 0, fmt.Sprintf("take `N` random steps in a world that is no grid (default %d)", audit.PlaySteps))
@@ -115,6 +118,10 @@ func (c *auditCommand) checkFlags(cmd *cobra.Command, args []string) (err error)
 		return fmt.Errorf("--steps must be from 1 to %s", thousands(maxPlaySteps))
 	case c.suite+c.static.Path != "" && len(args)+len(c.files) > 0:
 		return errors.New("--suite and --static read their tasks from their own file: give no other")
+	case c.suite != "" && c.spec.Sample != "":
+		return errors.New("--sample draws the tasks of one audit, and does not go with --suite")
+	case c.spec.Sample == "" && cmd.Flags().Changed("seed"):
+		return errors.New("--seed is for the draws of --sample")
 	case c.suite != "" && c.spec.Map != nil:
 		return errors.New("--map tests a map of one audit, and does not go with --suite")
 	case c.static.Path == "" && c.static.Extractor != "":
@@ -171,8 +178,10 @@ func (c *auditCommand) run(cmd *cobra.Command, args []string) error {
 		return showAudit(cmd, quiet, report, err)
 	}
 	var err error
-	if c.spec.Tasks, err = c.read(args); err != nil {
-		return err
+	if c.spec.Sample == "" || len(args)+len(c.files) > 0 {
+		if c.spec.Tasks, err = c.read(args); err != nil {
+			return err
+		}
 	}
 	report, err := audit.Run(ctx, c.spec)
 	return showAudit(cmd, quiet, report, err)

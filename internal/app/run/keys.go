@@ -204,7 +204,9 @@ func (k Keys) Request() (Request, error) {
 func (m *Manifest) Keys() Keys {
 	o := rawRequest{Request: Request{World: m.WorldName, Data: m.Data, Obs: m.Obs, Reward: m.Reward, End: m.Machines[0].End, Props: m.Props, Grounder: m.Grounder, LabelDir: m.LabelDir, Settings: m.Settings}}
 	for _, task := range m.Tasks {
-		o.Task = append(o.Task, task.Name)
+		if m.Settings.Sample == "" {
+			o.Task = append(o.Task, task.Name)
+		}
 	}
 	return o.keys()
 }

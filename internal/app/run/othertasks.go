@@ -25,7 +25,7 @@ func examples(sample string, symbols []string, seed uint64) ([]*tasks.Task, erro
 	if err != nil {
 		return nil, err
 	}
-	return agents.Examples(sampler, symbols, seed)
+	return sampler.Examples(symbols, seed)
 }
 
 // With returns the run as it would be with other tasks, to be played and not trained.
