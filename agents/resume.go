@@ -86,7 +86,7 @@ func (t *Trainer) checkpoint(file *archive.Archive, state *trainingState) {
 	if t.grounding != nil {
 		t.grounding.Checkpoint(file, "training/grounder")
 	}
-	if t.counts != nil {
+	if t.counts != nil && file.Holds("training/counts") {
 		t.counts.Checkpoint(file, "training/counts")
 	}
 	if t.induction != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -90,5 +91,25 @@ func TestOnlyAnAgentOfSampledTasksTakesOthers(t *testing.T) {
 		if err := smallSampled(kind).Check(); err == nil || !strings.Contains(err.Error(), "sampled tasks") {
 			t.Errorf("%s: %v", kind, err)
 		}
+	}
+}
+
+func TestEachAidForSampledTasksChangesSomething(t *testing.T) {
+	game := sampled("wilds")
+	train := func(without ...string) *Agent {
+		s := smallSampled("")
+		s.Without = without
+		return playRounds(orPanic(NewTrainer(game, game.machines, s)), 10).Agent()
+	}
+	all := train()
+	for _, aid := range []string{aids.Subgoals, aids.Retries} {
+		if slices.Equal(weightsOf(train(aid)), weightsOf(all)) {
+			t.Errorf("%s changes nothing", aid)
+		}
+	}
+	// A young policy's values are noise, so some plan overrules the nearest subgoal.
+	evaluate := func(a *Agent) float64 { return orPanic(a.Evaluate(t.Context(), game, 200, 0)).MeanReturn }
+	if greedy := train(aids.Lookahead); !slices.Equal(weightsOf(greedy), weightsOf(all)) || evaluate(greedy) == evaluate(all) {
+		t.Error("lookahead must change how the agent plays, and no weight")
 	}
 }

@@ -86,6 +86,8 @@ func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 		// Rewards that correct the belief have already ruled out the terminal states.
 		with, also := untaught, []string{aids.Teacher}
 		switch aid {
+		case aids.Novelty, aids.Subgoals, aids.Retries, aids.Lookahead:
+			continue // These have tests in the worlds that they are for.
 		case aids.Teacher:
 			with = all
 		case aids.Running:

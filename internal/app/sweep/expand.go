@@ -129,7 +129,7 @@ func readGrids(path string) (grids []grid, err error) {
 	for _, c := range tables[caseTable] {
 		for _, m := range tables[methodTable] {
 			g := tables[""][0].over(c).over(m)
-			if g.choices["task"] == nil {
+			if g.choices["task"] == nil && g.choices["sample"] == nil {
 				return nil, fmt.Errorf(`%s gives some runs no task: add a line such as task = "figure13"`, path)
 			}
 			if total += g.size(); total > MaxRuns {
@@ -200,7 +200,8 @@ func (g grid) runs(given run.Keys, dir string) (runs []Run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(keys.Words("task")) == 0 {
+	names := append(keys.Words("task"), keys.Text("sample"))
+	if names[0] == "" {
 		return nil, errors.New("task has an empty list among its choices")
 	}
 	located, paths := locate(keys, dir)
@@ -211,7 +212,7 @@ func (g grid) runs(given run.Keys, dir string) (runs []Run, err error) {
 		keys["world"] = encode(request.World)
 	}
 	essence, inputs := keys.Essence(), contents(paths)
-	stem := run.Slug(filepath.Base(keys.Words("task")[0])) + "-" + run.Slug(keys.Text("agent"))
+	stem := run.Slug(filepath.Base(names[0])) + "-" + run.Slug(keys.Text("agent"))
 	for repeat := range max(g.seeds, 1) {
 		keys, label := merge(keys), "s"+keys.Text("seed")
 		if given["seed"] == nil {
