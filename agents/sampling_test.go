@@ -18,7 +18,7 @@ import (
 // sampled returns a world with the examples of the mixed sampler.
 func sampled(world string) setup {
 	var formulas []string
-	for _, task := range orPanic(orPanic(tasks.ParseSampler("mixed")).Examples(orPanic(envs.LoadWorld(world)).Symbols(), 0)) {
+	for _, task := range orPanic(orPanic(tasks.ParseSampler("mixed")).Examples(setUp(world, envs.Pixels, "", "true").World().Symbols(), 0)) {
 		formulas = append(formulas, task.Name)
 	}
 	return setUp(world, envs.Pixels, "", formulas...)
@@ -107,9 +107,21 @@ func TestEachAidForSampledTasksChangesSomething(t *testing.T) {
 			t.Errorf("%s changes nothing", aid)
 		}
 	}
-	// A young policy's values are noise, so some plan overrules the nearest subgoal.
-	evaluate := func(a *Agent) float64 { return orPanic(a.Evaluate(t.Context(), game, 200, 0)).MeanReturn }
-	if greedy := train(aids.Lookahead); !slices.Equal(weightsOf(greedy), weightsOf(all)) || evaluate(greedy) == evaluate(all) {
-		t.Error("lookahead must change how the agent plays, and no weight")
+}
+
+// The nearer of a and b makes the longer walk: 9 + 22 steps, against 11 + 2.
+func TestLookaheadPassesByTheNearestSubgoal(t *testing.T) {
+	const corridor = "horizon = 100\ngrid = \"C.B..........@........A\"\n[legend]\nA = \"a\"\nB = \"b\"\nC = \"c\"\n[looks]\na = [\"gem\"]\nb = [\"key\"]\nc = [\"door\"]"
+	s := SampledSettings("", "", "mixed")
+	s.Steps, s.EvalEvery = 100_000, -1
+	agent, _ := trainUntil(t, sampled(corridor), s)
+	game := setUp(corridor, envs.Pixels, "", "F((a | b) & F c)")
+	steps := func() float64 {
+		return *orPanic(orPanic(agent.WithTasks(game.machines...)).Evaluate(t.Context(), game, 20, 0)).MeanSteps
+	}
+	planned := steps()
+	agent.exemplars = nil
+	if greedy := steps(); planned > 16 || greedy < 25 {
+		t.Errorf("%.1f steps with lookahead, and %.1f without", planned, greedy)
 	}
 }

@@ -29,7 +29,7 @@ func (t *Task) Factored(symbols []string, reward automaton.Reward) (*automaton.M
 			continue
 		}
 		joined = append(joined, conjunct)
-		if parts[last], err = (&Task{Formula: all(joined)}).Machine(symbols, reward); err != nil {
+		if parts[last], err = (&Task{Formula: join(ltlf.And, joined)}).Machine(symbols, reward); err != nil {
 			return nil, err
 		}
 	}

@@ -29,25 +29,20 @@ var families = []family{
 
 func apply(op ltlf.Op, args ...*ltlf.Formula) *ltlf.Formula { return &ltlf.Formula{Op: op, Args: args} }
 
-// join applies And or Or to those of some formulas that are not nil. It returns nil if none is.
-func join(op ltlf.Op, args ...*ltlf.Formula) *ltlf.Formula {
-	switch args = slices.DeleteFunc(slices.Clone(args), func(f *ltlf.Formula) bool { return f == nil }); len(args) {
-	case 0:
+// combine applies And or Or to those of some formulas that are not nil. It returns nil if none is.
+func combine(op ltlf.Op, args ...*ltlf.Formula) *ltlf.Formula {
+	if args = slices.DeleteFunc(slices.Clone(args), func(f *ltlf.Formula) bool { return f == nil }); len(args) == 0 {
 		return nil
-	case 1:
-		return args[0]
 	}
-	return apply(op, args...)
+	return join(op, args)
 }
-
-func all(args []*ltlf.Formula) *ltlf.Formula { return join(ltlf.And, args...) }
 
 func joinAtoms(op ltlf.Op, names []string) *ltlf.Formula {
 	atoms := make([]*ltlf.Formula, len(names))
 	for i, name := range names {
 		atoms[i] = &ltlf.Formula{Op: ltlf.Atom, Name: name}
 	}
-	return join(op, atoms...)
+	return combine(op, atoms...)
 }
 
 // reach is the formula that comes to a goal, with nothing avoided before it. Avoided may be nil.
@@ -72,7 +67,7 @@ func orderChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf
 		var term []string
 		for range depth {
 			term = shuffled(automaton.AtomsOf(symbols), term, rng)[:1+rng.IntN(4)/3]
-			chain = reach(join(ltlf.And, joinAtoms(ltlf.Or, term), chain), nil)
+			chain = reach(combine(ltlf.And, joinAtoms(ltlf.Or, term), chain), nil)
 		}
 		chains = append(chains, chain)
 	}
@@ -85,7 +80,7 @@ func avoidChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf
 	for _, depth := range depths {
 		var chain *ltlf.Formula
 		for range depth {
-			chain, atoms = reach(join(ltlf.And, joinAtoms(ltlf.Or, atoms[:1]), chain), joinAtoms(ltlf.Or, atoms[1:2])), atoms[2:]
+			chain, atoms = reach(combine(ltlf.And, joinAtoms(ltlf.Or, atoms[:1]), chain), joinAtoms(ltlf.Or, atoms[1:2])), atoms[2:]
 		}
 		chains = append(chains, chain)
 	}
@@ -99,7 +94,7 @@ func globalAvoidChains(symbols []string, depths []int, rng *rand.Rand) (chains [
 	for _, depth := range depths {
 		var chain *ltlf.Formula
 		for range depth {
-			chain, atoms = reach(join(ltlf.And, joinAtoms(ltlf.Or, atoms[:1]), chain), forbidden), atoms[1:]
+			chain, atoms = reach(combine(ltlf.And, joinAtoms(ltlf.Or, atoms[:1]), chain), forbidden), atoms[1:]
 		}
 		chains = append(chains, chain)
 	}
@@ -153,7 +148,7 @@ func mixedChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf
 				}
 				harm = append(harm, term)
 			}
-			chain = reach(join(ltlf.And, join(ltlf.Or, terms...), chain), join(ltlf.Or, harm...))
+			chain = reach(combine(ltlf.And, combine(ltlf.Or, terms...), chain), combine(ltlf.Or, harm...))
 		}
 		chains = append(chains, chain)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/spell"
+	"github.com/nrm/nrm/ltlf"
 )
 
 // Sampler draws tasks from a family: conjunctions of chains of subgoals.
@@ -93,7 +94,7 @@ func (s *Sampler) Draw(symbols []string, rng *rand.Rand) *Task {
 	for i := range depths {
 		depths[i] = s.depth.draw(rng)
 	}
-	formula := all(s.family.draw(symbols, depths, rng))
+	formula := join(ltlf.And, s.family.draw(symbols, depths, rng))
 	return &Task{Name: formula.String(), Formula: formula}
 }
 
