@@ -165,6 +165,7 @@ func TestSeparate(t *testing.T) {
 func FuzzParseText(f *testing.F) {
 	f.Add(parallelEdges)
 	f.Add(imported)
+	f.Add("0\n(0,0,'a',0)")
 	for _, name := range []string{"plain-rewards.txt", "absorbing-goal.txt", "both-hold.txt"} {
 		f.Add(testText(name))
 	}

@@ -185,8 +185,11 @@ func EncodeTOML(g *automaton.Graph) ([]byte, error) {
 			file.Failing = append(file.Failing, name)
 			continue
 		}
+		matters := func(e automaton.Edge) bool { return e.To != order[i] || e.Reward != 0 }
+		// A state needs some transition in the file, even if none matters.
+		someMatter := slices.ContainsFunc(state.Edges, matters)
 		for _, e := range state.Edges {
-			if e.To == order[i] && e.Reward == 0 && len(state.Edges) > 1 {
+			if someMatter && !matters(e) {
 				continue // what a step does when no guard holds
 			}
 			file.Transitions = append(file.Transitions, transition{name, stateName{g.States[e.To].Name}, ltlf.Guard(g, e), e.Reward})
