@@ -62,6 +62,9 @@ class Audit(Result):
     def __str__(self) -> str:
         return "\n".join(self.explanation) if hasattr(self, "explanation") else repr(self)
 
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        printer.text(str(self))
+
 
 class Evaluation(Result):
     """How an agent did on fresh episodes."""
@@ -132,7 +135,7 @@ def call(kind: type[R], name: str, *args: object, env: Env = None, quiet: bool =
             options["world"] = world
         try:
             fields = run(command_line(name, args, {**options, "json": True}), variables, quiet)
-        except (LimitError, KeyboardInterrupt) as error:
+        except (Error, KeyboardInterrupt) as error:
             if isinstance(error, LimitError) and error.result:
                 error.result = kind(**with_counts(error.result))
             if world and error.args:  # The hint's command line would work only with this process's variables.

@@ -39,6 +39,7 @@ class Commands(unittest.TestCase):
             "--help": lambda: nrm.compile("--help"),
             "is not a run's folder": lambda: nrm.load(FOLDER / "none"),
             "not an instance": lambda: nrm.train(TASK, env=Courier()),
+            r"go on with nrm.train\(resume=RUN": lambda: nrm.train(TASK, env=Courier, out=courier_run()),
             "not both": lambda: nrm.train(TASK, env=Courier, world="wilds"),
             "cannot be sent": lambda lock=threading.Lock(): nrm.train(TASK, env=lambda: lock),  # noqa: B008
             "ZeroDivisionError": lambda: nrm.train(TASK, env=lambda: 1 / 0, quiet=True),
