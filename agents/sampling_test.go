@@ -109,19 +109,22 @@ func TestEachAidForSampledTasksChangesSomething(t *testing.T) {
 	}
 }
 
-// The nearer of a and b makes the longer walk: 9 + 22 steps, against 11 + 2.
-func TestLookaheadPassesByTheNearestSubgoal(t *testing.T) {
-	const corridor = "horizon = 100\ngrid = \"C.B..........@........A\"\n[legend]\nA = \"a\"\nB = \"b\"\nC = \"c\"\n[looks]\na = [\"gem\"]\nb = [\"key\"]\nc = [\"door\"]"
+// After a, which is nearer than b, the trap is in the way.
+func TestLookaheadPassesByASubgoalThatRuinsTheNext(t *testing.T) {
+	const corridor = `horizon = 30
+grid = "C.B.T.@.A"
+legend = {A = "a", B = "b", C = "c", T = "trap"}
+looks = {a = ["gem"], b = ["key"], c = ["door"], trap = ["lava"]}`
 	s := SampledSettings("", "", "mixed")
 	s.Steps, s.EvalEvery = 100_000, -1
 	agent, _ := trainUntil(t, sampled(corridor), s)
-	game := setUp(corridor, envs.Pixels, "", "F((a | b) & F c)")
-	steps := func() float64 {
-		return *orPanic(orPanic(agent.WithTasks(game.machines...)).Evaluate(t.Context(), game, 20, 0)).MeanSteps
+	game := setUp(corridor, envs.Pixels, "", "(!a & !b) U ((a | b) & (!trap U c))")
+	success := func() float64 {
+		return orPanic(orPanic(agent.WithTasks(game.machines...)).Evaluate(t.Context(), game, 20, 0)).Success
 	}
-	planned := steps()
+	planned := success()
 	agent.exemplars = nil
-	if greedy := steps(); planned > 16 || greedy < 25 {
-		t.Errorf("%.1f steps with lookahead, and %.1f without", planned, greedy)
+	if greedy := success(); planned < 0.9 || greedy > 0.2 {
+		t.Errorf("success is %.2f with lookahead, and %.2f without", planned, greedy)
 	}
 }
