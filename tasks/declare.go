@@ -10,6 +10,7 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/spell"
+	"github.com/nrm/nrm/internal/textfile"
 	"github.com/nrm/nrm/ltlf"
 )
 
@@ -63,8 +64,11 @@ func findTemplate(head string) (found *template, count string) {
 	return nil, ""
 }
 
-// looksLikeDeclare reports whether some line opens with a template and a bracket, as none of a formula does.
+// looksLikeDeclare reports whether some line opens with a template and a bracket, as none of a formula does outside a comment.
 func looksLikeDeclare(text string) bool {
+	if strings.Contains(text, "/*") {
+		return false
+	}
 	for line := range strings.Lines(text) {
 		if head, rest, ok := strings.Cut(line, "["); ok && !strings.HasPrefix(rest, "]") && len(head) > 2 {
 			if found, _ := findTemplate(head); found != nil {
@@ -78,6 +82,7 @@ func looksLikeDeclare(text string) bool {
 type declareModel struct {
 	activities  []string
 	constraints []string // as formulas
+	length      int      // of those
 }
 
 func parseDeclare(name, text string) (*Task, error) {
@@ -153,7 +158,10 @@ func (d *declareModel) add(line string) error {
 		return fmt.Errorf("%s: %w", t.name, err)
 	}
 	formula, err := t.instance(a, b, count)
-	d.constraints = append(d.constraints, formula)
+	d.constraints, d.length = append(d.constraints, formula), d.length+len(formula)
+	if d.length > textfile.MaxBytes {
+		return fmt.Errorf("the model's formula is over %d MiB: %w", textfile.MaxBytes>>20, automaton.ErrLimit)
+	}
 	return err
 }
 
@@ -163,7 +171,8 @@ func (d *declareModel) arguments(text string, binary bool) (a, b string, err err
 	if !slices.Contains(d.activities, names[0]) || binary {
 		names = strings.Split(text, ",")
 	}
-	for i := 1; binary && len(names) > 2 && i < len(names); i++ {
+	const mostCommas = 64 // since each is tried
+	for i := 1; binary && len(names) > 2 && i < min(len(names), mostCommas); i++ {
 		first, second := strings.Join(names[:i], ","), strings.Join(names[i:], ",")
 		if slices.Contains(d.activities, strings.TrimSpace(first)) && slices.Contains(d.activities, strings.TrimSpace(second)) {
 			names = []string{first, second}

@@ -45,6 +45,8 @@ type drawing struct {
 }
 
 func parseDOT(name, text string) (*Task, error) {
+	// DOT takes a no-break space, as pasted from a page, for part of a name.
+	text = strings.ReplaceAll(text, "\u00a0", " ")
 	// The comment may come first and begin with #, where the parser would not take it.
 	file, err := dot.ParseString(variablesComment().ReplaceAllLiteralString(text, ""))
 	if err != nil {

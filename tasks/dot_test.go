@@ -20,6 +20,7 @@ func TestMONAsVariablesCanBeNamed(t *testing.T) {
 }
 
 func TestDOTByHand(t *testing.T) {
+	checkSame(t, readText(strings.ReplaceAll(testText("ltlf2dfa.dot"), "\n ", "\n\u00a0")), "G(a -> X b) & F c", ltlf.Default)
 	checkSame(t, readText(`strict digraph { in -> "p"; p -> q [label="a &amp; b"]; p -> p [label=true]; { q [shape="doublecircle"] } }`), "F(a & b & last)", ltlf.Default)
 	checkSame(t, readText(`digraph MONA_DFA { node [shape = doublecircle]; node [shape = circle]; 1; init -> 1; 1 -> 1 [label="true"]; }`), "false", ltlf.Default)
 	checkSame(t, readText(`digraph MONA_DFA { node [shape = doublecircle]; 1; init -> 0; 0 -> 1 [label=""]; 1 -> 1 [label=""]; }`), "true", ltlf.Default)

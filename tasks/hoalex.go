@@ -68,9 +68,10 @@ func (l *hoaLexer) tokenLength(rest string) int {
 		return 0
 	case rest[0] == '"':
 		for i := 1; i < len(rest); i++ {
-			if rest[i] == '"' {
+			switch rest[i] {
+			case '"':
 				return i + 1
-			} else if rest[i] == '\\' {
+			case '\\':
 				i++
 			}
 		}

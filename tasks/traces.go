@@ -37,6 +37,9 @@ func ReadTraces(path string, letters *Letters) ([]Trace, error) {
 	number, isStep := 0, letters.cellTest(text)
 	for line := range strings.Lines(text) {
 		number++
+		if number == 1 && slices.Contains([]string{"sep=,\n", "sep=;\n", "sep=\t\n"}, line) {
+			continue // Excel's note of the delimiter
+		}
 		steps, err := splitSteps(line, isStep)
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, number, err)

@@ -13,6 +13,7 @@ var traceFiles = map[string]string{
 	"bare comments": "#first\na b c #second\n## a, b\nb,empty,# third\n#\n",
 	"a sheet":       "\ufeffa,b,c\r\nb,empty,\r\n,,\r\n",
 	"semicolons":    "a; b; c\rb;empty;",
+	"a sep line":    "sep=;\na;b;c\nb;empty",
 	"tabs":          "a\tb\tc\nb\tempty\t\n",
 	"quoted cells":  "\"a\",\"b\",\"c\"\n\"b\",\"empty\",\"\"\n",
 	"JSON":          `["a", "b", "c"]` + "\n" + `[["b"], []]`,
