@@ -49,7 +49,7 @@ type ExportedTask struct {
 // mostContexts bounds the entries of an export's tables of contexts, which grow as the square of the states.
 const mostContexts = 1 << 24
 
-// Export returns the agent's networks, with their encoder's normalisation, and its machines.
+// Export returns the agent's networks, with their encoder's normalisation, and its machines. It leaves out the Lookahead aid.
 func (a *Agent) Export() (e Export, err error) {
 	policy, ok := a.policy.(*neuralPolicy)
 	if !ok {
@@ -74,6 +74,9 @@ func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
 	}
 	o := newObservers(a, []envs.Inspector{nil}, 1, false)[0]
 	for i, m := range machines {
+		if m.Starts != nil {
+			return nil, errors.New("a conjunction that runs as its parts has no table of contexts")
+		}
 		if entries += m.States() * size; entries > mostContexts {
 			return nil, fmt.Errorf("the policy's contexts would take over %d numbers: %w", mostContexts, automaton.ErrLimit)
 		}

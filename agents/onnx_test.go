@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/pytest"
@@ -104,10 +105,12 @@ func TestONNXRuntimeGivesTheSameProbabilities(t *testing.T) {
 	for _, network := range Networks() {
 		before := len(cases)
 		for _, spec := range specs {
-			s := DefaultSettings("", "")
-			s.Network = network
-			if a, err := scrambled(spec, game.machines, s, rng); err == nil {
-				cases[fmt.Sprint(network, " on ", spec.DescribeObservations())] = newExportCase(t, a, rng)
+			for _, sample := range []string{"", "mixed"} {
+				s := DefaultSettings("", "")
+				s.Network, s.Sample, s.Without = network, sample, []string{aids.Lookahead}
+				if a, err := scrambled(spec, game.machines, s, rng); err == nil {
+					cases[fmt.Sprint(network, " on ", spec.DescribeObservations(), " ", sample)] = newExportCase(t, a, rng)
+				}
 			}
 		}
 		if len(cases) == before {

@@ -101,15 +101,16 @@ class Agent:
         self.close()
 
     def __repr__(self) -> str:
-        return f"nrm.load({self._server.line[-1]!r})"
+        return f"<nrm.Agent of {', '.join(self.symbols)}>"
 
 
-def load(run: PathLike, *, env: Maker | Environment | None = None, **options: object) -> Agent:
+def load(run: PathLike, *tasks: PathLike, env: Maker | Environment | None = None, **options: object) -> Agent:
     """Load the agent of a run, which takes its environment's own observations and gives its own actions.
 
+    One that was trained with `sample` takes any tasks in place of its own.
     `env` is needed only for a run that did not record its spaces, or for an environment with other spaces.
     """
-    server = Server(command_line("serve-agent", [os.fspath(run)], options))
+    server = Server(command_line("serve-agent", [os.fspath(run), *tasks], options))
     with world_of(env) as (world, variables):
         model = server.start(*([f"--world={world}"] if world else []), variables=variables)
     warn_of_missing_spaces(model, "give env= for the environment's own")

@@ -174,7 +174,7 @@ def train(*tasks: Tasks, env: Env = None, steps: int | None = None, until: float
 
 
 def eval(run: PathLike, *tasks: Tasks, env: Env = None, **options: Any) -> Evaluation:
-    """Measure a run's agent on fresh episodes."""
+    """Measure a run's agent on fresh episodes: of its own tasks or, if it was trained with `sample`, of any."""
     return call(Evaluation, "eval", run, *tasks, env=env, **options)
 
 
@@ -193,6 +193,6 @@ def diagnose(run: PathLike, *others: Tasks, env: Env = None, out: PathLike | Non
     return diagnosis
 
 
-def export(run: PathLike, out: PathLike, **options: Any) -> Result:
+def export(run: PathLike, *tasks: Tasks, out: PathLike, **options: Any) -> Result:
     """Write a run's networks as ONNX, with its machines, in a new folder."""
-    return call(Result, "export", os.fspath(run), out=out, **options)
+    return call(Result, "export", os.fspath(run), *tasks, out=out, **options)

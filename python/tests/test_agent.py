@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import unittest
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -60,17 +61,28 @@ class Agents(unittest.TestCase):
     @unittest.skipUnless(importlib.util.find_spec("onnxruntime") or os.environ.get("CI"), "needs onnxruntime")
     def test_the_docs_play_an_export_with_onnx_runtime(self):
         folder, page = FOLDER / "onnx", {}
-        files = nrm.export(courier_run(), folder).files
+        files = nrm.export(courier_run(), out=folder).files
         self.assertEqual([os.path.basename(file) for file in files], ["grounder.onnx", "machines.json", "policy.onnx", "task0.toml"])
         self.assertTrue(nrm.command("check", folder / "task0.toml", "parcel", "empty", "house").accept)
         with self.assertRaisesRegex(nrm.InputError, "not empty"):
-            nrm.export(courier_run(), folder)
+            nrm.export(courier_run(), out=folder)
         exec(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/onnx.md").read_text("utf-8"))[0], page)
         exported = page["Exported"](folder)
         episodes = [play(exported, Courier(), seed) for seed in range(100)]
         self.assertGreaterEqual(sum(len(symbols) < 30 and "dog" not in symbols for symbols in episodes), 85)
         agent, (frame, _) = nrm.load(courier_run()), Courier().reset(seed=0)
         np.testing.assert_allclose(exported.grounder.run(["probabilities"], agent.inputs(frame))[0], [agent.read(frame)], atol=1e-4)
+
+    def test_other_tasks(self):
+        run, task = nrm.train(sample="mixed", world="letterworld", steps=1000, out=FOLDER / "sampled", quiet=True), "F(a & F(b & F c))"
+        self.assertEqual(nrm.eval(run, task, "F d", episodes=5).episodes, 5)
+        tables = json.loads(Path(nrm.export(run, task, out=FOLDER / "sampled-onnx", quiet=True).files[1]).read_text())
+        self.assertEqual([len(task["next"]) for task in tables["tasks"]], [4])
+        agent = nrm.load(run, task)
+        agent.reset()
+        self.assertIn(agent.act(np.zeros([tables["spec"][axis] for axis in ("height", "width", "channels")], np.uint8)), range(4))
+        self.assertRaisesRegex(nrm.InputError, "task", agent.reset, 1)
+        self.assertRaisesRegex(nrm.InputError, "cannot generalise", nrm.load, courier_run(), "F house")
 
     def test_a_run_with_no_spaces(self):
         old = shutil.copytree(courier_run(), FOLDER / "old")

@@ -42,6 +42,7 @@ class Processes(unittest.TestCase):
         stop(python.pid)
         said = python.communicate()[1].decode()
         wait_until(lambda: not any(map(is_running, children)))
+        self.assertTrue((run / "checkpoint.zip").exists(), said)
         with nrm.load(run) as agent:
             self.assertEqual(len(agent.read(Courier().reset()[0])), 4)
         return run, said

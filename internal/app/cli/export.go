@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/agents/aids"
 )
 
 func init() { register(newExport) }
@@ -19,20 +19,25 @@ type exportOutput struct {
 
 func newExport() *cobra.Command {
 	var out string
+	var other otherTaskFlags
 	cmd := &cobra.Command{
-		Use:     "export RUN --out DIR",
+		Use:     "export RUN [TASK...] --out DIR",
 		GroupID: groupAgents,
 		Short:   "Write an agent's networks as ONNX, with its machines",
 		Long: `Write grounder.onnx and policy.onnx, which take raw observations in batches of
 any size, and machines.json, whose tables join the two. Each machine is also
-written as a task's file. No environment is started.`,
-		Example: `  nrm export runs/first --out first-onnx`,
-		Args:    cobra.ExactArgs(1),
+written as a task's file. No environment is started.
+
+For a run that was trained with --sample, name the tasks whose machines to write.`,
+		Example: `  nrm export runs/first --out first-onnx
+  nrm export runs/letters 'F(a & F b)' --out letters-onnx`,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if out == "" {
 				return errors.New("give --out, the folder to write")
 			}
-			r, err := run.Open(args[0])
+			other.args = args[1:]
+			r, err := other.open(args[0], 0)
 			if err != nil {
 				return err
 			}
@@ -40,10 +45,14 @@ written as a task's file. No environment is started.`,
 			if err != nil {
 				return err
 			}
+			if r.Settings.Uses(aids.Lookahead) {
+				field(cmd.ErrOrStderr(), "Note", "The export leaves out the lookahead aid: its policy heads for whatever helps next.")
+			}
 			return emit(cmd, exportOutput{out, files}, func(w io.Writer) { field(w, "Wrote", files...) })
 		},
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}
+	other.bind(cmd)
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `FOLDER` to write, new or empty")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 	return cmd

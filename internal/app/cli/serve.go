@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/app/serve"
 )
 
@@ -33,8 +32,9 @@ func callerContext() context.Context {
 		return context.Background()
 	}
 	_ = os.Unsetenv(stopVariable)
-	// With the caller gone, a write to it must not end the process before it has saved.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// Neither signal may end the process before it has saved. SIGPIPE comes of a write to a caller that has gone.
+	// Ctrl-C reaches the caller too, whose closing of the input may be seen first, and make this SIGINT look like a second.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, os.Interrupt)
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
@@ -50,12 +50,14 @@ func outliveCtrlC() { signal.Notify(make(chan os.Signal, 1), os.Interrupt) }
 
 func newServeAgent() *cobra.Command {
 	var world worldFlag
+	var other otherTaskFlags
 	var mixture bool
 	cmd := &cobra.Command{
-		Use: "serve-agent RUN", Short: "Act and read for the Python package", Hidden: true, Args: cobra.ExactArgs(1),
+		Use: "serve-agent RUN [TASK...]", Short: "Act and read for the Python package", Hidden: true, Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			outliveCtrlC()
-			model, err := openModel(cmd.Context(), args[0], world.arg)
+			other.args, other.Factored = args[1:], true
+			model, err := openModel(cmd.Context(), args[0], world.arg, &other)
 			if err == nil && mixture {
 				err = model.Agent.Mix()
 			}
@@ -66,14 +68,15 @@ func newServeAgent() *cobra.Command {
 		},
 	}
 	world.bind(cmd, "the `WORLD` that observations come from, if not the run's own")
+	other.bind(cmd)
 	bindMixture(cmd, &mixture)
 	bindBackend(cmd)
 	return cmd
 }
 
 // openModel returns a run's agent, for observations of a world or, if that is "", of the run's own.
-func openModel(ctx context.Context, dir, world string) (*serve.Model, error) {
-	r, err := run.Open(dir)
+func openModel(ctx context.Context, dir, world string, other *otherTaskFlags) (*serve.Model, error) {
+	r, err := other.open(dir, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +118,7 @@ func newServeTask() *cobra.Command {
 			}
 			all, err := f.read(args)
 			if err == nil && grounder != "" {
-				task.Grounder, err = openModel(cmd.Context(), grounder, "")
+				task.Grounder, err = openModel(cmd.Context(), grounder, "", &otherTaskFlags{})
 			}
 			if err != nil {
 				return err

@@ -60,8 +60,8 @@ func (r *Run) exportedFiles() (map[string][]byte, error) {
 	}
 	for i, task := range e.Tasks {
 		e.Names = append(e.Names, r.Tasks[i].Text)
-		// A task's file cannot say that episodes go on past acceptance.
-		if task.Machine.End != "" {
+		// A task's file cannot say that episodes go on past acceptance, and a sampler's examples would take hundreds.
+		if task.Machine.End != "" || r.pooled || agent.Generalises() && r.trained == nil {
 			continue
 		}
 		if files[fmt.Sprintf("task%d.toml", i)], err = tasks.EncodeTOML(task.Machine.Graph()); err != nil {

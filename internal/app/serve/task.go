@@ -126,7 +126,7 @@ func (e *episode) handle(r *request) (reply taskReply, err error) {
 	case "reset":
 		if states := e.task.Machine.States(); e.grounder != nil {
 			e.belief, e.spare = make([]float64, states), make([]float64, states)
-			e.belief[0] = 1
+			e.task.Start(e.belief)
 		}
 		return taskReply{Belief: e.belief}, e.batch.Reset([]envs.Start{{}})
 	case "step":
