@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/rscheck"
 )
 
 // DiagnosisFrames is the usual number of frames of each symbol in a diagnosis.
@@ -21,9 +24,34 @@ const (
 	sampledEpisodes, comparedEpisodes = 100, 500
 )
 
-// Diagnose judges the grounder on a number of fresh frames of each symbol,
-// against the maps that all of the agent's tasks admit in the world that it trained in.
-func (a *Agent) Diagnose(ctx context.Context, source envs.Source, frames int, seed uint64) (d diagnose.Diagnosis, err error) {
+// Diagnose judges the grounder on a number of fresh frames of each symbol, against the maps that all of the
+// agent's tasks admit in the world that it trained in. It plays episodes only if the frames do not settle the verdict.
+func (a *Agent) Diagnose(ctx context.Context, source envs.Source, frames int, seed uint64) (diagnose.Diagnosis, error) {
+	return examine(ctx, a, source, frames, seed, nil)
+}
+
+// Examine is Diagnose, but always plays episodes and splits their confusion by state, and keeps examples of each symbol's frames.
+func (a *Agent) Examine(ctx context.Context, source envs.Source, frames int, seed uint64) (diagnose.Diagnosis, error) {
+	examples := new(diagnose.Examples)
+	d, err := examine(ctx, a, source, frames, seed, examples)
+	if err != nil {
+		return d, err
+	}
+	// Episodes may miss a rare symbol, or a rare mistake, that the verdict's own frames have.
+	obs := make([]byte, a.Spec.Size())
+	for symbol, readings := range d.Readings {
+		rng := seeds.Probes.Rand(seed, uint64(symbol))
+		for _, probabilities := range readings {
+			if source.(envs.Prober).Probe(symbol, seeds.ForEvaluation(rng), obs) {
+				examples.Add(rscheck.Place{State: diagnose.NoState, Symbol: symbol}, obs, probabilities)
+			}
+		}
+	}
+	d.Examples = examples
+	return d, nil
+}
+
+func examine(ctx context.Context, a *Agent, source envs.Source, frames int, seed uint64, examples *diagnose.Examples) (d diagnose.Diagnosis, err error) {
 	if err := checkNames(a); err != nil {
 		return d, err
 	}
@@ -35,21 +63,65 @@ func (a *Agent) Diagnose(ctx context.Context, source envs.Source, frames int, se
 	if err != nil {
 		return d, err
 	}
-	machines := payingMachines(a, source)
-	d, err = diagnose.Judge(ctx, maps, machines, own, func() ([]diagnose.Episode, error) {
-		return freshEpisodes(ctx, a, source, contextEpisodes, contextEpisodes, seed)
-	})
-	if err != nil {
+	var episodes []diagnose.Episode
+	machines, play := payingMachines(a, source), func() (_ []diagnose.Episode, err error) {
+		if episodes == nil {
+			episodes, err = freshEpisodes(ctx, a, source, contextEpisodes, contextEpisodes, seed, examples)
+		}
+		return episodes, err
+	}
+	if d, err = diagnose.Judge(ctx, maps, machines, own, play); err == nil && examples != nil {
+		_, err = play()
+	}
+	if err == nil && episodes != nil && a.history.World == nil {
+		if maps = playedMaps(ctx, a, episodes, own); maps != nil {
+			d, err = diagnose.Judge(ctx, maps, machines, own, play)
+			d.Played = true
+		}
+	}
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 		return d, err
 	}
+	d.States = diagnose.ByState(a.Machines, episodes)
 	d.Reported, d.Labels = reported, a.LabelsUsed()
 	d.Risk = diagnose.MeasureRisk(a.Machines, own, reported, seeds.Risk.Rand(seed, 0))
 	if a.Aware() {
 		var episodes []diagnose.Episode
-		episodes, err = freshEpisodes(ctx, a, source, sampledEpisodes, 0, seed)
+		episodes, err = freshEpisodes(ctx, a, source, sampledEpisodes, 0, seed, nil)
 		d.Samples = diagnose.Sample(machines, a.Symbols(), episodes)
 	}
 	return d, err
+}
+
+// playedAudit bounds the wait for the maps of played episodes, which a sparse reward and many symbols can make hard to count.
+const playedAudit = 10 * time.Second
+
+// playedMaps returns the maps that some episodes admit: an upper bound on those of their world. It returns nil if that bound
+// would excuse what is only unlearned, since the episodes miss a symbol or the end of a task; or if it takes too long.
+func playedMaps(ctx context.Context, a *Agent, episodes []diagnose.Episode, readings diagnose.Readings) *rscheck.Maps {
+	var traces [][]int
+	met, done := make([]bool, len(readings)), make([]bool, len(a.Machines))
+	for _, e := range episodes {
+		traces, done[e.Task] = append(traces, e.True), done[e.Task] || e.Success
+		for _, symbol := range e.True {
+			met[symbol] = true
+		}
+	}
+	for symbol, frames := range readings {
+		if len(frames) > 0 && !met[symbol] {
+			return nil
+		}
+	}
+	if slices.Contains(done, false) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, playedAudit)
+	defer cancel()
+	maps, err := rscheck.Solve(ctx, rscheck.Problem{Machines: a.Machines, Support: rscheck.Recorded(traces)})
+	if err != nil {
+		return nil
+	}
+	return maps
 }
 
 // payingMachines returns an agent's machines as they pay in a source, which need not be the one that it trained in.
@@ -74,7 +146,7 @@ func (a *Agent) DiagnoseMachines(ctx context.Context, source envs.Source, truth 
 	if err != nil {
 		return d, err
 	}
-	episodes, err := freshEpisodes(ctx, a, source, comparedEpisodes, comparedEpisodes, seed)
+	episodes, err := freshEpisodes(ctx, a, source, comparedEpisodes, comparedEpisodes, seed, nil)
 	if err != nil {
 		return d, err
 	}
@@ -90,7 +162,7 @@ func Compare(ctx context.Context, source envs.Source, seed uint64, all ...*Agent
 		}
 		alphabets = append(alphabets, a.Symbols())
 	}
-	pool, err := newPool(ctx, all[0], source, seed, true)
+	pool, err := newPool(ctx, all[0], source, seed, 1, true)
 	if err != nil {
 		return c, err
 	}

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
@@ -15,6 +14,7 @@ import (
 	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/rl"
+	"github.com/nrm/nrm/rscheck"
 )
 
 // freshReadings shows an agent a number of fresh frames of each of a source's symbols. It returns what the
@@ -84,14 +84,18 @@ func evaluationEpisodes(a *Agent, seed uint64, n int) []Episode {
 }
 
 // freshEpisodes plays a number of episodes by an agent's policy, and then at random until a number have not succeeded.
-// Random play meets what the agent has learned to avoid.
-func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, atRandom int, seed uint64) (all []diagnose.Episode, err error) {
+// Random play meets what the agent has learned to avoid. Examples, if not nil, is offered every frame.
+func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, atRandom int, seed uint64, examples *diagnose.Examples) (all []diagnose.Episode, err error) {
 	x, err := newEvaluator(a, source)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, closeAll(x.envs)) }()
 	add := func(e *diagnose.Episode, move envs.Move, truth envs.Truth, read []float64) {
+		if examples != nil {
+			examples.Add(rscheck.Place{Task: e.Task, State: e.State, Symbol: truth.Symbol}, move.Obs, read)
+			e.State = a.Machines[e.Task].Step(e.State, truth.Symbol)
+		}
 		e.Signals, e.True, e.Read, e.Success = append(e.Signals, signalOf(move)), append(e.True, truth.Symbol), append(e.Read, vec.Argmax(read)), truth.Success
 	}
 	all = make([]diagnose.Episode, byPolicy)
@@ -134,57 +138,4 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 		return unread == nil && min(atRandom, tries, steps) > 0
 	})
 	return all, cmp.Or(err, unread)
-}
-
-// pool holds distinct frames from play, with no symbol chosen in advance.
-type pool struct {
-	frames [][]byte
-	// truth is for the world to answer from when it is asked for a label. Nothing else reads it.
-	truth []int
-}
-
-const (
-	// The agent's own episodes reach what is far off, and random steps meet what it avoids.
-	poolEpisodes = 20
-	poolSteps    = 1500
-	// poolBytes bounds a pool of large frames, or of long episodes.
-	poolBytes = 64 << 20
-)
-
-// newPool plays episodes that are held out, or else such as training plays, whose frames may become labels.
-func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, heldOut bool) (_ *pool, err error) {
-	p, seen := &pool{}, map[uint32]bool{}
-	add := func(obs []byte, truth envs.Truth, room int) {
-		if hash := aids.Hash(obs); !seen[hash] && len(p.frames)*len(obs) < room {
-			seen[hash], p.frames, p.truth = true, append(p.frames, slices.Clone(obs)), append(p.truth, truth.Symbol)
-		}
-	}
-	episodes, draw := evaluationEpisodes(a, seed, poolEpisodes), seeds.ForEvaluation
-	if !heldOut {
-		draw = seeds.ForTraining
-		for i := range episodes {
-			episodes[i].Seed &^= envs.HeldOut
-		}
-	}
-	err = a.Play(ctx, source, episodes, func(m *Moment) {
-		if m.Step > 0 {
-			add(m.Move.Obs, m.Truth, poolBytes/2)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	batch, inspector, err := source.Open(1)
-	if err != nil {
-		return nil, err
-	}
-	steps := 0
-	err = playAtRandom(ctx, a, batch, seeds.Pool.Rand(seed, 0), draw, func(s *envs.RandomStep) bool {
-		if s.Step > 0 {
-			add(s.Move.Obs, inspector.Truth(0), poolBytes)
-			steps++
-		}
-		return steps < poolSteps
-	})
-	return p, errors.Join(err, batch.Close())
 }

@@ -115,12 +115,17 @@ const readSlots = 32
 // readFrames returns the probabilities that an agent's own grounder gives each frame.
 func readFrames(ctx context.Context, a *Agent, frames [][]byte) (readings [][]float64, err error) {
 	p := newPerceptions(a, a.grounders[:1], 1, readSlots)[0]
-	err = p.each(ctx, func(observation []byte) (ok bool) {
+	err = p.each(ctx, fillFrom(frames), func(slot int) { readings = append(readings, p.readings(slot)[0]) })
+	return readings, err
+}
+
+// fillFrom returns a fill for [perception.each] that gives some frames in turn.
+func fillFrom(frames [][]byte) func(observation []byte) bool {
+	return func(observation []byte) (ok bool) {
 		if ok = len(frames) > 0; ok {
 			copy(observation, frames[0])
 			frames = frames[1:]
 		}
 		return ok
-	}, func(slot int) { readings = append(readings, p.readings(slot)[0]) })
-	return readings, err
+	}
 }

@@ -171,3 +171,25 @@ func BenchmarkChecks(b *testing.B) {
 		})
 	}
 }
+
+func TestLeewayAgreesWithReplayingTheEpisode(t *testing.T) {
+	forAll(t, func(t *rapid.T, p Problem, _ *Maps, _ [][]int) {
+		m, k := p.Machines[0], len(p.Symbols())
+		signals := func(trace []int) (all []signal) {
+			q := 0
+			for _, s := range trace {
+				all, q = append(all, signalOf(m, q, s)), m.Step(q, s)
+			}
+			return all
+		}
+		trace := rapid.SliceOfN(rapid.IntRange(0, k-1), 1, 8).Draw(t, "trace")
+		leeway := NewLeeway(m, trace)
+		for i := range len(trace) * k {
+			read := slices.Clone(trace)
+			read[i/k] = i % k
+			if want := slices.Equal(signals(trace), signals(read)); leeway.Unchecked(i/k, i%k) != want {
+				t.Fatalf("%v read as %v: want %v", trace, read, want)
+			}
+		}
+	})
+}

@@ -87,7 +87,7 @@ func TestRepairFindsEveryAdmittedMap(t *testing.T) {
 			for frame := range 15 {
 				readings = append(readings, sure(learned[frame%5]))
 			}
-			repair := orPanic(PlanRepair(t.Context(), maps, symbols, []int{0, 1, 2, 3, 4}, readings, 20, func(frame int) (int, error) { return frame % 5, nil }))
+			repair := orPanic(PlanRepair(t.Context(), maps, symbols, []int{0, 1, 2, 3, 4}, readings, nil, 20, func(frame int) (int, error) { return frame % 5, nil }))
 			oneToOne := len(slices.Compact(slices.Sorted(slices.Values(learned)))) == 5
 			if oneToOne != repair.Complete() || oneToOne && !slices.Equal(repair.Names, learned) || !oneToOne && len(repair.Collapsed) == 0 {
 				t.Errorf("%s, learned as %v: %+v", task, learned, repair)

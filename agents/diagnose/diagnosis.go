@@ -26,6 +26,12 @@ type Diagnosis struct {
 	Unmet []int
 	// Groups says how often the readings reproduce the rewards. It is nil where the accuracies settle the verdict.
 	Groups []Group
+	// States splits the confusion of fresh episodes by state. It is nil if none were played.
+	States []StateReadings
+	// Played says that the admitted maps are those of these episodes, which stand for a world that is no grid.
+	Played bool
+	// Examples is nil unless it was asked for.
+	Examples *Examples
 	// Readings are the grounder's own, which the policy follows and the verdict judges.
 	// Reported are the same or, from an aware agent, the mean of its hypotheses.
 	Readings, Reported Readings
@@ -45,6 +51,8 @@ type Episode struct {
 	// True holds each step's symbol, and Read the grounder's likeliest. Hypotheses holds the same for each hypothesis of an aware agent.
 	True, Read []int
 	Hypotheses [][]int
+	// State is the true one after the steps so far. It is for whoever fills the episode in.
+	State int
 }
 
 // Agreement counts episodes, and those on which a machine gave the signal of every step.

@@ -24,21 +24,30 @@ type Repair struct {
 	Unseen []string `json:"unseen"`
 	// Contradicted says that the labels fit no admitted map: the grounder has not learned its task, or a label is wrong.
 	Contradicted bool `json:"contradicted"`
+	// Corrected counts the labels of unchecked frames that the grounder had misread, and Tuned says that it was fine-tuned.
+	Corrected int  `json:"corrected"`
+	Tuned     bool `json:"tuned"`
+	// Doubtful says that the labels ran out while they were still correcting it.
+	Doubtful bool `json:"doubtful"`
 }
 
 // Complete reports whether nothing is known to be still wrong, or left in doubt.
 func (r Repair) Complete() bool {
-	return len(r.Collapsed)+len(r.Unsure)+len(r.Unseen) == 0 && !r.Contradicted
+	return len(r.Collapsed)+len(r.Unsure)+len(r.Unseen) == 0 && !r.Contradicted && !r.Doubtful
 }
 
 // Ask returns the true symbol of a frame. It returns a negative one to pass, and io.EOF to take no more questions.
 type Ask func(frame int) (symbol int, err error)
 
 // PlanRepair has at most a budget of frames labelled, each where the admitted maps leave most doubt, and works out
-// how to rename the grounder's outputs. It takes the grounder's probabilities for each frame, and the symbols that frames can show.
-func PlanRepair(ctx context.Context, maps *rscheck.Maps, names []string, showable []int, readings [][]float64, budget int, ask Ask) (r Repair, err error) {
+// how to rename the grounder's outputs. It takes the grounder's probabilities for each frame, the symbols that frames can show,
+// and the symbols of any frames that are labelled already.
+func PlanRepair(ctx context.Context, maps *rscheck.Maps, names []string, showable []int, readings [][]float64, given map[int]int, budget int, ask Ask) (r Repair, err error) {
 	l := newActiveLabeller(maps, showable, readings)
-	if r.Contradicted, err = l.ask(ctx, budget, ask); err != nil {
+	if r.Contradicted, err = l.take(ctx, given); err == nil && !r.Contradicted {
+		r.Contradicted, err = l.ask(ctx, budget, ask)
+	}
+	if err != nil {
 		return r, err
 	}
 	candidates, err := l.candidates(ctx)
@@ -55,6 +64,24 @@ func PlanRepair(ctx context.Context, maps *rscheck.Maps, names []string, showabl
 		}
 	}
 	return r, nil
+}
+
+// take adds the given labels of clear frames, and reports whether they contradict the audit.
+func (l *activeLabeller) take(ctx context.Context, given map[int]int) (contradicted bool, err error) {
+	for class, frames := range l.unasked {
+		l.unasked[class] = slices.DeleteFunc(frames, func(frame int) bool {
+			symbol, labelled := given[frame]
+			if labelled {
+				l.answers[class] = append(l.answers[class], symbol)
+			}
+			return labelled
+		})
+	}
+	if l.known() == nil {
+		return false, nil
+	}
+	admitted, err := l.admits(ctx, l.known()...)
+	return !admitted, err
 }
 
 // ask takes labels until none would help, the budget is spent, or they contradict the audit.

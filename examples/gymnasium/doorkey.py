@@ -11,6 +11,7 @@ For another size, give the adapter --kwargs '{"size": 8}'. To train on MiniGrid'
 
 import importlib
 import os
+import warnings
 from typing import Any
 
 import gymnasium as gym
@@ -18,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+warnings.filterwarnings("ignore", "Your system is avx2 capable")  # Each copy of pygame says so, and none draws here.
 minigrid_envs = importlib.import_module("minigrid.envs")  # By name, so that this file is checked without MiniGrid too.
 
 Frame = NDArray[np.uint8]

@@ -140,7 +140,7 @@ func (p *Painter) verdict(x, y, room float64, c chart) {
 	case words == "":
 		words = "Read as " + c.names[seen] + "; the true symbol is not told"
 	case c.flagged >= 0:
-		words, style = words+", but read as "+c.names[seen], strongText.In(orange)
+		words, style = words+", but read as "+c.names[seen]+when(p.unchecked[p.view.Step], " · no reward checks that"), strongText.In(orange)
 		p.warning(badge, 8)
 		p.c.Fill(orange)
 		p.c.Stroke(1.6, offset(badge, 1, 0, -2.4), offset(badge, 1, 0, 1))
@@ -155,5 +155,5 @@ func (p *Painter) verdict(x, y, room float64, c chart) {
 			p.tick(badge, 7)
 		}
 	}
-	p.fitted(x+indent, y, words, style, room-indent)
+	p.squeezed(x+indent, y, words, style, room-indent)
 }

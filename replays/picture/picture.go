@@ -62,6 +62,8 @@ type Controls struct {
 	Hint, Status string
 	// Help, if not empty, covers the picture with keys and what they do.
 	Help [][2]string
+	// Sheet, if not nil, is shown in place of the picture.
+	Sheet *Sheet
 }
 
 // Painter draws the episodes of one setting. It is for one goroutine.
@@ -75,6 +77,8 @@ type Painter struct {
 	view View
 	task *replays.Task
 	step *replays.Step
+	// unchecked marks the episode's mismatches that no reward shows.
+	unchecked []bool
 }
 
 // New returns a painter of pictures of one size in pixels, which CheckSize must allow.
@@ -89,6 +93,13 @@ func New(setting *replays.Setting, size image.Point) *Painter {
 
 // Draw returns the picture of a view. The next call paints over it.
 func (p *Painter) Draw(view View) *image.RGBA {
+	if view.Controls != nil && view.Controls.Sheet != nil {
+		p.sheetPage(view.Controls.Sheet)
+		return p.c.Image
+	}
+	if view.Episode != p.view.Episode || len(view.Episode.Steps) != len(p.unchecked) {
+		p.unchecked = p.setting.Unchecked(view.Episode)
+	}
 	p.view, p.task, p.step = view, &p.setting.Tasks[view.Episode.Task], &view.Episode.Steps[view.Step]
 	p.c.Box(p.c.Bounds(), 0, ground)
 	p.header(p.places.header)

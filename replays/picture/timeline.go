@@ -49,11 +49,7 @@ func (p *Painter) timeline(r rect) {
 	button, words, track := p.timelineParts()
 	if controls == nil {
 		words = rect{X: button.X, Y: words.Y, W: words.Right() - button.X, H: words.H}
-		if p.setting.Mismatches(episode) > 0 {
-			p.warning(point{X: words.X + 5, Y: words.Centre().Y + 10}, 5)
-			p.c.Fill(orange)
-			p.c.Text(words.X+15, words.Centre().Y+10, "misread symbol", smallText)
-		}
+		p.legend(point{X: words.X + 5, Y: words.Centre().Y + 10})
 	} else {
 		p.button(button, controls.Playing)
 		p.fitted(words.X, words.Centre().Y+10, controls.Hint, smallText, words.W)
@@ -65,6 +61,33 @@ func (p *Painter) timeline(r rect) {
 	p.track(cell)
 	if controls != nil && controls.Status != "" {
 		p.toast(controls.Status, r)
+	}
+}
+
+// legend explains the mark of the step shown or, if that has none, of the episode's first mismatch.
+func (p *Painter) legend(at point) {
+	t := p.view.Step
+	for first := 0; t < len(p.unchecked) && !p.setting.Mismatch(p.view.Episode, t); first++ {
+		t = first
+	}
+	if t == len(p.unchecked) {
+		return
+	}
+	text := "misread symbol"
+	if p.unchecked[t] {
+		text = "misread, unchecked"
+	}
+	p.mismatchMark(at, 5, p.unchecked[t])
+	p.c.Fill(orange)
+	p.c.Text(at.X+10, at.Y, text, smallText)
+}
+
+// mismatchMark adds a triangle to the shape, or a disc where no reward checks the step.
+func (p *Painter) mismatchMark(at point, radius float64, unchecked bool) {
+	if unchecked {
+		p.c.Disc(at, 0.75*radius)
+	} else {
+		p.warning(at, radius)
 	}
 }
 
@@ -102,7 +125,7 @@ func (p *Painter) track(cell func(t int) rect) {
 	}
 	for t := range steps {
 		if at := cell(t); p.setting.Mismatch(p.view.Episode, t) {
-			p.warning(point{X: at.Centre().X, Y: at.Y - 7}, min(max(at.W/2, 3), 5))
+			p.mismatchMark(point{X: at.Centre().X, Y: at.Y - 7}, min(max(at.W/2, 3), 5), p.unchecked[t])
 		}
 	}
 	p.c.Fill(orange)

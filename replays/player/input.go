@@ -30,6 +30,7 @@ func watchKeys() []binding {
 		{"N  P", "next or previous episode", episodeKeys()},
 		{"F", "next episode that fails", keys{"f": (*Player).nextFailure}},
 		{"M", "next mismatch: a symbol that is misread", keys{"m": (*Player).nextMismatch}},
+		{"G", "each symbol's surest frames, and its mistakes", keys{"g": (*Player).showExamples}},
 	}, commonKeys()...)
 }
 
@@ -58,7 +59,7 @@ func episodeKeys() keys {
 }
 
 func commonKeys() []binding {
-	showHelp := func(p *Player) { p.fire(help) }
+	showHelp := func(p *Player) { p.sheet = nil; p.fire(help) }
 	return []binding{
 		{"Home  End", "first or last step", keys{"home": func(p *Player) { p.pauseAt(0) }, "end": func(p *Player) { p.pauseAt(p.episode.Last()) }}},
 		{"Mouse", "click or drag on the timeline", nil},
@@ -71,7 +72,7 @@ func commonKeys() []binding {
 // Press takes a key: a character, or one of space, left, right, up, down, home, end, backspace, escape and f1.
 func (p *Player) Press(key string) {
 	key = strings.ToLower(key)
-	if key != "q" && p.fire(dismiss) {
+	if key == "g" && p.turnPage() || key != "q" && p.fire(dismiss) {
 		return
 	}
 	if i := slices.IndexFunc(p.bindings, func(b binding) bool { return b.keys[key] != nil }); i >= 0 {

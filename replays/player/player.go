@@ -22,7 +22,7 @@ const (
 	Paused    = "paused"
 	Scrubbing = "scrubbing" // the mouse holds the timeline
 	Seeking   = "seeking"   // looking through episodes for a failure or a mismatch
-	Helping   = "helping"   // the keys are shown
+	Helping   = "helping"   // the keys are shown, or each symbol's examples
 )
 
 // The events that change the mode.
@@ -65,6 +65,7 @@ type Player struct {
 	speed        float64
 	held         time.Duration // for how long this step has been shown, at speed 1
 	search       search
+	sheet        *picture.Sheet // what Helping shows, if not the keys
 	status       string
 	statusLeft   time.Duration
 	closed       bool
@@ -116,7 +117,9 @@ func (p *Player) Title() string {
 // View returns what is to be drawn now.
 func (p *Player) View() picture.View {
 	controls := &picture.Controls{Playing: p.modes.Is(Playing), Status: p.status, Hint: fmt.Sprintf("%g× · H for help", p.speed)}
-	if p.modes.Is(Helping) {
+	if p.modes.Is(Helping) && p.sheet != nil {
+		controls.Sheet = p.sheet
+	} else if p.modes.Is(Helping) {
 		for _, b := range p.bindings {
 			controls.Help = append(controls.Help, [2]string{b.label, b.about})
 		}

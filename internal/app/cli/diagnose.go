@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"image"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,17 +14,20 @@ import (
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/heatmap"
+	"github.com/nrm/nrm/replays/picture"
 )
 
 func init() { register(newDiagnose) }
 
 type diagnoseFlags struct {
 	runFlags
-	out     outFlag
-	frames  int
-	mixture bool
+	out      outFlag
+	examples string
+	frames   int
+	mixture  bool
 }
 
 func newDiagnose() *cobra.Command {
@@ -33,7 +38,8 @@ func newDiagnose() *cobra.Command {
 		Short:   "Tell which symbols an agent takes for which",
 		Long: `Show the grounder fresh frames of every symbol, and judge what it has learned:
 grounded; a shortcut, by a map that the task admits in the run's world or by
-context; or unlearned. For an agent that learns its machine (flnrm), tell
+context; or unlearned. Name the states in which it goes wrong.
+For an agent that learns its machine (flnrm), tell
 whether that is the true task or a joint shortcut.
 
 Given several runs, show them the same frames and tell where they disagree.
@@ -42,6 +48,7 @@ That needs no labels, so it works in an environment that tells only rewards.
 ` + otherTasksHelp,
 		Example: `  nrm diagnose runs/first
   nrm diagnose runs/first --out confusion.png
+  nrm diagnose runs/first --examples frames.png
   nrm diagnose runs/first --mixture
   nrm diagnose runs/first runs/second runs/third`,
 		Args: cobra.MinimumNArgs(1),
@@ -57,7 +64,9 @@ That needs no labels, so it works in an environment that tells only rewards.
 	f.other.bind(cmd)
 	f.out.bind(cmd, "draw the confusion matrix in a PNG `FILE`")
 	cmd.Flags().IntVar(&f.frames, "frames", agents.DiagnosisFrames, "the number of frames of each symbol")
+	cmd.Flags().StringVar(&f.examples, "examples", "", "draw each symbol's surest frames and its mistakes in a PNG `FILE`")
 	bindMixture(cmd, &f.mixture)
+	cobra.CheckErr(cmd.MarkFlagFilename("examples", "png"))
 	cobra.CheckErr(cmd.MarkFlagFilename("out", "png"))
 	return cmd
 }
@@ -78,7 +87,9 @@ type diagnoseOutput struct {
 	Symbols []string `json:"symbols"`
 	// Confusion counts frames, by true symbol and then by the symbol read.
 	Confusion [][]float64 `json:"confusion"`
-	// Audit is "world" where the admitted maps are those of the run's world, and "task" where they are of the task alone.
+	// States splits the confusion of fresh episodes by state.
+	States []run.StateConfusion `json:"states"`
+	// Audit says whose the admitted maps are: those of the run's "world", of the "play" in it, or of the "task" alone.
 	Audit string   `json:"audit"`
 	Next  []string `json:"next"`
 }
@@ -89,6 +100,10 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 			return err
 		}
 	}
+	examples := outFlag{path: f.examples, force: f.out.force}
+	if err := f.checkExamples(examples); err != nil {
+		return err
+	}
 	t, err := f.open(cmd.Context(), dir)
 	if err == nil && f.mixture {
 		err = t.agent.Mix()
@@ -96,25 +111,48 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	if t.Settings.LearnsMachine() {
+	if t.Settings.LearnsMachine() && f.examples != "" {
+		return errors.New("--examples goes by the symbols' true names, and this agent makes up its own")
+	} else if t.Settings.LearnsMachine() {
 		return f.diagnoseMachines(cmd, t.Run, t.agent)
 	}
-	diagnosis, err := t.agent.Diagnose(cmd.Context(), t.source, f.frames, f.seed)
+	diagnosis, err := t.agent.Examine(cmd.Context(), t.source, f.frames, f.seed)
 	if err != nil {
 		return err
 	}
-	d := diagnoseOutput{Diagnosis: run.Describe(diagnosis, t.Symbols()), Symbols: t.Symbols(), Confusion: diagnosis.Readings.Confusion()}
+	d := diagnoseOutput{Diagnosis: run.Describe(diagnosis, t.Machines), Symbols: t.Symbols(), Confusion: diagnosis.Readings.Confusion()}
 	d.Next, d.Audit = advise(t.Run, d.Diagnosis), "world"
-	if t.World == nil {
+	if d.States, _ = run.SplitByState(diagnosis.States, t.Machines); diagnosis.Played {
+		d.Audit = "play"
+	} else if t.World == nil {
 		d.Audit = "task"
 	}
-	if f.out.path != "" {
-		picture := heatmap.Draw(t.Tasks[0].Name+": "+d.Verdict, accuracies(d.Diagnosis), d.Symbols, d.Confusion)
-		if err := f.out.writePNG(picture); err != nil {
+	if f.examples != "" {
+		draw := func(obs []byte) *image.RGBA { return envs.Picture(t.source, obs) }
+		sheet := picture.Sheet{Examples: diagnosis.Examples, Machines: t.Machines, Draw: draw, Note: d.Verdict + ": " + accuracies(d.Diagnosis)}
+		if err := examples.writePNG(sheet.Image()); err != nil {
 			return err
 		}
 	}
-	return emit(cmd, d, func(w io.Writer) { printDiagnosis(w, t.Run, d, f.out.path) })
+	if f.out.path != "" {
+		matrix := heatmap.Draw(t.Tasks[0].Name+": "+d.Verdict, accuracies(d.Diagnosis), d.Symbols, d.Confusion)
+		if err := f.out.writePNG(matrix); err != nil {
+			return err
+		}
+	}
+	return emit(cmd, d, func(w io.Writer) { printDiagnosis(w, t.Run, d, f.out.path, f.examples) })
+}
+
+func (f *diagnoseFlags) checkExamples(file outFlag) error {
+	switch {
+	case file.path == "":
+		return nil
+	case !strings.EqualFold(filepath.Ext(file.path), ".png"):
+		return fmt.Errorf("--examples names a PNG file, so it must end in .png, and %s does not", file.path)
+	case filepath.Clean(file.path) == filepath.Clean(f.out.path):
+		return errors.New("--out and --examples draw two pictures: give each its own file")
+	}
+	return file.check()
 }
 
 // compareOutput is what diagnose prints of several runs under --json.
@@ -124,7 +162,7 @@ type compareOutput struct {
 }
 
 func (f *diagnoseFlags) compare(cmd *cobra.Command, dirs []string) error {
-	for _, name := range []string{"out", "frames", "mixture", "file", "sample", "end"} {
+	for _, name := range []string{"out", "examples", "frames", "mixture", "file", "sample", "end"} {
 		if cmd.Flag(name).Changed {
 			return fmt.Errorf("--%s is for the diagnosis of one run", name)
 		}

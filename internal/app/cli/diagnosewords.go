@@ -72,8 +72,31 @@ func printVerdict(w io.Writer, r *run.Run, d *run.Diagnosis) {
 		}
 	}
 	field(w, "Reads", lines...)
+	printMisreadings(w, r, d.Misreadings)
 	if d.Samples != nil {
 		printSamples(w, d.Samples)
+	}
+}
+
+func printMisreadings(w io.Writer, r *run.Run, all []run.Misreading) {
+	const shown = 6
+	var lines []string
+	for _, m := range all[:min(len(all), shown)] {
+		line := fmt.Sprintf("%s as %s %s", m.Symbol, m.As, m.Where)
+		if len(r.Machines) > 1 {
+			line += fmt.Sprintf(" in task %d", m.Task+1)
+		}
+		line += fmt.Sprintf(" (q%d), on %s of %s steps", m.State, heatmap.Percent(float64(m.Steps)/float64(m.Of)), thousands(m.Of))
+		if !m.Checked {
+			line += ": no reward checks that"
+		}
+		lines = append(lines, line)
+	}
+	if len(all) > shown {
+		lines = append(lines, fmt.Sprintf("and %d more, which --json lists", len(all)-shown))
+	}
+	if lines != nil {
+		field(w, "Misreads", lines...)
 	}
 }
 
@@ -90,15 +113,18 @@ func printSamples(w io.Writer, s *diagnose.Samples) {
 	field(w, "Samples", lines...)
 }
 
-func printDiagnosis(w io.Writer, r *run.Run, d diagnoseOutput, picture string) {
+func printDiagnosis(w io.Writer, r *run.Run, d diagnoseOutput, picture, examples string) {
 	printVerdict(w, r, d.Diagnosis)
 	if d.Admitted {
 		field(w, "Audit", "The tasks admit this map.")
 	} else {
 		field(w, "Audit", "The tasks do not admit this map: some episode's rewards tell it from the truth.")
 	}
-	if r.World == nil {
+	switch d.Audit {
+	case "task":
 		field(w, "", taskAlone)
+	case "play":
+		field(w, "", "This audit is of the episodes just played: an upper bound on the maps.")
 	}
 	var fits []string
 	for _, g := range d.Groups {
@@ -128,6 +154,11 @@ func printDiagnosis(w io.Writer, r *run.Run, d diagnoseOutput, picture string) {
 	if picture != "" {
 		field(w, "Picture", picture)
 	}
+	if examples != "" {
+		field(w, "Frames", examples)
+	} else if d.Misreadings != nil {
+		field(w, "Frames", "Add --examples FILE.png to see those that it misreads.")
+	}
 	field(w, "Next", d.Next...)
 }
 
@@ -139,7 +170,9 @@ func advise(r *run.Run, d *run.Diagnosis) []string {
 	case d.Verdict == rscheck.Unlearned && !frozen:
 		return trainOnAdvice(r)
 	case d.Kind == diagnose.Context:
-		return retrainAdvice(r, "More training will not help, since the rewards already fit. Train with labels:", contextLabels)
+		return []string{"More training will not help, since the rewards already fit. A few labels of unchecked frames will:", repairCommand(r, true)}
+	case d.Collapse > 0 && r.World == nil:
+		return []string{"A few labels part symbols that have collapsed, by fine-tuning:", repairCommand(r, true)}
 	case d.Collapse > 0:
 		return collapseAdvice(r)
 	}
@@ -154,15 +187,17 @@ func trainOnAdvice(r *run.Run) []string {
 	return []string{"It may not have fitted its rewards yet, so train on:", fmt.Sprintf("%s --steps %d", r.ResumeCommand(), steps)}
 }
 
-// These are the labels of each symbol that are advised. A shortcut of context needs some from each stage of the task.
-const collapseLabels, contextLabels = 4, 16
-
-func collapseAdvice(r *run.Run) []string {
-	return retrainAdvice(r, "No renaming undoes a collapse. Train with labels, or with a task that `nrm audit` suggests:", collapseLabels)
+// repairCommand returns the command that repairs a run, and fine-tunes it if asked.
+func repairCommand(r *run.Run, context bool) string {
+	if context && r.World != nil {
+		return "nrm repair " + r.Args() + " --context"
+	}
+	return "nrm repair " + r.Args()
 }
 
-// retrainAdvice gives the command that trains a run's tasks again, with labels.
-func retrainAdvice(r *run.Run, reason string, labelsOfEach int) []string {
+// collapseAdvice gives the command that trains a run's tasks again, with labels.
+func collapseAdvice(r *run.Run) []string {
+	const labelsOfEach = 4
 	keys, command := r.Keys().Essence(), "nrm train"
 	for i, task := range r.Tasks {
 		// A formula may have been typed in another dialect, and its text is in the default one.
@@ -182,7 +217,7 @@ func retrainAdvice(r *run.Run, reason string, labelsOfEach int) []string {
 		}
 	}
 	return []string{
-		reason,
+		"No renaming undoes a collapse. Train with labels, or with a task that `nrm audit` suggests:",
 		fmt.Sprintf("%s --mitigate labels --labels %d", command, labelsOfEach*len(r.Symbols())),
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/internal/app/interview"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/words"
@@ -20,9 +21,11 @@ func init() { register(newRepair) }
 
 type repairFlags struct {
 	runFlags
-	out    string
-	budget int
-	ask    bool
+	out             string
+	budget          int
+	ask             bool
+	labelDir        string
+	context, random bool
 }
 
 func newRepair() *cobra.Command {
@@ -30,13 +33,16 @@ func newRepair() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "repair RUN",
 		GroupID: groupAgents,
-		Short:   "Undo a swap of symbols with a few labels",
+		Short:   "Undo a shortcut with a few labels",
 		Long: `Have a few frames labelled, each where the audit leaves most doubt, rename the
-grounder's symbols to agree, and write a new run. Nothing is trained, and RUN
-is left as it is. The world gives the labels, or with --ask you do.
+grounder's symbols to agree, and write a new run. With --context, the default in
+a world that is no grid, go on to frames whose readings no reward checks, and
+fine-tune the grounder on them. The policy is not trained, and RUN is left as it
+is. The world gives the labels, or with --ask you do, or --label-dir holds them.
 
 The exit code is 1 if more is needed, as when two symbols have collapsed into one.`,
 		Example: `  nrm repair runs/first
+  nrm repair runs/first --context --label-dir labelled
   nrm repair runs/first --ask --labels 3 --out runs/repaired`,
 		Args: cobra.ExactArgs(1),
 		RunE: f.repair,
@@ -45,7 +51,10 @@ The exit code is 1 if more is needed, as when two symbols have collapsed into on
 	cmd.Flags().StringVarP(&f.out, "out", "o", "", "the new `RUN`'s folder, new or empty (default: RUN-repaired)")
 	cmd.Flags().IntVar(&f.budget, "labels", 20, "have at most `N` frames labelled")
 	cmd.Flags().BoolVar(&f.ask, "ask", false, "show each frame, and read its symbol from standard input")
-	cobra.CheckErr(cmd.MarkFlagDirname("out"))
+	cmd.Flags().StringVar(&f.labelDir, "label-dir", "", "take the images under `DIR`/SYMBOL/ as labels, and ask for no more unless --labels or --ask says so")
+	cmd.Flags().BoolVar(&f.context, "context", false, "label unchecked frames too, and fine-tune (default: true in a world that is no grid)")
+	cmd.Flags().BoolVar(&f.random, "random", false, "with --context, label the frames of random steps, as a baseline")
+	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("label-dir")))
 	return cmd
 }
 
@@ -53,7 +62,9 @@ The exit code is 1 if more is needed, as when two symbols have collapsed into on
 type repairOutput struct {
 	Run string `json:"run"`
 	// Asked is the number of frames that this repair had labelled.
-	Asked    int  `json:"asked"`
+	Asked int `json:"asked"`
+	// Given is the number that came from a folder.
+	Given    int  `json:"given,omitempty"`
 	Complete bool `json:"complete"`
 	agents.Repair
 	run.Result
@@ -79,25 +90,41 @@ func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
 	if err := run.CheckNew(f.out); err != nil {
 		return err
 	}
-	var labeller agents.Labeller
+	options, err := f.options(cmd, t)
+	if err != nil {
+		return err
+	}
 	if f.ask {
 		person := interview.New(cmd.InOrStdin(), cmd.ErrOrStderr(), t.source, t.Symbols())
 		defer func() { err = errors.Join(err, person.Close()) }()
-		labeller = person.Label
+		options.Labeller = person.Label
 	}
-	repair, err := t.agent.Repair(cmd.Context(), t.source, f.budget, f.seed, labeller)
+	repair, err := t.agent.RepairWith(cmd.Context(), t.source, options)
 	if err != nil {
 		return err
 	}
-	repaired, result, err := t.SaveRepair(cmd.Context(), f.out, t.agent, repair.Labels)
+	repaired, result, err := t.SaveRepair(cmd.Context(), f.out, t.agent, slices.Concat(options.Given, repair.Labels))
 	if err != nil {
 		return err
 	}
-	output := repairOutput{repaired.Dir, len(repair.Labels), repair.Complete(), repair, result}
+	output := repairOutput{repaired.Dir, len(repair.Labels), len(options.Given), repair.Complete(), repair, result}
 	if err := emit(cmd, output, func(w io.Writer) { printRepair(w, repaired, output) }); err != nil || output.Complete {
 		return err
 	}
 	return errFinding
+}
+
+func (f *repairFlags) options(cmd *cobra.Command, t trained) (o agents.RepairOptions, err error) {
+	o = agents.RepairOptions{Budget: f.budget, Seed: f.seed, Context: f.context || t.World == nil && !cmd.Flags().Changed("context"), Random: f.random}
+	if o.Random && !o.Context {
+		return o, errors.New("--random is a baseline for the repair of context: add --context")
+	} else if f.labelDir == "" {
+		return o, nil
+	} else if !f.ask && !cmd.Flags().Changed("labels") {
+		o.Budget = 0
+	}
+	o.Given, err = run.ReadLabels(f.labelDir, t.source.Spec(), t.Symbols())
+	return o, err
 }
 
 func printRepair(w io.Writer, r *run.Run, o repairOutput) {
@@ -110,6 +137,9 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 	} else {
 		field(w, "Labelled", asked)
 	}
+	if o.Given > 0 {
+		field(w, "", "and "+thousands(o.Given)+" from the folder")
+	}
 	var renamed []string
 	for _, old := range slices.Sorted(maps.Keys(o.Renamed)) {
 		renamed = append(renamed, fmt.Sprintf("what it called %s is now %s", old, o.Renamed[old]))
@@ -118,6 +148,12 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 		renamed = []string{"nothing"}
 	}
 	field(w, "Renamed", renamed...)
+	if o.Tuned {
+		field(w, "Tuned", fmt.Sprintf("on its labels and on fresh rewards; it had misread %d of the unchecked frames that were asked about", o.Corrected))
+	}
+	if o.Doubtful {
+		field(w, "Unsure", "The labels ran out while they were still correcting it.")
+	}
 	for _, group := range o.Collapsed {
 		field(w, "Collapse", "It does not tell apart "+words.List(group, "and")+".")
 	}
@@ -127,7 +163,9 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 	if len(o.Unseen) > 0 {
 		field(w, "Unseen", "No frame was clearly read as "+words.List(o.Unseen, "or")+", so there was none to ask about.")
 	}
-	if o.Contradicted {
+	if o.Contradicted && o.Tuned {
+		field(w, "Conflict", "The labels and the rewards cannot both be fitted: a label is wrong, or the frames do not show what holds.")
+	} else if o.Contradicted {
 		field(w, "Conflict", "The labels fit no map that the tasks admit: one is wrong, or the grounder has not learned its task.")
 	}
 	printEvaluation(w, r, o.Evaluation)
@@ -138,9 +176,9 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 	switch {
 	case len(o.Collapsed) > 0:
 		field(w, "Next", collapseAdvice(r)...)
-	case len(o.Unsure) > 0:
-		field(w, "Next", "nrm repair "+r.Args())
-	case !o.Complete:
+	case len(o.Unsure) > 0 || o.Doubtful || o.Diagnosis != nil && o.Kind == diagnose.Context:
+		field(w, "Next", repairCommand(r, o.Tuned || len(o.Unsure) == 0))
+	case !o.Complete || o.Tuned && !o.Solved:
 		field(w, "Next", trainOnAdvice(r)...)
 	default:
 		field(w, "Next", "nrm watch "+r.Args())

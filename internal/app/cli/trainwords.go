@@ -6,17 +6,16 @@ import (
 	"io"
 	"math/big"
 	"strings"
-	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/neural"
-	"github.com/nrm/nrm/rscheck"
 )
 
 // field prints lines under a label, in the layout of train, eval and diagnose.
@@ -39,12 +38,6 @@ func warnWithoutSIMD(w io.Writer) {
 			"`make build`, or with GOTOOLCHAIN=go1.27.3 GOEXPERIMENT=simd set.")
 	}
 }
-
-// openingAudit is how long train waits for its audit. `nrm audit` waits longer.
-const openingAudit = 2 * time.Second
-
-// taskAlone goes with each audit that could not be of the run's world.
-const taskAlone = "This audit is of the task alone: the episodes that this environment can show may admit more maps."
 
 // describeAids names the aids that are off, if any.
 func describeAids(s agents.Settings) string {
@@ -97,18 +90,7 @@ func printOpening(ctx context.Context, w io.Writer, r *run.Run) {
 	}
 	field(w, "World", append([]string{world}, warnings...)...)
 	field(w, "Agent", fmt.Sprintf("%s, seed %d", r.Settings.Agent, r.Settings.Seed)+describeAids(r.Settings))
-	ctx, cancel := context.WithTimeout(ctx, openingAudit)
-	defer cancel()
-	problem, scope := rscheck.Problem{Machines: r.Machines}, []string{taskAlone}
-	if r.World != nil {
-		problem.World, scope = r.World, nil
-	}
-	if summary, err := rscheck.Summarize(ctx, problem); err != nil {
-		field(w, "Audit", "Not finished ("+err.Error()+"): run `nrm audit` for it.")
-	} else {
-		field(w, "Audit", append(summary.Lines(), scope...)...)
-	}
-	printTransfer(ctx, w, r)
+	printAudit(ctx, w, r)
 	field(w, "Run", r.Dir)
 	fmt.Fprintln(w)
 }
@@ -138,6 +120,8 @@ func printClosing(w io.Writer, r *run.Run, result run.Result) {
 	}
 	if label == "Unsolved" {
 		field(w, "Next", fmt.Sprintf("%s --until %g --steps %d", r.ResumeCommand(), r.Settings.Goal(), 2*r.Settings.Cap()))
+	} else if result.Diagnosis != nil && result.Kind == diagnose.Context {
+		field(w, "Next", repairCommand(r, true))
 	} else {
 		field(w, "Next", "nrm watch "+r.Args())
 	}

@@ -9,8 +9,9 @@ import (
 	"github.com/nrm/nrm/internal/words"
 )
 
-// printTransfer says whether the tasks that taught a run's given grounder leave maps that break the run's own.
-func printTransfer(ctx context.Context, w io.Writer, r *run.Run) {
+// printTransfer says whether the tasks that taught a run's given grounder leave maps that break the run's own,
+// and gives any warning about context.
+func printTransfer(ctx context.Context, w io.Writer, r *run.Run, byContext []string) {
 	given, err := r.Given()
 	if err != nil || given.Grounder == nil {
 		return // Training reports the error, if it needs the file.
@@ -26,6 +27,9 @@ func printTransfer(ctx context.Context, w io.Writer, r *run.Run) {
 		field(w, "Transfer", "Not audited ("+err.Error()+"): run `nrm audit --transfer` for it.")
 	case breakage.Example == nil && breakage.Breaking.Sign() > 0:
 		field(w, "Transfer", fmt.Sprintf("Undecided: up to %s of its training may break this task.", words.Count(breakage.Breaking, "map")))
+	case breakage.Example == nil && byContext != nil:
+		field(w, "Transfer", byContext...)
+		return
 	case breakage.Example == nil:
 		field(w, "Transfer", fmt.Sprintf("Safe: its training admits %s, and none breaks this task.", words.Count(breakage.Maps, "map")))
 	default:
@@ -42,5 +46,8 @@ func printTransfer(ctx context.Context, w io.Writer, r *run.Run) {
 	}
 	if err == nil && !given.Grounder.AuditsWorld() {
 		field(w, "", "That is of its task alone: the environment that it learned in may admit more maps.")
+	}
+	if byContext != nil {
+		field(w, "", byContext...)
 	}
 }

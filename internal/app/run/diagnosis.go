@@ -2,6 +2,7 @@ package run
 
 import (
 	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/rscheck"
 )
 
@@ -14,6 +15,8 @@ type Diagnosis struct {
 	Unmet []string `json:"unmet,omitempty"`
 	// Groups says how often the likeliest symbols reproduce the rewards, where the accuracies do not settle the verdict.
 	Groups []diagnose.Group `json:"groups,omitempty"`
+	// Misreadings names the states in which fresh episodes were misread, if any were played.
+	Misreadings []Misreading `json:"misreadings,omitempty"`
 	// Mapping takes each true symbol that the world can show to the symbol that it is most often read as.
 	Mapping      map[string]string `json:"mapping"`
 	Accuracy     float64           `json:"accuracy"`
@@ -32,14 +35,16 @@ type Diagnosis struct {
 	Samples *diagnose.Samples  `json:"samples,omitempty"`
 }
 
-// Describe names the symbols of a diagnosis.
-func Describe(d diagnose.Diagnosis, symbols []string) *Diagnosis {
+// Describe names the symbols and states of a diagnosis of some tasks.
+func Describe(d diagnose.Diagnosis, machines []*automaton.Machine) *Diagnosis {
+	symbols := machines[0].Symbols
 	named := &Diagnosis{
 		Verdict: d.Verdict, Kind: d.Kind, Groups: d.Groups, Accuracy: d.Accuracy, TaskAccuracy: d.TaskAccuracy, Admitted: d.Admitted,
 		F1: d.Readings.F1(), Collapse: d.Readings.Collapse(), Labels: d.Labels,
 		CalibrationError: d.Reported.CalibrationError(), Risk: d.Risk, Samples: d.Samples,
 		Mapping: map[string]string{}, Entropy: map[string]float64{},
 	}
+	_, named.Misreadings = SplitByState(d.States, machines)
 	for _, symbol := range d.Unmet {
 		named.Unmet = append(named.Unmet, symbols[symbol])
 	}

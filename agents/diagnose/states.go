@@ -1,0 +1,70 @@
+package diagnose
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/rscheck"
+)
+
+// StateReadings is how one symbol was read in one state, over some episodes.
+type StateReadings struct {
+	rscheck.Place
+	Steps int
+	// Misreadings holds the commonest first.
+	Misreadings []Misreading
+}
+
+// Misreading counts the steps that were read as another symbol.
+type Misreading struct {
+	As, Steps int
+	// Checked says that, in some episode, reading the symbol so in this state would change a reward.
+	Checked bool
+}
+
+// ByState splits the confusion of some episodes by the true state, in the order of tasks, states and symbols.
+func ByState(machines []*automaton.Machine, episodes []Episode) (all []StateReadings) {
+	found, leeways := map[rscheck.Place]*StateReadings{}, make([]*rscheck.Leeway, len(episodes))
+	each := func(visit func(r *StateReadings, episode, step int)) {
+		for i, e := range episodes {
+			if leeways[i] == nil {
+				leeways[i] = rscheck.NewLeeway(machines[e.Task], e.True)
+			}
+			for step, symbol := range e.True {
+				at := rscheck.Place{Task: e.Task, State: leeways[i].State(step), Symbol: symbol}
+				if found[at] == nil {
+					found[at] = &StateReadings{Place: at}
+				}
+				visit(found[at], i, step)
+			}
+		}
+	}
+	each(func(r *StateReadings, episode, step int) { r.add(episodes[episode].Read[step]) })
+	each(func(r *StateReadings, episode, step int) {
+		for i, m := range r.Misreadings {
+			r.Misreadings[i].Checked = m.Checked || !leeways[episode].Unchecked(step, m.As)
+		}
+	})
+	for _, at := range slices.SortedFunc(maps.Keys(found), comparePlaces) {
+		slices.SortFunc(found[at].Misreadings, func(a, b Misreading) int { return cmp.Or(b.Steps-a.Steps, a.As-b.As) })
+		all = append(all, *found[at])
+	}
+	return all
+}
+
+func comparePlaces(a, b rscheck.Place) int {
+	return cmp.Or(a.Task-b.Task, a.State-b.State, a.Symbol-b.Symbol)
+}
+
+func (r *StateReadings) add(read int) {
+	if r.Steps++; read == r.Symbol {
+		return
+	}
+	i := slices.IndexFunc(r.Misreadings, func(m Misreading) bool { return m.As == read })
+	if i < 0 {
+		i, r.Misreadings = len(r.Misreadings), append(r.Misreadings, Misreading{As: read})
+	}
+	r.Misreadings[i].Steps++
+}
