@@ -51,6 +51,7 @@ func init() {
 	RegisterMitigation("contrastive", Method{Loss: losses.Contrastive, Soft: true})
 	RegisterMitigation(disentangleName, Method{}) // It asks the network for a cellwise grounder.
 	RegisterMitigation("priors", Method{Loss: losses.Priors})
+	RegisterMitigation("persistence", Method{Loss: losses.Persistence, Soft: true})
 	RegisterMitigation("bears", Method{Loss: losses.Repulsion, Members: bearsMembers, Awareness: func(int) (belief.Awareness, error) {
 		return belief.Ensemble(bearsMembers), nil
 	}})

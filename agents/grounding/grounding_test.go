@@ -51,7 +51,7 @@ func TestEveryLossHasItsGradient(t *testing.T) {
 	for name, loss := range map[string]grounding.NewLoss{
 		"likelihood": losses.Likelihood, "semantic": losses.Semantic, "fuzzy": losses.Fuzzy, "abduction": losses.Abduction, "labels": losses.Labels,
 		"entropy": losses.Entropy, "smoothing": losses.Smoothing, "reconstruction": losses.Reconstruction, "contrastive": losses.Contrastive,
-		"priors": losses.Priors, "repulsion": losses.Repulsion,
+		"priors": losses.Priors, "repulsion": losses.Repulsion, "persistence": losses.Persistence,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, rng := grounding.DefaultSettings(), rand.New(rand.NewPCG(1, 1))
