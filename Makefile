@@ -13,7 +13,7 @@ STAMP := $(foreach v,commit=$(COMMIT) release=$(VERSION),-X github.com/seed-b4dc
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
-.PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench mitigations
+.PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench mitigations context
 
 build:
 	go build -trimpath -ldflags '$(STAMP)' -o bin/nrm ./cmd/nrm
@@ -69,3 +69,8 @@ bench: build
 
 mitigations: build
 	scripts/mitigations
+
+# The tables of docs/context.md. It needs Gymnasium and MiniGrid.
+context:
+	go run ./bench/context -python "$${NRM_PYTHON:-python3}"
+	go run ./bench/context -python "$${NRM_PYTHON:-python3}" -mitigate persistence

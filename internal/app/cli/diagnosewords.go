@@ -72,7 +72,9 @@ func printVerdict(w io.Writer, r *run.Run, d *run.Diagnosis) {
 		}
 	}
 	field(w, "Reads", lines...)
-	printMisreadings(w, r, d.Misreadings)
+	if d.Kind != diagnose.Map { // A map is the same in every state.
+		printMisreadings(w, r, d.Misreadings)
+	}
 	if d.Samples != nil {
 		printSamples(w, d.Samples)
 	}

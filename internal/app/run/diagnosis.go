@@ -15,8 +15,6 @@ type Diagnosis struct {
 	Unmet []string `json:"unmet,omitempty"`
 	// Groups says how often the likeliest symbols reproduce the rewards, where the accuracies do not settle the verdict.
 	Groups []diagnose.Group `json:"groups,omitempty"`
-	// Misreadings names the states in which fresh episodes were misread, if any were played.
-	Misreadings []Misreading `json:"misreadings,omitempty"`
 	// Mapping takes each true symbol that the world can show to the symbol that it is most often read as.
 	Mapping      map[string]string `json:"mapping"`
 	Accuracy     float64           `json:"accuracy"`
@@ -27,6 +25,8 @@ type Diagnosis struct {
 	Collapse float64 `json:"collapse"`
 	// Labels is the number of labelled frames that the agent has been given.
 	Labels int `json:"labels"`
+	// Misreadings names the states in which fresh episodes were misread, if any were played.
+	Misreadings []Misreading `json:"misreadings,omitempty"`
 
 	// The rest of the figures are of what the agent reports: for an aware one, the mean of its hypotheses.
 	CalibrationError float64 `json:"calibration_error"`
