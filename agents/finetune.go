@@ -23,14 +23,18 @@ type fineTuner struct {
 	reader  *grounding.Reader
 	// features holds those of the pool's frames.
 	features [][]float32
-	tuned    bool
+	episodes []*grounding.Episode
+	frames   [][]int
+	// misreadBefore counts the episodes whose rewards the grounder did not reproduce at first.
+	misreadBefore int
+	tuned         bool
 }
 
 const (
 	// Tuning goes in rounds of tuningSteps. The most allow for labels that cannot all be fitted, as when one is wrong.
-	tuningSteps, leastTuningRounds, mostTuningRounds = 16, 2, 20
+	tuningSteps, correctionRounds, mostTuningRounds = 16, 2, 20
 	// fittedLabel is the probability at which a label is fitted.
-	fittedLabel = 0.9
+	fittedLabel = 0.75
 )
 
 func newFineTuner(ctx context.Context, a *Agent, source envs.Source, p *pool) (*fineTuner, error) {
@@ -49,8 +53,10 @@ func newFineTuner(ctx context.Context, a *Agent, source envs.Source, p *pool) (*
 		for _, frame := range e.Frames {
 			episode.Features = append(episode.Features, t.features[frame])
 		}
+		t.episodes, t.frames = append(t.episodes, episode), append(t.frames, e.Frames)
 		t.trainer.Add(episode)
 	}
+	t.misreadBefore = len(t.misread())
 	return t, nil
 }
 
@@ -69,30 +75,48 @@ func (t *fineTuner) fits(probability float64) bool {
 	return true
 }
 
-// reproduces reports whether the grounder's likeliest symbols earn the rewards of nearly all the pool's episodes.
-func (t *fineTuner) reproduces(episodes []diagnose.Unlabelled) bool {
+// misread returns the episodes whose rewards the grounder's likeliest symbols do not earn.
+func (t *fineTuner) misread() (episodes []*grounding.Episode) {
 	readings := t.read(t.features)
-	var share vec.Mean
-	for _, e := range episodes {
-		symbols := make([]int, len(e.Frames))
-		for step, frame := range e.Frames {
+	for i, e := range t.episodes {
+		symbols := make([]int, len(e.Signals))
+		for step, frame := range t.frames[i] {
 			symbols[step] = vec.Argmax(readings[frame])
 		}
-		share.Count(t.trainer.Machines[e.Task].Reproduces(symbols, e.Signals))
+		if !t.trainer.Machines[e.Task].Reproduces(symbols, e.Signals) {
+			episodes = append(episodes, e)
+		}
 	}
-	return share.Value() >= rscheck.Threshold
+	return episodes
 }
 
-// tune trains until the labels and the rewards are fitted, unless the labels already are and it is not forced.
-func (t *fineTuner) tune(ctx context.Context, force bool) error {
+// tune trains until the labels are fitted, and no more episodes are misread than at first or, if it is to learn the rewards, than a few.
+func (t *fineTuner) tune(ctx context.Context, learnRewards bool) error {
+	allowed := t.misreadBefore
+	if learnRewards {
+		allowed = min(allowed, int((1-rscheck.Threshold)*float64(len(t.episodes))))
+	}
+	// A correction goes on past the point of fitting, which spreads it to frames that are like it.
+	least := 0
+	if !t.fits(0.5) {
+		least = correctionRounds
+	}
 	for round := range mostTuningRounds {
-		if t.fits(fittedLabel) && (round == 0 && !force || round >= leastTuningRounds && t.trainer.Fitted()) {
-			break
-		} else if err := t.trainer.Learn(ctx); err != nil {
+		misread := t.misread()
+		if round >= least && t.fits(fittedLabel) && len(misread) <= allowed {
+			t.misreadBefore = allowed
+			return nil
+		}
+		// An episode with a rare frame would seldom be drawn.
+		for _, e := range misread {
+			t.trainer.Add(e)
+		}
+		if err := t.trainer.Learn(ctx); err != nil {
 			return err
 		}
 		t.tuned = true
 	}
+	t.misreadBefore = len(t.misread())
 	return nil
 }
 
@@ -116,7 +140,7 @@ func (r *repairer) repairContext(ctx context.Context) error {
 		doubts.Answer(frame, symbol)
 	}
 	// A frozen grounder may misread steps that its new task checks, and those need no label.
-	if err := t.tune(ctx, a.Frozen() && !t.reproduces(r.pool.episodes)); err != nil {
+	if err := t.tune(ctx, a.Frozen()); err != nil {
 		return err
 	}
 	agreed := 0

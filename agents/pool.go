@@ -27,8 +27,8 @@ const (
 	// The agent's own episodes reach what is far off, and random steps meet what it avoids.
 	poolEpisodes = 20
 	poolSteps    = 1500
-	// contextPool times as much play is needed to meet most kinds of frame in the later states.
-	contextPool = 10
+	// contextPool times as much random play is needed to meet most kinds of frame in the later states. A policy's is less varied.
+	contextPool, policyPool = 20, 3
 	// poolBytes bounds a pool of large frames, and poolFrames the time to compare every two.
 	poolBytes, poolFrames = 64 << 20, 3000
 )
@@ -36,7 +36,7 @@ const (
 // newPool plays a multiple of the usual episodes: held out, or else such as training plays, whose frames may become labels.
 func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, multiple int, heldOut bool) (_ *pool, err error) {
 	p, room := &pool{numbers: map[uint32]int{}}, max(min(poolFrames, poolBytes/a.Spec.Size()), 2)
-	episodes, draw := evaluationEpisodes(a, seed, multiple*poolEpisodes), seeds.ForEvaluation
+	episodes, draw := evaluationEpisodes(a, seed, min(multiple, policyPool)*poolEpisodes), seeds.ForEvaluation
 	if !heldOut {
 		draw = seeds.ForTraining
 		for i := range episodes {

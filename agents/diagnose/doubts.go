@@ -21,7 +21,7 @@ type Unlabelled struct {
 // Doubts chooses the frames whose labels would do most against a shortcut of context. It is told no symbol but by Answer.
 //
 // A frame is open if no episode's rewards settle its symbol. The grounder's own confidence says nothing there, so two
-// second opinions are asked: that the latest known symbol has lasted, and that the frame is like the nearest known one.
+// other opinions are asked: that the latest known symbol has lasted, and that the frame is like the nearest known one.
 type Doubts struct {
 	machines []*automaton.Machine
 	paying   []*automaton.Probabilistic
@@ -32,12 +32,18 @@ type Doubts struct {
 	// answers holds each frame's label, or -1.
 	answers []int
 	asked   []bool
+	// refuted counts the labels in a row that have gone against each suspicion, and latest is that of the latest question.
+	refuted map[suspicion]int
+	latest  suspicion
 }
+
+// suspicion is that frames which are read as one symbol show another.
+type suspicion struct{ read, instead int }
 
 // NewDoubts takes the machines of the tasks, as they are and as they pay; some episodes; and a point for each of their distinct frames.
 func NewDoubts(machines []*automaton.Machine, paying []*automaton.Probabilistic, episodes []Unlabelled, points [][]float64) *Doubts {
 	n := len(points)
-	d := &Doubts{machines, paying, episodes, slices.Collect(slices.Chunk(make([]float32, n*n), max(n, 1))), make([]float64, n), slices.Repeat([]int{-1}, n), make([]bool, n)}
+	d := &Doubts{machines, paying, episodes, slices.Collect(slices.Chunk(make([]float32, n*n), max(n, 1))), make([]float64, n), slices.Repeat([]int{-1}, n), make([]bool, n), map[suspicion]int{}, suspicion{-1, -1}}
 	for i, point := range points {
 		for j, other := range points[:i] {
 			d.distances[i][j] = float32(floats.Distance(point, other, 2))
@@ -53,7 +59,14 @@ func NewDoubts(machines []*automaton.Machine, paying []*automaton.Probabilistic,
 }
 
 // Answer takes a frame's label, or a negative symbol if none was given. The frame is not chosen again.
-func (d *Doubts) Answer(frame, symbol int) { d.answers[frame], d.asked[frame] = max(symbol, -1), true }
+func (d *Doubts) Answer(frame, symbol int) {
+	d.answers[frame], d.asked[frame] = max(symbol, -1), true
+	if symbol == d.latest.read {
+		d.refuted[d.latest]++
+	} else if symbol >= 0 {
+		clear(d.refuted) // Tuning may change any reading.
+	}
+}
 
 // Random returns the frame of a step drawn at random, for comparison with Next; or -1 if all have been asked about.
 func (d *Doubts) Random(rng *rand.Rand) int {
@@ -72,19 +85,20 @@ func (d *Doubts) Random(rng *rand.Rand) int {
 }
 
 // Next returns the frame to ask about, given the grounder's probabilities for each; or -1 if no frame is open.
-// It is the greedy step of facility location: the frame that comes nearest to most doubt, among frames that are read as it is.
+// It is the greedy step of facility location: the frame that comes nearest to most doubt, among frames under the same suspicion.
+// Each label that refutes one makes the next more likely to go to another.
 func (d *Doubts) Next(readings [][]float64) int {
 	open := d.open(readings)
 	best, most := -1, 0.0
 	for _, candidate := range open {
 		gain := 0.0
 		for _, f := range open {
-			if f.read == candidate.read && f.reach > 0 {
-				gain += f.doubt * max(0, 1-float64(d.distances[candidate.frame][f.frame])/f.reach)
+			if f.suspicion == candidate.suspicion && f.reach > 0 {
+				gain += f.doubt * f.share * max(0, 1-float64(d.distances[candidate.frame][f.frame])/f.reach)
 			}
 		}
-		if !d.asked[candidate.frame] && gain > most {
-			best, most = candidate.frame, gain
+		if gain *= candidate.doubt * math.Pow(leftIfRefuted, float64(d.refuted[candidate.suspicion])); !d.asked[candidate.frame] && gain > most {
+			best, most, d.latest = candidate.frame, gain, candidate.suspicion
 		}
 	}
 	return best
@@ -92,15 +106,23 @@ func (d *Doubts) Next(readings [][]float64) int {
 
 // openFrame is a frame whose symbol is not known.
 type openFrame struct {
-	frame, read int
-	// doubt is weighted by the frame's share of its class, since accuracy is balanced.
-	doubt float64
+	frame int
+	suspicion
+	// share is the frame's among those that are read as it is, since accuracy is balanced.
+	doubt, share float64
 	// reach is the distance to the nearest frame that was asked about, or is known to be what this one is read as; or else to the farthest.
 	reach float64
 }
 
-// leastDoubt lets labels explore where no opinion differs. It was tuned on Boots and DoorKey, as was the root in a frame's weight.
-const leastDoubt = 0.3
+// These were tuned on Boots, DoorKey and Lantern, as was the root in a frame's share.
+const (
+	// leastDoubt lets labels explore where no opinion differs.
+	leastDoubt = 0.3
+	// changeDoubt is added on the step where the reading leaves a known symbol, since a stretch of mistakes would begin there.
+	changeDoubt = 2
+	// leftIfRefuted is what a label that agrees with the grounder leaves of a suspicion.
+	leftIfRefuted = 0.25
+)
 
 func (d *Doubts) open(readings [][]float64) (open []openFrame) {
 	allowed, known := d.allowed(readings), slices.Clone(d.answers)
@@ -117,19 +139,23 @@ func (d *Doubts) open(readings [][]float64) (open []openFrame) {
 		if known[frame] >= 0 || len(symbols) == 0 {
 			continue
 		}
+		against, nearest := lasting[frame], read[frame]
 		own, other, asked := math.Inf(1), math.Inf(1), float64(slices.Max(d.distances[frame]))
 		for j, distance := range d.distances[frame] {
 			if known[j] == read[frame] {
 				own = min(own, float64(distance))
-			} else if known[j] >= 0 && slices.Contains(symbols, known[j]) {
-				other = min(other, float64(distance))
+			} else if known[j] >= 0 && float64(distance) < other && slices.Contains(symbols, known[j]) {
+				other, nearest = float64(distance), known[j]
 			}
 			if d.asked[j] {
 				asked = min(asked, float64(distance))
 			}
 		}
-		doubt := leastDoubt + lasting[frame] + unlike(own, other) + 2*(1-readings[frame][read[frame]])
-		open = append(open, openFrame{frame, read[frame], doubt * math.Sqrt(d.visits[frame]) / mass[read[frame]], min(own, asked)})
+		against[nearest] += unlike(own, other)
+		floats.AddScaled(against, 2, readings[frame])
+		doubt := leastDoubt + floats.Sum(against) - 2*readings[frame][read[frame]]
+		against[read[frame]] = 0
+		open = append(open, openFrame{frame, suspicion{read[frame], vec.Argmax(against)}, doubt, math.Sqrt(d.visits[frame]) / mass[read[frame]], min(own, asked)})
 	}
 	return open
 }
@@ -171,18 +197,22 @@ func (d *Doubts) allowed(readings [][]float64) [][]int {
 	return allowed
 }
 
-// lasting returns, for each frame, the share of its steps on which the latest known symbol is allowed, and is not the one read.
-func (d *Doubts) lasting(known []int, allowed [][]int, read []int) []float64 {
-	shares := make([]float64, len(known))
+// lasting returns, for each frame, the mean weight that its steps give each symbol for having been the latest known, where that is allowed and not read.
+func (d *Doubts) lasting(known []int, allowed [][]int, read []int) [][]float64 {
+	weights := vec.Matrix(len(known), len(d.machines[0].Symbols))
 	for _, e := range d.episodes {
 		latest := -1
-		for _, frame := range e.Frames {
+		for step, frame := range e.Frames {
 			if known[frame] >= 0 {
 				latest = known[frame]
 			} else if latest != read[frame] && slices.Contains(allowed[frame], latest) {
-				shares[frame] += 1 / d.visits[frame]
+				weight := 1.0
+				if read[e.Frames[step-1]] == latest {
+					weight += changeDoubt
+				}
+				weights[frame][latest] += weight / d.visits[frame]
 			}
 		}
 	}
-	return shares
+	return weights
 }

@@ -1,4 +1,4 @@
-// Command context measures shortcuts of context in three Gymnasium environments. For each seed it audits, trains,
+// Command context measures shortcuts of context in four Gymnasium environments. For each seed it audits, trains,
 // diagnoses, and repairs: once as `nrm repair` does, and several times with random labels.
 //
 //	go run ./bench/context -python python3 [-mitigate persistence]
@@ -31,11 +31,11 @@ import (
 
 var (
 	python   = flag.String("python", "python3", "a Python that has Gymnasium and MiniGrid")
-	first    = flag.Int("first", 1, "the first seed")
+	first    = flag.Int("first", 11, "the first seed: those below 11 and above 100 were used in tuning")
 	seeds    = flag.Int("seeds", 10, "the number of seeds")
 	only     = flag.String("only", "", "measure just these environments, as `a,b`")
 	mitigate = flag.String("mitigate", "", "train with this mitigation, and repair nothing")
-	draws    = flag.Int("draws", 3, "the number of repairs with random labels for each seed")
+	draws    = flag.Int("draws", 2, "the number of repairs with random labels for each seed")
 	keep     = flag.String("keep", "", "keep the trained agents in this `FOLDER`, and use those that are there")
 )
 
@@ -43,6 +43,7 @@ var cases = []struct{ name, env, task string }{
 	{"boots", "examples/gymnasium/boots.py:Boots", "F(shod & F summit)"},
 	{"doorkey", "examples/gymnasium/doorkey.py:DoorKey", "F(key & F(door & F goal))"},
 	{"lantern", "examples/gymnasium/lantern.py:Lantern", "F(lit & F cave)"},
+	{"kettle", "examples/gymnasium/kettle.py:Kettle", "F(hot & F table)"},
 }
 
 const (
