@@ -8,6 +8,7 @@ import (
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -42,6 +43,7 @@ type controller struct {
 type controlled struct {
 	rng         *rand.Rand
 	visits      aids.Visits
+	stall       aids.Stall
 	temperature float64
 	drawn       []float32
 	begun       bool // Whether the first observation has been seen.
@@ -82,11 +84,26 @@ func (c *controller) decide(slot int) (params []float32, value float32) {
 	s := &c.slots[slot]
 	params, value = c.actor.Output(slot)
 	s.temperature = 1
+	rng := s.rng
 	if c.sharpen {
-		s.temperature = s.visits.Temperature(c.state(slot), c.agent.Settings.Temperature)
+		here := c.state(slot)
+		s.temperature = s.visits.Temperature(here, c.agent.Settings.Temperature)
+		if held := c.stalled(slot, here.Stage); held != nil {
+			rng, s.temperature = held, max(s.temperature, aids.StalledTemperature)
+		}
 	}
-	c.agent.actions.Sample(s.drawn, params, s.temperature, s.rng)
+	c.agent.actions.Sample(s.drawn, params, s.temperature, rng)
 	return params, value
+}
+
+// stalled is [aids.Stall.Step] in a world of continuous states, while the task is not done.
+func (c *controller) stalled(slot, stage int) *rand.Rand {
+	spec, s := &c.agent.Spec, &c.slots[slot]
+	continuous := spec.Controls > 0 || spec.Floats > 0 || c.agent.Settings.Encoder == networks.Centred
+	if m := c.states[slot].goal.Machine; !continuous || c.Belief(slot) == nil || m.Accepting(stage) || m.Starts != nil {
+		return nil
+	}
+	return s.stall.Step(stage, spec.Horizon, s.rng)
 }
 
 // Reset begins an episode of a task, numbered from 0, for Act. The agent's own draws come from the seed.

@@ -47,7 +47,9 @@ type Agent struct {
 	tasks    []*belief.Task
 	progress []*aids.Progress // Of each task.
 	// pooled says that the tasks are draws of one sampler, and so have one success rate.
-	pooled  bool
+	pooled bool
+	// noisy says that its environment never shows a frame twice.
+	noisy   bool
 	network networks.Network
 	actions rl.Distribution
 	policy  Policy
@@ -79,7 +81,7 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 	if newNetwork == nil {
 		newNetwork, _ = networkRegistry.lookup(settings.Network)
 	}
-	a.network, err = newNetwork(spec, networks.Options{Symbols: len(a.Symbols()), Features: settings.Features, Cellwise: settings.mitigates(disentangleName)})
+	a.network, err = newNetwork(spec, networks.Options{Symbols: len(a.Symbols()), Features: settings.Features, Cellwise: settings.mitigates(disentangleName), Encoder: settings.Encoder})
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ type header struct {
 	Spec     envs.Spec              `json:"spec"`
 	Machines []*automaton.Machine   `json:"machines"`
 	Rewards  *automaton.RewardModel `json:"rewards,omitempty"`
+	Noisy    bool                   `json:"noisy,omitempty"`
 }
 
 // Save writes the agent as a zip file that Load reads.
@@ -30,7 +31,7 @@ func (a *Agent) Save(w io.Writer) error {
 }
 
 func saveAgent(file *archive.Archive, a *Agent) {
-	archive.Value(file, "agent", &header{FormatVersion, a.Steps, a.Settings, a.Spec, a.Machines, a.Rewards})
+	archive.Value(file, "agent", &header{FormatVersion, a.Steps, a.Settings, a.Spec, a.Machines, a.Rewards, a.noisy})
 	checkpointWeights(file, a)
 }
 
@@ -83,7 +84,7 @@ func load(r io.Reader) (*Agent, *archive.Archive, error) {
 	if err != nil {
 		return nil, nil, damaged(err)
 	}
-	a.Steps = h.Steps
+	a.Steps, a.noisy = h.Steps, h.Noisy
 	if checkpointWeights(file, a); file.Err() != nil {
 		return nil, nil, damaged(file.Err())
 	}

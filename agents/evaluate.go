@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
@@ -29,6 +31,8 @@ type Evaluation struct {
 	// RewardAccuracy is the share of steps on which the belief's likeliest state has
 	// the true state's potential or, in a hand-written machine, is the true state.
 	RewardAccuracy *float64 `json:"reward_accuracy"`
+	// BeliefCalibration is the expected calibration error of the belief in its likeliest state, over those steps, in ten bins.
+	BeliefCalibration *float64 `json:"belief_calibration_error"`
 	// Laps is the mean number in an episode, where acceptance restarts the machine.
 	Laps *float64 `json:"laps"`
 }
@@ -102,6 +106,8 @@ type score struct {
 	steps, fewest, laps int
 	total               float64
 	tracked             vec.Mean
+	// excess holds, for each bin of the likeliest state's belief, the sum of that belief less the steps on which it was right.
+	excess [10]float32
 }
 
 // evaluate plays episodes of each task, and gives up once one task has failed too often to reach the bar. It looks
@@ -134,6 +140,10 @@ func (x *evaluator) mark(s *score, m *Moment) {
 	if m.Belief != nil && !x.agent.kind.LearnsMachine && m.Truth.State != envs.Unknown {
 		believed := vec.Argmax(m.Belief)
 		s.tracked.Count(believed == m.Truth.State || !machine.HandWritten() && machine.Potentials[believed] == machine.Potentials[m.Truth.State])
+		excess := &s.excess[min(int(m.Belief[believed]*float64(len(s.excess))), len(s.excess)-1)]
+		if *excess += float32(m.Belief[believed]); believed == m.Truth.State {
+			*excess--
+		}
 	}
 	if s.success && x.planner != nil && endsAtAcceptance(machine) {
 		s.fewest, _ = x.planner.Fewest(m.Task, m.Seed)
@@ -144,7 +154,11 @@ func (x *evaluator) summarize(scores []score) Evaluation {
 	rates := make([]vec.Mean, x.agent.groups())
 	x.steps = 0
 	var total, steps, fewest, tracked, laps vec.Mean
+	var excess [len(score{}.excess)]float64
 	for i, s := range scores {
+		for bin, x := range s.excess {
+			excess[bin] += float64(x)
+		}
 		task := i % len(rates)
 		rates[task].Count(s.success)
 		total.Add(s.total)
@@ -163,5 +177,6 @@ func (x *evaluator) summarize(scores []score) Evaluation {
 	return Evaluation{
 		Episodes: len(scores) / len(rates), Success: slices.Min(vec.Values(rates)), TaskSuccess: vec.Values(rates), MeanReturn: total.Value(),
 		MeanSteps: steps.Known(), OptimalSteps: fewest.Known(), RewardAccuracy: tracked.Known(), Laps: laps.Known(),
+		BeliefCalibration: (&vec.Mean{Sum: floats.Norm(excess[:], 1), N: tracked.N}).Known(),
 	}
 }

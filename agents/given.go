@@ -68,7 +68,9 @@ func (g Given) handTo(a *Agent, source envs.Source) error {
 	if err := checkDonor(a, from); err != nil {
 		return fmt.Errorf("cannot take that grounder: %w", err)
 	}
-	a.network.Encoder().Weights().SetVector(from.network.Encoder().Weights().Vector())
+	if cells := networks.CellEncoderOf(a.network.Encoder()); cells == nil {
+		a.network.Encoder().Weights().SetVector(from.network.Encoder().Weights().Vector())
+	}
 	a.grounders[0].Adopt(from.grounders[0], places(a.Symbols(), from.Symbols()))
 	teachers, world := from.history.taught(from.Machines)
 	a.history.Pins = pinsOver(from, a.Symbols())
@@ -106,7 +108,9 @@ func checkDonor(a, from *Agent) error {
 		return fmt.Errorf("it reads %s, and this world gives %s", from.Spec.DescribeObservations(), a.Spec.DescribeObservations())
 	case ours.Network != theirs.Network:
 		return &SettingError{"it has another network", "network", theirs.Network}
-	case a.network.Encoder().Size() != features:
+	case ours.learnsEncoder() != theirs.learnsEncoder() || ours.learnsEncoder() && ours.Encoder != theirs.Encoder:
+		return &SettingError{"it has another encoder", "encoder", cmp.Or(theirs.Encoder, networks.Frozen)}
+	case ours.Encoder != networks.Cells && a.network.Encoder().Size() != features:
 		// Any features of further floats are the same in both.
 		patches, floats := max(a.Spec.Height*a.Spec.Width/max(a.Spec.Patch*a.Spec.Patch, 1), 1), 0
 		if a.Spec.Floats > 0 {

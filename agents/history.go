@@ -12,6 +12,7 @@ import (
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/neural/archive"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rscheck"
 )
 
@@ -93,7 +94,7 @@ func (h *history) checkpoint(file *archive.Archive, a *Agent) {
 		return
 	}
 	if file.Restoring() {
-		h.labels = grounding.Labels{Symbols: h.Labelled, Features: make([]float32, len(h.Labelled)*a.network.Encoder().Size())}
+		h.labels = grounding.Labels{Symbols: h.Labelled, Features: make([]float32, len(h.Labelled)*networks.GrounderSize(a.network.Encoder()))}
 	}
 	archive.Array(file, "labelled", h.labels.Features)
 }

@@ -63,7 +63,7 @@ func takeLabels(a *Agent, labels []Label) error {
 		if err := p.update(); err != nil {
 			return err
 		}
-		h.labels.Symbols, h.labels.Features = append(h.labels.Symbols, symbol), append(h.labels.Features, p.encoded[0]...)
+		h.labels.Symbols, h.labels.Features = append(h.labels.Symbols, symbol), append(h.labels.Features, p.grounderInput(0)...)
 		if !slices.Contains(h.Pins, symbol) {
 			h.Pins = append(h.Pins, symbol)
 		}

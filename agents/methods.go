@@ -8,6 +8,7 @@ import (
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/grounding"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -97,6 +98,13 @@ func newGroundingTrainer(a *Agent) *grounding.Trainer {
 		Labels: &a.history.labels, Converge: a.Aware(), Frozen: a.Frozen(), Restarts: s.Uses(aids.Restarts),
 		Inexact: a.kind.LearnsMachine || a.Spec.OwnRewards,
 	}
+	cells := networks.CellEncoderOf(a.network.Encoder())
+	if cells != nil && s.Uses(aids.Jitter) {
+		settings.Jitter = cells.Jitter
+	}
+	if s.learnsEncoder() && s.Uses(aids.Annealing) {
+		settings.DecaySteps = aids.GrounderDecaySteps
+	}
 	var terms []grounding.NewLoss
 	for _, m := range s.methods() {
 		settings.Soft = settings.Soft || m.Soft
@@ -110,7 +118,7 @@ func newGroundingTrainer(a *Agent) *grounding.Trainer {
 		terms = append(terms, learns.Loss)
 	}
 	t := grounding.NewTrainer(a.probabilistic(), terms, settings, a.grounders...)
-	t.Buffer.Uniform = !s.Uses(aids.Strata)
+	t.Buffer.Uniform, t.Buffer.Merges = !s.Uses(aids.Strata), cells != nil
 	return t
 }
 

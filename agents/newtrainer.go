@@ -14,6 +14,7 @@ import (
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
+	"github.com/nrm/nrm/neural/networks"
 )
 
 // Check returns the error that NewTrainerWith would give for settings that do not suit an environment.
@@ -28,6 +29,9 @@ func newAgentFor(source envs.Source, machines []*automaton.Machine, settings Set
 			return nil, fmt.Errorf("the %s agent learns a machine from how episodes end, so they must end at acceptance", settings.Agent)
 		}
 		machines = blankMachines(len(machines), settings.MaxSymbols)
+	}
+	if given.Grounder != nil && settings.Encoder == "" {
+		settings.Encoder = given.Grounder.Settings.Encoder
 	}
 	a, err := newAgent(source.Spec(), machines, settings)
 	if err != nil {
@@ -81,15 +85,25 @@ func NewTrainerWith(ctx context.Context, source envs.Source, machines []*automat
 	if err != nil {
 		return nil, err
 	}
+	surveyed, noisy, err := survey(ctx, a, source)
+	if err == nil && given.Grounder == nil && surveyed.Encoder != settings.Encoder {
+		a, err = newAgentFor(source, machines, surveyed, given)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.noisy = noisy
 	return openTrainer(a, source, func(t *Trainer) (err error) {
 		parallel.Do(func() {
-			if given.Grounder == nil {
+			// A grounder reads nothing that the cells encoder fits.
+			if given.Grounder == nil || a.Settings.Encoder == networks.Cells {
 				err = t.fitEncoder(ctx)
 			}
 		}, t.compile)
 		if err != nil {
 			return err
 		}
+		followGrounder(a)
 		if err := given.label(a, source); err != nil {
 			return err
 		}
@@ -151,19 +165,6 @@ func (t *Trainer) compile() {
 	if a.kind.LearnsMachine {
 		t.induction = &induction{embedder: induce.NewEmbedder(a.grounders[0], a.Settings.Shards, seeds.Induction.Rand(a.Settings.Seed, 0))}
 	}
-}
-
-// fitEncoder shows the encoder random play, of at most half of the steps that training may take.
-func (t *Trainer) fitEncoder(ctx context.Context) (err error) {
-	a := t.agent
-	rng := seeds.Encoder.Rand(a.Settings.Seed, 0)
-	a.network.Encoder().Fit(func(yield func([]byte) bool) {
-		err = cmp.Or(err, playAtRandom(ctx, a, t.workers[0].batch, rng, seeds.ForTraining, func(s *envs.RandomStep) bool {
-			a.Steps += min(s.Step, 1)
-			return yield(s.Move.Obs) && a.Steps < a.Settings.Cap()/2
-		}))
-	}, rng)
-	return err
 }
 
 // begin finds out whether episodes can be played again, and starts one in every slot.

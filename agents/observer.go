@@ -1,11 +1,14 @@
 package agents
 
 import (
+	"math"
+
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural/networks"
 )
 
 // Observer is what an agent makes of the episodes in a batch of slots: features, symbols and beliefs.
@@ -26,6 +29,7 @@ type beliefState struct {
 	tracker       belief.Tracker // Nil if no belief is kept.
 	symbols       []float64      // Nil with no grounder.
 	belief, spare []float64
+	repeats       *belief.Repeats // Nil unless it takes the tracker's place.
 	// subgoal, if not nil, is what a plan chose for the state plannedFor.
 	subgoal    *aids.Subgoal
 	plannedFor int
@@ -51,6 +55,9 @@ func newObservers(a *Agent, truths []envs.Inspector, slots int, training bool) (
 		for slot := range o.states {
 			if newTracker != nil {
 				o.states[slot].tracker = newTracker(truth, slot)
+			}
+			if o.states[slot].tracker == (belief.Grounded{}) && !training && !a.noisy && a.Settings.Uses(aids.Repeats) {
+				o.states[slot].repeats = &belief.Repeats{}
 			}
 			if len(grounders) > 0 {
 				o.states[slot].symbols = make([]float64, len(a.Symbols()))
@@ -94,6 +101,9 @@ func (o *Observer) resetTo(slot, task int, goal *belief.Task, progress *aids.Pro
 		s.belief, s.spare = vec.Resize(s.belief, states), vec.Resize(s.spare, states)
 		goal.Start(s.belief)
 	}
+	if s.repeats != nil {
+		s.repeats.Reset()
+	}
 }
 
 // advance takes a slot's latest frame into its belief. Fits, if not nil, correct it, and it then returns the probability that they had.
@@ -112,9 +122,24 @@ func (o *Observer) track(slot int, symbols, fits []float64) float64 {
 	if o.running {
 		s.goal.AssumeRunning(s.belief)
 	}
-	probability := s.tracker.Advance(s.spare, belief.Step{Task: s.goal, Belief: s.belief, Symbols: symbols, Fits: fits})
+	probability, step := 1.0, belief.Step{Task: s.goal, Belief: s.belief, Symbols: symbols, Fits: fits}
+	if s.repeats != nil {
+		s.repeats.Advance(s.spare, step, o.subject(slot))
+	} else {
+		probability = s.tracker.Advance(s.spare, step)
+	}
 	s.belief, s.spare = s.spare, s.belief
 	return probability
+}
+
+// subject names what a slot's grounder is looking at.
+func (o *Observer) subject(slot int) uint64 {
+	const prime = 0x100000001b3 // That of the FNV hash.
+	hash := uint64(1)
+	for _, x := range networks.Subject(o.agent.network.Encoder(), o.encoded[slot]) {
+		hash = (hash ^ uint64(math.Float32bits(x))) * prime
+	}
+	return hash
 }
 
 // state returns a slot's frame in its task's likeliest state, which is 0 if no belief is kept.

@@ -14,6 +14,7 @@ import (
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/pytest"
 	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/neural/networks"
 )
 
 // exportCase is an export, and what its agent made of an episode of each task.
@@ -121,6 +122,13 @@ func TestONNXRuntimeGivesTheSameProbabilities(t *testing.T) {
 		s := DefaultSettings(variant[0], "")
 		s.Mitigate = slices.DeleteFunc(variant[1:], func(name string) bool { return name == "" })
 		cases[fmt.Sprint(variant)] = newExportCase(t, orPanic(scrambled(specs[0], game.machines, s, rng)), rng)
+	}
+	for _, encoder := range []string{networks.Cells, networks.Centred} {
+		s := DefaultSettings("", "")
+		s.Encoder = encoder
+		for _, spec := range []envs.Spec{specs[0], {Height: 32, Width: 48, Channels: 1, Patch: 16, Actions: 4}} {
+			cases[fmt.Sprint(encoder, spec.Channels)] = newExportCase(t, orPanic(scrambled(spec, game.machines, s, rng)), rng)
+		}
 	}
 	learner := playRounds(orPanic(NewTrainer(game, game.machines, small("flnrm"))), 12).Agent()
 	if learner.Learned()[0].States() == 1 {

@@ -13,6 +13,7 @@ import (
 // perception turns the observations of some slots into features and, with grounders, into symbols.
 type perception struct {
 	size, symbols int
+	readSize      int // The number of features that a grounder reads.
 	// observations and encoded have a row for each slot, and changed lists the slots whose observation is new.
 	observations [][]byte
 	encoded      [][]float32
@@ -38,9 +39,16 @@ func newPerceptions(a *Agent, grounders []*grounding.Grounder, count, slots int)
 	all := make([]*perception, count)
 	for i, encode := range encoder.Compile(count, slots) {
 		p := &perception{size: size, symbols: len(a.Symbols()), encode: encode, cache: newFeatureCache(slots), grounders: len(grounders)}
-		var encoded []float32
+		if networks.CellEncoderOf(encoder) != nil {
+			p.cache.features = nil // Those of a frame change.
+		}
 		if readers != nil {
-			p.reader, encoded = readers[i], readers[i].Features()
+			p.reader = readers[i]
+		}
+		// Where a grounder reads all the features, they are written straight to its input.
+		var encoded []float32
+		if p.readSize = networks.GrounderSize(encoder); readers != nil && p.readSize == encoder.Size() {
+			encoded = p.reader.Features()
 		} else {
 			encoded = make([]float32, slots*encoder.Size())
 		}
@@ -67,7 +75,9 @@ func (p *perception) update() error {
 	}
 	p.encode(p.outputs, p.inputs)
 	for _, slot := range missed {
-		p.cache.store(slot, p.encoded[slot])
+		if p.cache.store(slot, p.encoded[slot]); p.reader != nil && p.readSize < len(p.encoded[slot]) {
+			copy(vec.Row(p.reader.Features(), slot, p.readSize), p.encoded[slot])
+		}
 	}
 	p.changed = p.changed[:0]
 	if p.reader == nil {
@@ -75,6 +85,9 @@ func (p *perception) update() error {
 	}
 	return p.reader.Run()
 }
+
+// grounderInput returns the features of a slot that a grounder reads.
+func (p *perception) grounderInput(slot int) []float32 { return p.encoded[slot][:p.readSize] }
 
 // read writes one grounder's probabilities of the symbols in a slot.
 func (p *perception) read(probabilities []float64, slot, grounder int) {

@@ -4,6 +4,7 @@ import (
 	. "github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/neural/archive"
@@ -72,7 +73,11 @@ func (p *neuralPolicy) Learner(workers []*Worker) Learner {
 	for i, w := range workers {
 		shards[i] = w
 	}
-	return rl.NewLearner(p, shards, p.settings.Settings, seeds.Learner.Rand(p.settings.Seed, 0).Uint64())
+	learner := rl.NewLearner(p, shards, p.settings.Settings, seeds.Learner.Rand(p.settings.Seed, 0).Uint64())
+	if p.settings.Uses(aids.SmoothNoise) {
+		learner.Correlate(aids.NoiseCorrelation)
+	}
+	return learner
 }
 
 func (p *neuralPolicy) Actors(observers []*Observer) (actors []Actor) {

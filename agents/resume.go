@@ -14,6 +14,7 @@ import (
 	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural/archive"
+	"github.com/nrm/nrm/neural/networks"
 )
 
 // trainingState holds the episodes of a trainer. In a deterministic environment they are
@@ -129,7 +130,7 @@ func Resume(ctx context.Context, r io.Reader, source envs.Source) (*Trainer, err
 }
 
 func (t *Trainer) restoreStored(file *archive.Archive, traces []storedEpisode) error {
-	size, frames := t.agent.network.Encoder().Size(), 0
+	size, frames := networks.GrounderSize(t.agent.network.Encoder()), 0
 	for _, trace := range traces {
 		if frames += len(trace.Signals); trace.Task < 0 || trace.Task >= len(t.agent.Machines) {
 			return fmt.Errorf("there is no task %d", trace.Task)

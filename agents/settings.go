@@ -9,6 +9,7 @@ import (
 	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/spell"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -41,6 +42,8 @@ type Settings struct {
 
 	rl.Settings
 
+	// Encoder is one of [networks.Encoders], for the patches network. With "", training chooses from the environment's pictures.
+	Encoder string `toml:"encoder" json:"encoder,omitempty"`
 	// Features is how many numbers the patch networks keep of each patch; 0 suits it to the alphabet.
 	Features int `toml:"features" json:"features"`
 	// Hidden is the width of the policy's hidden layers.
@@ -126,7 +129,7 @@ func (s Settings) Check() error {
 		}
 	}
 	return cmp.Or(
-		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.Settings.Check(), s.checkMethods(), s.checkAids(), s.checkSample(),
+		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.Settings.Check(), s.checkMethods(), s.checkAids(), s.checkSample(), s.checkEncoder(),
 		rl.CheckRange("eval_every", s.EvalEvery, -1, 1e12),
 		rl.CheckRange("steps", s.Steps, 0, 1e12), rl.CheckRange("until", s.Until, 0, 1),
 		rl.CheckRange("features", s.Features, 0, 1024), rl.CheckRange("hidden", s.Hidden, 1, 4096),
@@ -163,11 +166,16 @@ func (s Settings) Uses(aid string) bool {
 	// A kind with no tracker has a grounder and a belief in training, for shaping.
 	grounds := kind.Grounds || kind.Tracker == nil && aid != aids.Shaping && s.Uses(aids.Shaping)
 	switch aid {
+	case aids.Jitter:
+		return grounds && s.Encoder == networks.Cells
+	case aids.Repeats:
+		return kind.Grounds
 	case aids.Correction, aids.Running, aids.Strata, aids.EmptyBias:
 		return grounds
 	case aids.Restarts:
-		// A grounder that was given is not to be lost. With a learned machine the fault may be the machine's.
-		return grounds && !s.FineTune && !kind.LearnsMachine
+		// A grounder that was given is not to be lost. With a learned machine the fault may be the machine's,
+		// and on raw pixels a loss that stays high is doubt about them.
+		return grounds && !s.FineTune && !kind.LearnsMachine && !s.learnsEncoder()
 	case aids.HelpHarm:
 		// They come from the belief, so they would give a memory to a baseline that is to have none, or its own.
 		return kind.Tracker != nil && kind.Policy == nil
@@ -177,7 +185,7 @@ func (s Settings) Uses(aid string) bool {
 		return s.Sample != ""
 	case aids.Lookahead:
 		return s.Uses(aids.Subgoals) // It needs the value of one subgoal.
-	case aids.FailureSchedule, aids.Annealing, aids.Novelty:
+	case aids.FailureSchedule, aids.Annealing, aids.Novelty, aids.SmoothNoise:
 		return kind.Policy == nil
 	}
 	return true
@@ -205,8 +213,8 @@ func (s Settings) Upgrade(format int) Settings {
 	if format > 1 {
 		return s
 	}
-	// Version 1 paid for no novelty, gave no shaping to these baselines, and restarted only under the plain likelihood.
-	s.Preset, s.Without = Presets()[0], []string{aids.Novelty}
+	// Version 1 lacked two aids, gave no shaping to these baselines, and restarted only under the plain likelihood.
+	s.Preset, s.Without = Presets()[0], []string{aids.Novelty, aids.Repeats}
 	if s.Agent == "lstm" || s.Agent == "reactive" || s.Agent == "qrm" {
 		s.Without = append(s.Without, aids.Shaping)
 	} else if s.Loss != defaultLoss || slices.ContainsFunc(s.methods(), func(m namedMethod) bool { return m.Soft }) {

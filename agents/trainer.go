@@ -59,6 +59,9 @@ func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
 		}
 		t.teacher.Learn(t.transitions)
 	})
+	if grounderErr == nil && followGrounder(t.agent) {
+		grounderErr = parallel.Try(len(t.workers), func(i int) error { return t.workers[i].encodeAgain() })
+	}
 	return t.progress(losses, curve), cmp.Or(policyErr, grounderErr)
 }
 
@@ -93,7 +96,7 @@ func (t *Trainer) gather() error {
 	if changed && t.grounding != nil {
 		// Strata follow from the rewards as they are decoded.
 		episodes := slices.Collect(t.grounding.Buffer.All())
-		t.grounding.Buffer = grounding.Buffer{Uniform: t.grounding.Buffer.Uniform}
+		t.grounding.Buffer = grounding.Buffer{Uniform: t.grounding.Buffer.Uniform, Merges: t.grounding.Buffer.Merges}
 		for _, e := range episodes {
 			t.store(t.records[e])
 		}
@@ -106,7 +109,9 @@ func (t *Trainer) store(r *record) {
 	if t.grounding == nil {
 		return
 	}
-	t.records[&r.Episode] = r
+	if t.records[&r.Episode] = r; t.grounding.Buffer.Merges {
+		r.own = nil // Most of it is let go at once.
+	}
 	for _, dropped := range t.grounding.Add(&r.Episode) {
 		w := slices.MinFunc(t.workers, func(a, b *Worker) int { return len(a.spare) - len(b.spare) })
 		w.spare = append(w.spare, t.records[dropped].own...)

@@ -150,7 +150,7 @@ func (w *Worker) note(move envs.Move) {
 		if last := len(w.spare) - 1; last >= 0 {
 			features, w.spare = w.spare[last], w.spare[:last]
 		}
-		features = append(features[:0], w.encoded[move.Slot]...)
+		features = append(features[:0], w.grounderInput(move.Slot)...)
 		e.own = append(e.own, features)
 	}
 	e.Features = append(e.Features, features)

@@ -45,7 +45,11 @@ func NewAdam(w *Weights, shards int, maxNorm float64) *Adam {
 		change := Mul(Div(mean, AddScalar(Sqrt(square), epsilon)), rate)
 		outputs, start := []*Node{mean, square}, 0
 		for _, p := range w.params {
-			outputs = append(outputs, Sub(Reshape(p.Node(b), -1), Slice(change, AxisRange(start, start+p.Size()))))
+			step := Slice(change, AxisRange(start, start+p.Size()))
+			if p.Rate != 0 {
+				step = MulScalar(step, p.Rate)
+			}
+			outputs = append(outputs, Sub(Reshape(p.Node(b), -1), step))
 			start += p.Size()
 		}
 		return outputs

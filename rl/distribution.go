@@ -121,9 +121,14 @@ var logRootTwoPi = math.Log(2*math.Pi) / 2
 
 // Sample implements Distribution. The temperature scales the deviations.
 func (g Gaussian) Sample(action, params []float32, temperature float64, rng *rand.Rand) (logProbability float64) {
+	return g.shifted(action, params, temperature, func(int) float64 { return rng.NormFloat64() })
+}
+
+// shifted writes the action that lies a number of deviations from the mean of each control.
+func (g Gaussian) shifted(action, params []float32, temperature float64, deviations func(control int) float64) (logProbability float64) {
 	for i := range action {
 		mean, deviation := g.control(params, i, temperature)
-		z := rng.NormFloat64()
+		z := deviations(i)
 		action[i] = float32(mean + deviation*z)
 		logProbability -= z*z/2 + math.Log(deviation) + logRootTwoPi
 	}

@@ -47,6 +47,16 @@ func NewLearner(network Network, envs []Env, settings Settings, seed uint64) *Le
 	return l
 }
 
+// Correlate makes the noise of Gaussian actions on each step correlate with that on the step before, from 0 up to 1. Fresh
+// noise cancels out and explores little. Call it before the first Collect. It changes no other Distribution.
+func (l *Learner) Correlate(correlation float64) {
+	for _, r := range l.rollouts {
+		if controls, ok := l.shape.Actions.(Gaussian); ok {
+			r.noise, r.correlation = make([]float32, r.slots*int(controls)), correlation
+		}
+	}
+}
+
 // random returns the stream of one job in this round. No stream outlives its round, so none needs saving.
 func (l *Learner) random(job int) *rand.Rand {
 	return rand.New(rand.NewPCG(l.seed, uint64(l.updates)<<24|uint64(job)))
@@ -124,5 +134,8 @@ func (l *Learner) Checkpoint(a *archive.Archive, name string) {
 	for i, r := range l.rollouts {
 		archive.Array(a, archive.Indexed(name+"/ended", i), r.ended)
 		archive.Array(a, archive.Indexed(name+"/state", i), r.actor.State)
+		if r.noise != nil {
+			archive.Array(a, archive.Indexed(name+"/noise", i), r.noise)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package rl
 import (
 	"cmp"
 	"context"
+	"math"
 	"math/rand/v2"
 
 	"github.com/nrm/nrm/internal/vec"
@@ -26,6 +27,10 @@ type rollout struct {
 	slots int
 	// ended marks the slots whose episode ended on the latest step.
 	ended []bool
+
+	// noise holds the latest draw for each control of each slot, where draws are correlated.
+	noise       []float32
+	correlation float64
 
 	inputs     []float32
 	actions    []float32
@@ -57,7 +62,7 @@ func (r *rollout) collect(ctx context.Context, length int, rng *rand.Rand) error
 		}
 		for slot := range now {
 			params, value := r.actor.Output(slot)
-			logProbability := distribution.Sample(vec.Row(actions, slot, distribution.Size()), params, 1, rng)
+			logProbability := r.draw(vec.Row(actions, slot, distribution.Size()), params, slot, rng)
 			now[slot] = step{restart: r.ended[slot], logProbability: float32(logProbability), value: value}
 		}
 		if t == length {
@@ -77,6 +82,18 @@ func (r *rollout) collect(ctx context.Context, length int, rng *rand.Rand) error
 			r.ended[slot] = now[slot].Ended()
 		}
 	}
+}
+
+// draw samples a slot's action. Correlated noise is still standard normal on each step, and is scored as if it were fresh (Hollenstein et al., 2024).
+func (r *rollout) draw(action, params []float32, slot int, rng *rand.Rand) (logProbability float64) {
+	if r.noise == nil {
+		return r.actor.shape.Actions.Sample(action, params, 1, rng)
+	}
+	noise := vec.Row(r.noise, slot, len(action))
+	return Gaussian(len(action)).shifted(action, params, 1, func(i int) float64 {
+		noise[i] = float32(r.correlation*float64(noise[i]) + math.Sqrt(1-r.correlation*r.correlation)*rng.NormFloat64())
+		return float64(noise[i])
+	})
 }
 
 // estimateAdvantages applies generalised advantage estimation (Schulman et al., 2016).

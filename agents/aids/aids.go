@@ -8,6 +8,8 @@ const (
 	Correction = "correction"
 	// Running conditions the belief on the episode not having ended, as it has not when the agent is asked to act.
 	Running = "running"
+	// Repeats counts a thing that is seen twice as evidence once, outside training: see [belief.Repeats].
+	Repeats = "repeats"
 	// Shaping pays for believed progress that the rewards have not paid for: see [Progress.Potential].
 	Shaping = "shaping"
 	// HelpHarm tells the policy what reading each symbol next would do: see [Progress.HelpHarm].
@@ -28,8 +30,12 @@ const (
 	Strata = "strata"
 	// EmptyBias starts the grounder out favouring the empty symbol.
 	EmptyBias = "empty-bias"
+	// Jitter turns, stretches and moves the cells that a grounder learns from: see [networks.CellEncoder.Jitter].
+	Jitter = "jitter"
 	// Novelty pays for frames that have seldom been seen, while hardly any episode succeeds: see [Counts].
 	Novelty = "novelty"
+	// SmoothNoise explores continuous actions with noise that is correlated in time: see [NoiseCorrelation].
+	SmoothNoise = "smooth-noise"
 	// Subgoals trains a policy for sampled tasks on one subgoal at a time: see [Progress.Subgoal].
 	Subgoals = "subgoals"
 	// Retries plays a sampled task again after one failure in two, so that the few hard ones are met more often.
@@ -41,10 +47,13 @@ const (
 // Names lists the aids.
 func Names() []string {
 	return []string{
-		Correction, Running, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Restarts, Strata, EmptyBias, Novelty,
+		Correction, Running, Repeats, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Restarts, Strata, EmptyBias, Jitter, Novelty, SmoothNoise,
 		Subgoals, Retries, Lookahead,
 	}
 }
+
+// NoiseCorrelation is that of SmoothNoise from one step to the next.
+const NoiseCorrelation = 0.7
 
 // EmptyLogit is the head start that EmptyBias gives. Most steps read nothing, and a grounder that starts out knowing so has less to unlearn.
 const EmptyLogit = 2

@@ -1,6 +1,8 @@
 package aids
 
-import "math"
+import (
+	"math"
+)
 
 // Mastery rises from 0 to 1 as nearly all training episodes come to succeed, as far as the rewards tell.
 type Mastery float64
@@ -40,3 +42,6 @@ func (m Mastery) RateScale() float64 { return 1 + (masteredRate-1)*float64(m) }
 
 // SampledRateScale is a further share for training on sampled tasks, after a number of steps.
 func SampledRateScale(steps int) float64 { return 1 / max(float64(steps)/sampledSteps, 1) }
+
+// GrounderDecaySteps is the number of steps from which a grounder on raw pixels anneals its learning rate.
+const GrounderDecaySteps = 500

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural/archive"
 )
 
@@ -20,6 +21,8 @@ type countsState struct {
 	// Centre is the mean of each projection, which makes each sign as likely as the other.
 	Centre *Projection    `json:"centre"`
 	Counts map[uint64]int `json:"counts"`
+	// Usual is the mean bonus of the latest rollout. It is taken off, or staying alive would pay.
+	Usual float64 `json:"usual"`
 }
 
 // Projection is a frame as Counts sees it.
@@ -37,7 +40,7 @@ const (
 	// noveltyBonus is what a frame never seen pays, as a share of a full reward.
 	noveltyBonus = 0.1
 	// It is paid while fewer than stuckSuccess of the episodes succeed, after stuckSteps. Tasks that need no help are past that by then.
-	stuckSuccess, stuckSteps = 0.05, 8000
+	stuckSuccess, stuckSteps = 0.01, 8000
 )
 
 // NewCounts returns an inactive one for frames of a number of features.
@@ -82,7 +85,7 @@ func (c *Counts) Bonus(v Visit) float64 {
 	if c.state.Centre == nil {
 		return 0
 	}
-	return noveltyBonus / math.Sqrt(float64(1+c.state.Counts[c.cell(v)]))
+	return noveltyBonus/math.Sqrt(float64(1+c.state.Counts[c.cell(v)])) - c.state.Usual
 }
 
 // Learn counts a rollout's visits, and takes the steps so far and the share of recent episodes that succeeded.
@@ -98,6 +101,11 @@ func (c *Counts) Learn(visits []Visit, steps int, success float64) {
 	for _, v := range visits {
 		c.state.Counts[c.cell(v)]++
 	}
+	var bonus vec.Mean
+	for _, v := range visits {
+		bonus.Add(c.Bonus(v))
+	}
+	c.state.Usual += bonus.Value()
 	c.state.Active = steps >= stuckSteps && success < stuckSuccess
 }
 

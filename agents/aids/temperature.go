@@ -1,5 +1,7 @@
 package aids
 
+import "math/rand/v2"
+
 // Visits counts the times that an episode has been in each State.
 type Visits map[State]int
 
@@ -13,4 +15,31 @@ func (v Visits) Temperature(here State, sharp float64) float64 {
 		return max(sharp, 1)
 	}
 	return sharp
+}
+
+// Stall notices a sharp policy that is stuck where no frame comes twice, as when it stands before an obstacle.
+type Stall struct {
+	stage, steps int
+	draws        uint64
+}
+
+const (
+	// A policy has stalled when its stage has not changed for a share stalledShare of the horizon.
+	stalledShare = 0.25
+	// It then acts at StalledTemperature, with the same random draws for heldDraws steps at a time, since fresh ones would cancel out.
+	StalledTemperature, heldDraws = 1.5, 16
+)
+
+// Step counts a step in a stage. It returns what to draw the action with if the policy has stalled, and otherwise nil.
+func (s *Stall) Step(stage, horizon int, rng *rand.Rand) *rand.Rand {
+	if s.steps++; stage != s.stage {
+		s.stage, s.steps = stage, 0
+	}
+	stalled := s.steps - int(stalledShare*float64(horizon))
+	if stalled < 0 {
+		return nil
+	} else if stalled%heldDraws == 0 {
+		s.draws = rng.Uint64()
+	}
+	return rand.New(rand.NewPCG(s.draws, 0))
 }

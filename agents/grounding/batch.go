@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural"
@@ -24,6 +26,11 @@ type Batch struct {
 	// Rand is the only randomness that a loss may use, if runs are to repeat.
 	Rand    *rand.Rand
 	Trellis automaton.Trellis
+
+	// inputs is what the grounder reads, and which says where each of the Frames is among them.
+	inputs   Frames
+	which    []int
+	jittered []float32
 
 	reader   *Reader
 	earlier  []*Reader // Of the ensemble's earlier members.
@@ -75,19 +82,38 @@ func (b *Batch) Extra(features [][]float32) Frames {
 func (b *Batch) ReadBy(member int) []float64 { return b.earlier[member].Read(nil, b.Features) }
 
 // draw takes one episode, and then as many as fit in the rest of its last chunk, and reads them.
-func (b *Batch) draw(from *Buffer, machines []*automaton.Probabilistic, rng *rand.Rand) {
+func (b *Batch) draw(from *Buffer, machines []*automaton.Probabilistic, jitter Jitter, rng *rand.Rand) {
 	const misses = 3
-	b.Buffer, b.Rand, b.Episodes, b.Features, b.extras = from, rng, b.Episodes[:0], b.Features[:0], b.extras[:0]
+	inputs := &b.inputs
+	b.Buffer, b.Rand, b.Episodes, b.Features, b.extras, inputs.Features, b.which = from, rng, b.Episodes[:0], b.Features[:0], b.extras[:0], inputs.Features[:0], b.which[:0]
 	for missed := 0; missed < misses; {
-		e, room := from.Draw(rng), (ChunkFrames-b.Len()%ChunkFrames)%ChunkFrames
-		if b.Len() > 0 && len(e.Signals) > room {
+		e, room := from.Draw(rng), (ChunkFrames-inputs.Len()%ChunkFrames)%ChunkFrames
+		if inputs.Len() > 0 && len(e.inputs()) > room {
 			missed++
 			continue
 		}
+		for t := range e.Features {
+			if e.which != nil {
+				t = e.which[t]
+			}
+			b.which = append(b.which, inputs.Len()+t)
+		}
 		b.Episodes = append(b.Episodes, &Sequence{Episode: e, Machine: cmp.Or(e.Machine, machines[e.Task]), Signals: e.Signals})
-		b.Features = append(b.Features, e.Features...)
+		b.Features, inputs.Features = append(b.Features, e.Features...), append(inputs.Features, e.inputs()...)
 	}
-	b.read(b.reader)
+	if jitter != nil {
+		b.jittered = vec.Resize(b.jittered, inputs.Len()*len(b.Features[0]))
+		for i, features := range inputs.Features {
+			inputs.Features[i] = vec.Row(b.jittered, i, len(features))
+			jitter(inputs.Features[i], features, rng)
+		}
+	}
+	inputs.read(b.reader)
+	b.Probabilities = b.Probabilities[:0]
+	for _, i := range b.which {
+		b.Probabilities = append(b.Probabilities, vec.Row(inputs.Probabilities, i, inputs.Symbols())...)
+	}
+	b.clearGradient()
 	at := 0
 	for _, s := range b.Episodes {
 		s.Frames, at = b.Slice(at, at+len(s.Signals)), at+len(s.Signals)
@@ -97,6 +123,9 @@ func (b *Batch) draw(from *Buffer, machines []*automaton.Probabilistic, rng *ran
 // backpropagate turns the gradient at the logits into that at the weights. It passes over frames that have none.
 func (b *Batch) backpropagate() {
 	k, filled := b.Symbols(), 0
+	for frame, i := range b.which {
+		floats.Add(vec.Row(b.inputs.Gradient, i, k), vec.Row(b.Gradient, frame, k))
+	}
 	clear(b.gradient)
 	flush := func() {
 		clear(b.backward.In[1][filled*k:])
@@ -106,7 +135,7 @@ func (b *Batch) backpropagate() {
 		}
 		filled = 0
 	}
-	for _, f := range append([]Frames{b.Frames}, b.extras...) {
+	for _, f := range append([]Frames{b.inputs}, b.extras...) {
 		for i, features := range f.Features {
 			gradient := vec.Row(f.Gradient, i, k)
 			if slices.Max(gradient) < vec.Negligible {

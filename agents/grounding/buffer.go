@@ -16,9 +16,34 @@ type Episode struct {
 	Machine *automaton.Probabilistic
 
 	paid []bool
+	// Where the Buffer Merges, distinct holds the different Features, and which says where each step's is among them.
+	distinct [][]float32
+	which    []int
 }
 
-func (e *Episode) floats() int { return len(e.Features) * len(e.Features[0]) }
+func (e *Episode) floats() int { return len(e.inputs()) * len(e.Features[0]) }
+
+// inputs returns the features that a grounder must read.
+func (e *Episode) inputs() [][]float32 {
+	if e.distinct != nil {
+		return e.distinct
+	}
+	return e.Features
+}
+
+// merge has equal features share their memory. It compares each with only the latest few, since a long episode may have no two alike.
+func (e *Episode) merge() {
+	const latest = 32
+	e.distinct, e.which = nil, make([]int, len(e.Features))
+	for t, features := range e.Features {
+		first := max(len(e.distinct)-latest, 0)
+		i := first + slices.IndexFunc(e.distinct[first:], func(other []float32) bool { return slices.Equal(other, features) })
+		if i < first {
+			i, e.distinct = len(e.distinct), append(e.distinct, features)
+		}
+		e.which[t], e.Features[t] = i, e.distinct[i]
+	}
+}
 
 // Paid reports whether a step's reward differed from that of a step on which nothing happens.
 func (e *Episode) Paid(step int) bool { return e.paid[step] }
@@ -28,7 +53,9 @@ func (e *Episode) Paid(step int) bool { return e.paid[step] }
 type Buffer struct {
 	// Uniform keeps a single stratum.
 	Uniform bool
-	strata  []*stratum
+	// Merges keeps, and has a grounder read, the equal features of an episode once.
+	Merges bool
+	strata []*stratum
 }
 
 // stratumKey is what the episodes of one stratum have in common. It comes from the signals alone.
@@ -51,6 +78,14 @@ const (
 	bufferFloats    = 32 << 20
 )
 
+// stratumEpisodes is higher for a grounder on raw pixels, which would learn a few hundred by heart.
+func (b *Buffer) stratumEpisodes() int {
+	if b.Merges {
+		return 16 * stratumEpisodes
+	}
+	return stratumEpisodes
+}
+
 // Empty reports whether it holds no episode.
 func (b *Buffer) Empty() bool { return len(b.strata) == 0 }
 
@@ -68,6 +103,9 @@ func (b *Buffer) Add(e *Episode, machine *automaton.Probabilistic) (dropped []*E
 		}
 		e.paid[t], key.outcome = machine.Pays(signal), machine.Outcome(signal)
 	}
+	if b.Merges {
+		e.merge()
+	}
 	if b.Uniform {
 		key = stratumKey{}
 	}
@@ -78,7 +116,7 @@ func (b *Buffer) Add(e *Episode, machine *automaton.Probabilistic) (dropped []*E
 	b.strata[i].episodes = append(b.strata[i].episodes, e)
 	b.strata[i].floats += e.floats()
 	for _, s := range b.strata {
-		for len(s.episodes) > stratumEpisodes || len(s.episodes) > 1 && s.floats > bufferFloats/len(b.strata) {
+		for len(s.episodes) > b.stratumEpisodes() || len(s.episodes) > 1 && s.floats > bufferFloats/len(b.strata) {
 			s.floats -= s.episodes[0].floats()
 			dropped = append(dropped, s.episodes[0])
 			s.episodes = slices.Delete(s.episodes, 0, 1)

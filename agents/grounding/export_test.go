@@ -6,7 +6,7 @@ import "math/rand/v2"
 func (t *Trainer) LastLoss() (value float64, gradient []float32) {
 	m := t.members[len(t.members)-1]
 	b := m.batches[0]
-	b.draw(&t.Buffer, t.Machines, rand.New(rand.NewPCG(1, 1)))
+	b.draw(&t.Buffer, t.Machines, nil, rand.New(rand.NewPCG(1, 1)))
 	value = b.score(m.losses[len(m.losses)-1:], false).loss
 	b.backpropagate()
 	return value, b.gradient

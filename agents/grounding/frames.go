@@ -68,6 +68,10 @@ func (f Frames) Likeliest() []int {
 // read runs a network on the frames, and clears their gradient.
 func (f *Frames) read(r *Reader) {
 	f.Probabilities = r.Read(f.Probabilities, f.Features)
+	f.clearGradient()
+}
+
+func (f *Frames) clearGradient() {
 	f.Gradient, f.Scratch = vec.Resize(f.Gradient, len(f.Probabilities)), vec.Resize(f.Scratch, len(f.Probabilities))
 	clear(f.Gradient)
 }

@@ -57,7 +57,7 @@ func (g *Grounder) Resized(outputs int) *Grounder {
 func (g *Grounder) Symbols() int { return len(g.design.Symbols) }
 
 // Features returns the number that it reads of a frame.
-func (g *Grounder) Features() int { return g.design.Network.Encoder().Size() }
+func (g *Grounder) Features() int { return networks.GrounderSize(g.design.Network.Encoder()) }
 
 // Logits returns a row for each row of features.
 func (g *Grounder) Logits(b *neural.Builder, features *graph.Node) *graph.Node {

@@ -81,7 +81,7 @@ func (m *member) step(from *Buffer) error {
 	t, scores, soft := m.trainer, make([]batchScore, len(m.batches)), m.trainer.soft()
 	parallel.For(len(m.batches), func(i int) {
 		b := m.batches[i]
-		b.draw(from, t.Machines, seeds.Grounding.Rand(t.Seed, uint64(m.index)<<48|uint64(m.adam.Steps*len(m.batches)+i)))
+		b.draw(from, t.Machines, t.Jitter, seeds.Grounding.Rand(t.Seed, uint64(m.index)<<48|uint64(m.adam.Steps*len(m.batches)+i)))
 		scores[i] = b.score(m.losses, soft)
 		if !t.Frozen {
 			b.backpropagate()
@@ -99,7 +99,7 @@ func (m *member) step(from *Buffer) error {
 	if t.Frozen {
 		m.adam.Steps++ // The loss is still measured, and on new episodes.
 	} else {
-		m.adam.Step(t.LearningRate)
+		m.adam.Step(t.rate(m.adam.Steps))
 	}
 	for _, loss := range m.losses {
 		if stateful, ok := loss.(Stateful); ok {

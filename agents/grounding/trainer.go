@@ -3,6 +3,7 @@ package grounding
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
@@ -17,6 +18,10 @@ type Settings struct {
 	// Steps is the number of gradient steps in a call of Learn, until the episodes are fitted.
 	Steps        int
 	LearningRate float64
+	// DecaySteps, if not 0, is the number of steps from which the learning rate falls as 1/steps.
+	DecaySteps int
+	// Jitter, if not nil, changes each frame before it is learned from.
+	Jitter Jitter
 	// Weight scales the terms that mitigations add.
 	Weight float64
 	// Labels, if not nil, holds labelled frames for the losses that use them.
@@ -33,6 +38,16 @@ type Settings struct {
 	// Inexact says that the machines or their reward model are still being fitted. An episode that they
 	// cannot give then adds nothing to the loss, and its collector must account for it. Otherwise it is an error.
 	Inexact bool
+}
+
+// Jitter writes a frame's features with a random change that keeps its symbol.
+type Jitter func(to, from []float32, rng *rand.Rand)
+
+func (s Settings) rate(steps int) float64 {
+	if s.DecaySteps == 0 || steps < s.DecaySteps {
+		return s.LearningRate
+	}
+	return s.LearningRate * float64(s.DecaySteps) / float64(steps)
 }
 
 // DefaultSettings returns the settings that were tuned on the built-in worlds.

@@ -29,8 +29,13 @@ func Features(encoder Encoder, b *neural.Builder, values *Node) *Node {
 func (byteScaler) Features(_ *neural.Builder, values *Node) *Node { return MulScalar(values, 1.0/255) }
 
 func (e *pca) Features(b *neural.Builder, values *Node) *Node {
-	s := e.spec
-	return e.project(b, Transpose(Reshape(values, -1, s.Patch, s.Width/s.Patch, s.Patch*s.Channels), 1, 2))
+	return e.project(b, e.arranged(values))
+}
+
+// arranged is arrange in a graph.
+func (e *pca) arranged(values *Node) *Node {
+	p := e.picture
+	return Transpose(Reshape(values, -1, p.Patch, p.Width/p.Patch, p.Patch*p.Channels), 1, 2)
 }
 
 func (q *quantiser) Features(b *neural.Builder, values *Node) *Node {

@@ -12,7 +12,7 @@ import (
 
 // withFloats returns the network for any observation, given the one for an array of bytes.
 func withFloats(spec envs.Spec, forArray func(envs.Spec) (Network, error)) (network Network, err error) {
-	array := envs.Spec{Height: spec.Height, Width: spec.Width, Channels: spec.Channels, Patch: spec.Patch}
+	array := arrayOf(spec).Spec
 	if array.Size() == 0 || spec.FloatArray && spec.Height*spec.Width == 1 {
 		return Dense(newFloatEncoder(array.Size() + spec.Floats)), nil
 	}

@@ -1,4 +1,4 @@
-// Package networks holds the ways to read observations: a fixed encoder, and the layers
+// Package networks holds the ways to read observations: an encoder, and the layers
 // that a policy and a grounder put on its features.
 package networks
 
@@ -37,13 +37,15 @@ type Options struct {
 	Features int
 	// Cellwise asks for a grounder that treats every cell of a picture alike.
 	Cellwise bool
+	// Encoder is one of [Encoders], for a network that has several. "" is Frozen.
+	Encoder string
 }
 
 // Constructor returns a Network for an environment, or says why it does not suit.
 type Constructor func(spec envs.Spec, options Options) (Network, error)
 
-// Encoder turns observations into the features that networks learn on. It is
-// fixed before they learn, so each frame is encoded once however often it is used.
+// Encoder turns observations into the features that networks learn on. It is fixed
+// before they learn, so each frame is encoded once however often it is used; but see [CellEncoder].
 type Encoder interface {
 	// Size returns the number of features.
 	Size() int

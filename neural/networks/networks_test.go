@@ -79,7 +79,7 @@ func TestArrangeLaysPatchesEndToEnd(t *testing.T) {
 			patch := y/s.Patch*(s.Width/s.Patch) + x/s.Patch
 			want[((patch*s.Patch+y%s.Patch)*s.Patch+x%s.Patch)*s.Channels+channel] = value
 		}
-		if (&pca{spec: s}).arrange(got, frame); !bytes.Equal(got, want) {
+		if (picture{s}).arrange(got, frame); !bytes.Equal(got, want) {
 			t.Errorf("%+v: got %v, want %v", s, got, want)
 		}
 	}

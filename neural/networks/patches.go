@@ -3,6 +3,7 @@ package networks
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	. "github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
@@ -14,8 +15,8 @@ import (
 // ErrNoCells is the error of a network that cannot give the grounder that Options.Cellwise asks for.
 var ErrNoCells = errors.New("disentangle needs a picture that is cut into cells: pixels, and the patches network")
 
-// Patches cuts a picture into patches, keeps the first principal components of each,
-// and attends to them. An observation that is a single patch is a plain vector.
+// Patches cuts a picture into patches, keeps the first principal components of each, and attends to them.
+// The other [Encoders] learn from the pixels at the agent. An observation that is a single patch is a plain vector.
 func Patches(spec envs.Spec, o Options) (Network, error) {
 	count := 0
 	if spec.Patch > 0 {
@@ -23,6 +24,12 @@ func Patches(spec envs.Spec, o Options) (Network, error) {
 	}
 	if o.Cellwise && count < 2 {
 		return nil, ErrNoCells
+	} else if learned := o.Encoder == Cells || o.Encoder == Centred; learned && (count < 2 || o.Cellwise) {
+		return nil, fmt.Errorf("the %s encoder needs a picture of several cells, and does not go with disentangle", o.Encoder)
+	} else if o.Encoder == Cells && (spec.Floats > 0 || spec.Patch < 2) {
+		return nil, errors.New("the cells encoder reads a picture alone, in cells of several pixels")
+	} else if o.Encoder == Centred && spec.Channels > mostChannels {
+		return nil, fmt.Errorf("the centred encoder finds the agent by its colour, so it takes at most %d channels", mostChannels)
 	}
 	return withFloats(spec, func(array envs.Spec) (Network, error) {
 		if count == 1 {
@@ -31,12 +38,20 @@ func Patches(spec envs.Spec, o Options) (Network, error) {
 		// Each symbol needs a direction of its own, and the agent a few. Multiples of 16 fill a vector register.
 		const agentFeatures = 3
 		c := cells{min(cmp.Or(o.Features, (o.Symbols+agentFeatures+15)/16*16), array.Size()/count), count}
-		return patches{c, newPCA(array, c), o.Cellwise}, nil
+		switch o.Encoder {
+		case Cells:
+			return windowed{newCellEncoder(picture{array}, c, o.Symbols)}, nil
+		case Centred:
+			return windowed{newCentredEncoder(picture{array})}, nil
+		}
+		return patches{c, newPCA(picture{array}, c), o.Cellwise}, nil
 	})
 }
 
 // cells is the shape of a row of patch features: depth maps of count cells each.
 type cells struct{ depth, count int }
+
+func (c cells) size() int { return c.depth * c.count }
 
 type patches struct {
 	cells
@@ -55,15 +70,19 @@ const (
 
 func (p patches) Encoder() Encoder { return p.encoder }
 
-// Policy makes a few maps of the cells, through filters that the context chooses.
+func (p patches) Policy(w *neural.Weights, contextSize int) (PolicyLayers, int) {
+	return p.filtered(w, contextSize)
+}
+
+// filtered makes a few maps of the cells, through filters that the context chooses.
 // One map can then mean "the present goal" whatever that is, and the layers above
 // learn to walk towards it once, instead of once for each state and symbol.
-func (p patches) Policy(w *neural.Weights, contextSize int) (PolicyLayers, int) {
-	filters := w.Dense(contextSize, policyMaps*p.depth, 0.3, activation.TypeNone)
+func (c cells) filtered(w *neural.Weights, contextSize int) (PolicyLayers, int) {
+	filters := w.Dense(contextSize, policyMaps*c.depth, 0.3, activation.TypeNone)
 	return func(b *neural.Builder, features, context *Node) *Node {
-		maps := Einsum("nmd,ndc->nmc", Reshape(filters.Apply(b, context), -1, policyMaps, p.depth), Reshape(features, -1, p.depth, p.count))
-		return Reshape(maps, -1, policyMaps*p.count)
-	}, policyMaps * p.count
+		maps := Einsum("nmd,ndc->nmc", Reshape(filters.Apply(b, context), -1, policyMaps, c.depth), Reshape(features, -1, c.depth, c.count))
+		return Reshape(maps, -1, policyMaps*c.count)
+	}, policyMaps * c.count
 }
 
 // Grounder classifies what attention finds, plus a linear reading of the whole frame, for a symbol that no few cells show.

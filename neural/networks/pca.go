@@ -13,7 +13,6 @@ import (
 	"github.com/gomlx/gomlx/ml/nn"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural"
 )
@@ -21,30 +20,29 @@ import (
 // pca projects each patch on the principal components of the patches
 // seen in random play. It uses no rewards and no labels.
 type pca struct {
-	spec          envs.Spec
+	picture       picture
 	cells         cells
 	weights       neural.Weights
 	basis, offset *neural.Param
 }
 
-func newPCA(spec envs.Spec, c cells) *pca {
-	e := &pca{spec: spec, cells: c}
+func newPCA(p picture, c cells) *pca {
+	e := &pca{picture: p, cells: c}
 	e.basis, e.offset = e.weights.Param(0, c.depth, e.patchSize()), e.weights.Param(0, c.depth, 1)
 	e.weights.Init(nil)
 	return e
 }
 
-func (e *pca) patchSize() int { return e.spec.Size() / e.cells.count }
+func (e *pca) patchSize() int { return e.picture.cellSize() }
 
-func (e *pca) Size() int { return e.cells.depth * e.cells.count }
+func (e *pca) Size() int { return e.cells.size() }
 
 func (e *pca) Weights() *neural.Weights { return &e.weights }
 
 // arrange lays the patches end to end.
-func (e *pca) arrange(to, observation []byte) {
-	s := e.spec
-	line, stride := s.Patch*s.Channels, s.Width*s.Channels
-	for band := range slices.Chunk(observation, s.Patch*stride) {
+func (p picture) arrange(to, observation []byte) {
+	line, stride := p.Patch*p.Channels, p.Width*p.Channels
+	for band := range slices.Chunk(observation, p.Patch*stride) {
 		for left := 0; left < stride; left += line {
 			for at := left; at < len(band); at += stride {
 				// A move of fixed size costs far less than a call of copy. The next line covers its excess.
@@ -73,23 +71,28 @@ func callFrames(slots, size int) int {
 }
 
 func (e *pca) Compile(count, slots int) (all []Encode) {
-	size := e.spec.Size()
+	size := e.picture.Size()
 	rows := callFrames(slots, size)
 	program := neural.Compile(func(b *neural.Builder) []*Node { return []*Node{e.project(b, b.Bytes(rows, size))} })
 	for range count {
 		call := program.NewCall()
 		all = append(all, func(features [][]float32, observations [][]byte) {
 			call.RunRows(rows, len(observations),
-				func(i, row int) { e.arrange(vec.Row(call.Bytes, row, size), observations[i]) },
+				func(i, row int) { e.picture.arrange(vec.Row(call.Bytes, row, size), observations[i]) },
 				func(i, row int) { copy(features[i], vec.Row(call.Out[0], row, e.Size())) })
 		})
 	}
 	return all
 }
 
+// components returns a column for each row of patches.
+func (e *pca) components(b *neural.Builder, patches *Node) *Node {
+	return Sub(nn.Dense(e.basis.Node(b), patches, nil, compute.DenseLayoutOutputsInput), e.offset.Node(b))
+}
+
 func (e *pca) project(b *neural.Builder, observations *Node) *Node {
 	patches := ConvertDType(Reshape(observations, -1, e.patchSize()), dtypes.Float32)
-	maps := Sub(nn.Dense(e.basis.Node(b), patches, nil, compute.DenseLayoutOutputsInput), e.offset.Node(b))
+	maps := e.components(b, patches)
 	return Reshape(Transpose(Reshape(maps, e.cells.depth, -1, e.cells.count), 0, 1), -1, e.Size())
 }
 
@@ -145,11 +148,11 @@ func (e *pca) Fit(frames iter.Seq[[]byte], rng *rand.Rand) {
 
 // samplePatches returns distinct patches, so that in a world without noise a rare patch counts as much as the floor.
 func (e *pca) samplePatches(frames iter.Seq[[]byte]) []byte {
-	sample, patches := make([]byte, 0, sampleBytes+e.spec.Size()), make([]byte, e.spec.Size())
+	sample, patches := make([]byte, 0, sampleBytes+e.picture.Size()), make([]byte, e.picture.Size())
 	seed, seen := maphash.MakeSeed(), map[uint64]bool{}
 	quiet := 0
 	for frame := range frames {
-		e.arrange(patches, frame)
+		e.picture.arrange(patches, frame)
 		for patch := range slices.Chunk(patches, e.patchSize()) {
 			if hash := maphash.Bytes(seed, patch); !seen[hash] {
 				seen[hash], sample, quiet = true, append(sample, patch...), 0

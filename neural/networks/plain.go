@@ -28,10 +28,14 @@ func (byteScaler) Weights() *neural.Weights { return &neural.Weights{} }
 func (byteScaler) Compile(count, _ int) []Encode {
 	return slices.Repeat([]Encode{func(features [][]float32, observations [][]byte) {
 		for i, observation := range observations {
-			row := features[i][:len(observation)]
-			for j, x := range observation {
-				row[j] = float32(x) * (1.0 / 255)
-			}
+			scaleBytes(features[i], observation)
 		}
 	}}, count)
+}
+
+func scaleBytes(to []float32, from []byte) {
+	to = to[:len(from)]
+	for i, x := range from {
+		to[i] = float32(x) * (1.0 / 255)
+	}
 }

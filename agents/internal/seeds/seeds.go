@@ -31,6 +31,7 @@ const (
 	RandomPlay
 	Tasks
 	Novelty
+	Survey
 )
 
 // Rand returns the index-th generator of the stream.

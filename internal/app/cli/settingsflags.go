@@ -8,6 +8,7 @@ import (
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 	"github.com/nrm/nrm/tasks"
 )
@@ -20,6 +21,7 @@ func settingsFlags(s *agents.Settings) *pflag.FlagSet {
 	f.StringVar(&s.Agent, "agent", s.Agent, "the `KIND` of agent: "+strings.Join(agents.Kinds(), ", "))
 	f.StringVar(&s.Algo, "algo", s.Algo, "the `ALGORITHM` that trains the policy: "+strings.Join(rl.Algorithms, ", "))
 	f.StringVar(&s.Network, "network", s.Network, "the `NETWORK` that reads pixels: "+strings.Join(agents.Networks(), ", "))
+	f.StringVar(&s.Encoder, "encoder", s.Encoder, "the `ENCODER` of the patches network: "+strings.Join(networks.Encoders(), ", ")+" (default: what suits the frames)")
 	f.StringVar(&s.Loss, "loss", s.Loss, "the `LOSS` by which the grounder learns from rewards: "+strings.Join(agents.Losses(), ", "))
 	f.StringSliceVar(&s.Mitigate, "mitigate", s.Mitigate, "the `NAMES` of mitigations, which combine: "+strings.Join(agents.Mitigations(), ", "))
 	f.StringVar(&s.Preset, "preset", s.Preset, "the `PRESET` of training aids: default has all, and plain none")
@@ -70,6 +72,7 @@ func bindSettings(cmd *cobra.Command) func() (agents.Settings, error) {
 	completeFrom(cmd, "agent", agents.Kinds())
 	completeFrom(cmd, "algo", rl.Algorithms)
 	completeFrom(cmd, "network", agents.Networks())
+	completeFrom(cmd, "encoder", networks.Encoders())
 	completeFrom(cmd, "preset", agents.Presets())
 	completeFrom(cmd, "without", aids.Names())
 	completeFrom(cmd, "callback", agents.Callbacks())

@@ -1,0 +1,92 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nrm/nrm/agents/internal/seeds"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/spell"
+	"github.com/nrm/nrm/neural/networks"
+)
+
+// learnsEncoder reports whether the settings name an encoder with which the grounder learns from raw pixels.
+func (s Settings) learnsEncoder() bool { return s.Encoder != "" && s.Encoder != networks.Frozen }
+
+func (s Settings) checkEncoder() error {
+	switch {
+	case s.Encoder != "" && !slices.Contains(networks.Encoders(), s.Encoder):
+		return spell.Unknown("encoder", s.Encoder, networks.Encoders())
+	case s.Encoder != "" && (s.Network != defaultNetwork || s.kind().Network != nil):
+		return errors.New("an encoder is a choice for the " + defaultNetwork + " network alone")
+	}
+	return nil
+}
+
+// survey looks at an environment's pictures. It returns the settings with the encoder that suits them, unless they name one.
+func survey(ctx context.Context, a *Agent, source envs.Source) (s Settings, noisy bool, err error) {
+	s = a.Settings
+	if a.Spec.Height*a.Spec.Width <= 1 {
+		return s, false, nil
+	}
+	batch, _, err := source.Open(1)
+	if err != nil {
+		return s, false, err
+	}
+	found := networks.NewSurvey(a.Spec, randomFrames(ctx, a, batch, seeds.Survey.Rand(s.Seed, 0), true, &err, func() bool { return true }))
+	// The cells encoder has nothing to show a policy but a grounder's readings.
+	suits := s.Network == defaultNetwork && a.kind.Network == nil && !s.mitigates(disentangleName) && (found.Encoder != networks.Cells || a.grounders != nil)
+	if s.Encoder == "" && suits && found.Encoder != networks.Frozen {
+		s.Encoder = found.Encoder
+	}
+	return s, found.Noisy, errors.Join(err, batch.Close())
+}
+
+// randomFrames returns the frames of random play, for as long as step allows after each step. It notes the first error.
+// If brief, episodes are cut after 1, 2, 4, 8 and 16 steps in turn, to show many layouts and some movement.
+func randomFrames(ctx context.Context, a *Agent, batch envs.Batch, rng *rand.Rand, brief bool, failed *error, step func() bool) iter.Seq[[]byte] {
+	const lengths = 5
+	return func(yield func([]byte) bool) {
+		for episode, more := 0, true; more && *failed == nil; episode++ {
+			*failed = cmp.Or(*failed, playAtRandom(ctx, a, batch, rng, seeds.ForTraining, func(s *envs.RandomStep) bool {
+				allowed := s.Step == 0 || step()
+				more = yield(s.Move.Obs) && allowed
+				return more && (!brief || s.Step < 1<<(episode%lengths) && !s.Ended())
+			}))
+		}
+	}
+}
+
+// fitEncoder shows the encoder random play, of at most half of the steps that training may take.
+func (t *Trainer) fitEncoder(ctx context.Context) (err error) {
+	a := t.agent
+	rng := seeds.Encoder.Rand(a.Settings.Seed, 0)
+	a.network.Encoder().Fit(randomFrames(ctx, a, t.workers[0].batch, rng, a.Settings.learnsEncoder(), &err, func() bool {
+		a.Steps++
+		return a.Steps < a.Settings.Cap()/2
+	}), rng)
+	return err
+}
+
+// followGrounder has an encoder that shows the policy the grounder's readings take its latest weights. It reports whether there is one.
+// Once a repair has renamed the symbols, the encoder keeps the names that the policy knows.
+func followGrounder(a *Agent) bool {
+	cells := networks.CellEncoderOf(a.network.Encoder())
+	if cells == nil || a.grounders == nil || a.history.PolicyStates != nil {
+		return false
+	}
+	cells.Follow(&a.grounders[0].Weights)
+	return true
+}
+
+// encodeAgain encodes the latest observation of every slot.
+func (p *perception) encodeAgain() error {
+	for slot := range p.observations {
+		p.next(slot)
+	}
+	return p.update()
+}

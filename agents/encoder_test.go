@@ -1,0 +1,149 @@
+package agents
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"image"
+	"image/png"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/plane"
+	"github.com/nrm/nrm/ltlf"
+	"github.com/nrm/nrm/neural/networks"
+	"github.com/nrm/nrm/tasks"
+)
+
+// drawn is a source and the machine that pays in it.
+type drawn struct {
+	envs.Source
+	machines []*automaton.Machine
+}
+
+func draw(env envs.Environment, formula string) drawn {
+	machines := []*automaton.Machine{orPanic(orPanic(tasks.Parse(formula, ltlf.Default)).Machine(env.Symbols(), ""))}
+	return drawn{orPanic(env.Source(machines, envs.Pixels)), machines}
+}
+
+func zones(formula string) drawn { return draw(orPanic(plane.Zones()), formula) }
+
+// strokes returns a world whose symbols are strokes that are level, upright or slanted, each anywhere in its cell and never twice the same.
+func strokes(t *testing.T, more string) drawn {
+	const side, each = 16, 150
+	dir, rng := t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	for class, angle := range []float64{0, math.Pi / 2, math.Pi / 4} {
+		for i := range each {
+			picture, x, y := image.NewGray(image.Rect(0, 0, side, side)), 5+6*rng.Float64(), 5+6*rng.Float64()
+			sin, cos := math.Sincos(angle + 0.3*(rng.Float64()-0.5))
+			for p := range picture.Pix {
+				dx, dy := float64(p%side)-x, float64(p/side)-y
+				if math.Abs(dx*cos+dy*sin) < 5 {
+					picture.Pix[p] = byte(255 * max(1-math.Abs(dx*sin-dy*cos)/1.5, 0))
+				}
+			}
+			var file bytes.Buffer
+			path := filepath.Join(dir, fmt.Sprint(class), fmt.Sprint(i, ".png"))
+			for _, err := range []error{png.Encode(&file, picture), os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, file.Bytes(), 0o666)} {
+				if err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+	}
+	world := orPanic(envs.ParseWorld("strokes.toml", more+`
+horizon = 30
+size = [5, 5]
+wrap = true
+view = "centred"
+window = 5
+cell = 16
+legend = {L = "level", U = "upright", S = "slanted"}
+place = {level = 2, upright = 2, slanted = 2}
+looks = {level = ["data:0"], upright = ["data:1"], slanted = ["data:2"], empty = ["blank"], "@" = ["corner"]}`))
+	return draw(orPanic(envs.WithData(world, dir)), "F(level & F upright) & G !slanted")
+}
+
+func TestTheEncoderSuitsTheFrames(t *testing.T) {
+	check := func(name string, d drawn, want string, noisy bool) {
+		a := orPanic(NewTrainer(d.Source, d.machines, small(""))).Agent()
+		if a.Settings.Encoder != want || a.noisy != noisy {
+			t.Errorf("%s: the encoder is %q, and noisy is %v", name, a.Settings.Encoder, a.noisy)
+		}
+	}
+	for _, name := range []string{"paper", "wilds", "letters", "letterworld", "office", "craft", "shapes"} {
+		world := orPanic(envs.LoadWorld(name))
+		text, _ := envs.WorldText(name)
+		check(name, draw(world, "F "+world.Symbols()[0]), "", bytes.Contains([]byte(text), []byte("\nnoise = ")))
+	}
+	check("zones", zones("F red"), networks.Centred, false)
+	check("strokes", strokes(t, ""), networks.Cells, false)
+	check("noisy strokes", strokes(t, "noise = 0.05"), networks.Cells, true)
+}
+
+func TestLearnedEncodersLearn(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains to the end")
+	}
+	for name, d := range map[string]drawn{"strokes": strokes(t, ""), "zones": zones("F red")} {
+		s := DefaultSettings("", "")
+		s.Until, s.Steps = 0.9, 100_000
+		trainer := orPanic(NewTrainer(d.Source, d.machines, s))
+		result := orPanic(trainer.Train(t.Context(), nil))
+		if diagnosis := orPanic(trainer.Agent().Diagnose(t.Context(), d.Source, 100, 0)); !result.Solved || diagnosis.TaskAccuracy < 0.9 {
+			t.Errorf("%s: success %.2f after %d steps, task accuracy %.2f", name, result.Success, result.Steps, diagnosis.TaskAccuracy)
+		}
+	}
+}
+
+func TestLearnedEncodersKeepTheirBits(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for name, d := range map[string]drawn{"strokes": strokes(t, ""), "zones": zones("F(red | blue) & G !green")} {
+		finish := func(trainer *Trainer) []byte {
+			evaluation := orPanic(playRounds(trainer, 3).Agent().Evaluate(t.Context(), d.Source, 40, 0))
+			return append(saved(trainer.Save), orPanic(json.Marshal(evaluation))...)
+		}
+		runtime.GOMAXPROCS(1)
+		unbroken := playRounds(orPanic(NewTrainer(d.Source, d.machines, small(""))), 6)
+		checkpoint := saved(unbroken.Save)
+		want := finish(unbroken)
+		runtime.GOMAXPROCS(3)
+		if !bytes.Equal(finish(orPanic(Resume(t.Context(), bytes.NewReader(checkpoint), d.Source))), want) {
+			t.Errorf("%s: a resumed agent went another way on more cores", name)
+		}
+	}
+}
+
+func TestEachAidForPicturesChangesSomething(t *testing.T) {
+	for aid, d := range map[string]drawn{aids.Jitter: strokes(t, ""), aids.Repeats: strokes(t, ""), aids.SmoothNoise: zones("F red")} {
+		train := func(without ...string) ([]float32, float64) {
+			s := small("")
+			s.Without = without
+			a := playRounds(orPanic(NewTrainer(d.Source, d.machines, s)), 3).Agent()
+			return weightsOf(a), *orPanic(a.Evaluate(t.Context(), d.Source, 10, 0)).BeliefCalibration
+		}
+		with, calibration := train()
+		if without, other := train(aid); slices.Equal(with, without) != (aid == aids.Repeats) || calibration == other {
+			t.Errorf("%s changes nothing, or more than it should", aid)
+		}
+	}
+}
+
+func TestALearnedGrounderTransfersAndTakesLabels(t *testing.T) {
+	d := strokes(t, "")
+	donor := playRounds(orPanic(NewTrainer(d.Source, d.machines, using(small(""), "labels"))), 3).Agent()
+	heir := playRounds(orPanic(NewTrainerWith(t.Context(), d.Source, d.machines, small(""), Given{Grounder: copyOf(donor)})), 2).Agent()
+	frame := make([]byte, d.Spec().Size())
+	d.Source.(envs.Prober).Probe(1, 5, frame)
+	if got, want := orPanic(heir.Read(frame)), orPanic(donor.Read(frame)); !slices.Equal(got, want) || donor.LabelsUsed() != 4 {
+		t.Errorf("read %v, and its donor %v with %d labels", got, want, donor.LabelsUsed())
+	}
+}

@@ -1,0 +1,173 @@
+package networks
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/nrm/nrm/envs"
+)
+
+// The encoders of the patches network.
+const (
+	// Frozen keeps principal components of each cell. It is the fastest, and loses nothing where cells have few looks.
+	Frozen = "frozen"
+	// Cells learns to read the agent's cell, and shows the policy that reading of every cell. It is for a view that moves with the agent, a cell at a time.
+	Cells = "cells"
+	// Centred finds the agent by its colour, learns to read the pixels round it, and shows the policy the picture from there. It is for a view that stands still.
+	Centred = "centred"
+)
+
+// Encoders lists the values of Options.Encoder.
+func Encoders() []string { return []string{Frozen, Cells, Centred} }
+
+// Survey is what random play shows of a world's pictures.
+type Survey struct {
+	// Encoder is the one that suits them.
+	Encoder string
+	// Noisy says that no frame is ever seen twice.
+	Noisy bool
+}
+
+const (
+	// The cells of a tile world have fewer than mostLooks looks, which are all met once quietLooks frames bring no new one.
+	mostLooks, quietLooks = 200, 48
+	// A learned encoder is chosen and fitted on about surveyFrames frames, of at most surveyBytes.
+	surveyFrames, surveyBytes = 300, 32 << 20
+)
+
+// NewSurvey looks at frames of random play, which should be of many short episodes. It takes as many as it needs.
+func NewSurvey(spec envs.Spec, frames iter.Seq[[]byte]) Survey {
+	array := arrayOf(spec)
+	if array.Size() == 0 || array.cells() < 2 {
+		return Survey{Encoder: Frozen}
+	}
+	var seen [][]byte
+	var looks *lookList
+	for frame := range frames {
+		_, pixels := spec.Visible(frame)
+		if looks == nil {
+			looks = newLookList(array, pixels)
+		}
+		if len(seen) < array.surveyLength() {
+			seen = append(seen, slices.Clone(pixels))
+		}
+		if looks.add(pixels); looks.quiet >= quietLooks || looks.varied() && len(seen) == array.surveyLength() {
+			break
+		}
+	}
+	s := Survey{Encoder: Frozen, Noisy: looks != nil && looks.radius > 0}
+	switch {
+	case looks == nil || !looks.varied():
+	case array.Channels <= mostChannels && findAgent(array, seen) != nil:
+		s.Encoder = Centred
+	case array.Patch > 1 && spec.Floats == 0 && scrolls(array, seen):
+		s.Encoder = Cells
+	}
+	return s
+}
+
+// picture is the shape of an array of bytes.
+type picture struct{ envs.Spec }
+
+func arrayOf(spec envs.Spec) picture {
+	return picture{envs.Spec{Height: spec.Height, Width: spec.Width, Channels: spec.Channels, Patch: spec.Patch}}
+}
+
+func (p picture) cells() int { return p.Height / p.Patch * (p.Width / p.Patch) }
+
+func (p picture) cellSize() int { return p.Patch * p.Patch * p.Channels }
+
+func (p picture) surveyLength() int { return min(surveyFrames, max(surveyBytes/p.Size(), 2)) }
+
+// cut returns the cells of a frame, in the memory of to.
+func (p picture) cut(to, frame []byte) [][]byte {
+	p.arrange(to, frame)
+	return slices.Collect(slices.Chunk(to, p.cellSize()))
+}
+
+// collect returns copies of the first frames.
+func (p picture) collect(frames iter.Seq[[]byte]) (all [][]byte) {
+	for frame := range frames {
+		if all = append(all, slices.Clone(frame)); len(all) == p.surveyLength() {
+			break
+		}
+	}
+	return all
+}
+
+// distance returns the sum of the squared differences of two rows, or any number above a limit once it has passed that.
+func distance(a, b []byte, limit int) (sum int) {
+	for i, x := range a {
+		d := int(x) - int(b[i])
+		if sum += d * d; sum > limit {
+			break
+		}
+	}
+	return sum
+}
+
+const unlimited = 1 << 30
+
+// lookList counts the cells that differ by more than noise, the commonest first.
+type lookList struct {
+	picture
+	looks  [][]byte
+	radius int // Two views of one look are within it.
+	quiet  int // Frames since the last new look.
+	spare  []byte
+}
+
+// newLookList takes the noise from a frame: that between pixels side by side, or between like cells if that is less, as on a patterned floor.
+func newLookList(p picture, frame []byte) *lookList {
+	const slack = 3 // A dark floor clips half of the noise that a sprite has.
+	l := &lookList{picture: p, spare: make([]byte, p.Size())}
+	var within, between []int
+	cells := p.cut(l.spare, frame)
+	for i, cell := range cells {
+		within, between = append(within, distance(cell[p.Channels:], cell, unlimited)), append(between, distance(cell, cells[(i+1)%len(cells)], unlimited))
+	}
+	slices.Sort(within)
+	slices.Sort(between)
+	l.radius = slack * min(within[len(within)/2], between[len(between)/10])
+	return l
+}
+
+func (l *lookList) varied() bool { return len(l.looks) > mostLooks }
+
+func (l *lookList) add(frame []byte) {
+	if l.varied() {
+		return
+	}
+	l.quiet++
+	for _, cell := range l.cut(l.spare, frame) {
+		i := slices.IndexFunc(l.looks, func(look []byte) bool { return distance(cell, look, l.radius) <= l.radius })
+		if i < 0 {
+			l.looks, l.quiet = append(l.looks, slices.Clone(cell)), 0
+		} else {
+			l.looks[i], l.looks[i/2] = l.looks[i/2], l.looks[i]
+		}
+	}
+}
+
+// scrolls reports whether most steps move the whole picture by a cell.
+func scrolls(p picture, frames [][]byte) bool {
+	// A shift explains a step if it leaves this share of the change: the agent's own cell, and noise.
+	const explained = 0.6
+	rows, columns, scrolled := p.Height/p.Patch, p.Width/p.Patch, 0
+	for i := range frames[1:] {
+		before, after := p.cut(make([]byte, p.Size()), frames[i]), p.cut(make([]byte, p.Size()), frames[i+1])
+		change := func(down, right int) (sum float64) {
+			for y := 1; y < rows-1; y++ {
+				for x := 1; x < columns-1; x++ {
+					sum += float64(distance(after[y*columns+x], before[(y+down)*columns+x+right], unlimited))
+				}
+			}
+			return sum
+		}
+		if min(change(1, 0), change(-1, 0), change(0, 1), change(0, -1)) < explained*change(0, 0) {
+			scrolled++
+		}
+	}
+	// The rest are new episodes, turns and steps into walls.
+	return scrolled > len(frames)/5
+}

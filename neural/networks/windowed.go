@@ -1,0 +1,109 @@
+package networks
+
+import (
+	"math"
+
+	. "github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/ml/layers/activation"
+
+	"github.com/nrm/nrm/neural"
+)
+
+// windowEncoder gives the pixels of a window at the agent, scaled to 1, and then maps of the whole picture.
+type windowEncoder interface {
+	Encoder
+	window() picture
+	maps() cells
+}
+
+// windowed is the network whose grounder learns from the raw pixels at the agent.
+type windowed struct{ encoder windowEncoder }
+
+func (n windowed) Encoder() Encoder { return n.encoder }
+
+func (n windowed) Policy(w *neural.Weights, contextSize int) (PolicyLayers, int) {
+	layers, size := n.encoder.maps().filtered(w, contextSize)
+	return func(b *neural.Builder, features, context *Node) *Node {
+		return layers(b, neural.Columns(features, n.encoder.window().Size(), n.encoder.Size()), context)
+	}, size
+}
+
+// Grounder adds a linear reading of any maps that do not change in training, for a symbol that the window does not show.
+func (n windowed) Grounder(w *neural.Weights, symbols int) Classifier {
+	size := n.encoder.window().Size()
+	read := windowReader(w, n.encoder.window(), symbols)
+	if CellEncoderOf(n.encoder) != nil {
+		return func(b *neural.Builder, features *Node) *Node { return read(b, neural.Columns(features, 0, size)) }
+	}
+	whole := w.Dense(n.encoder.maps().size(), symbols, 0, activation.TypeNone)
+	whole.Weight.Rate, whole.Bias.Rate = mapsRate, mapsRate
+	return func(b *neural.Builder, features *Node) *Node {
+		return Add(read(b, neural.Columns(features, 0, size)), whole.Apply(b, neural.Columns(features, size, n.encoder.Size())))
+	}
+}
+
+// GrounderSize returns how many of an encoder's first features a grounder reads.
+func GrounderSize(encoder Encoder) int {
+	if e, ok := encoder.(*quantiser); ok {
+		return GrounderSize(e.Encoder)
+	} else if e, ok := encoder.(*CellEncoder); ok {
+		return e.window().Size()
+	}
+	return encoder.Size()
+}
+
+// Subject returns the features that tell what a grounder is looking at: those of its window, if it has one, and otherwise all.
+func Subject(encoder Encoder, features []float32) []float32 {
+	if e, ok := pictureEncoder(encoder).(windowEncoder); ok {
+		return features[:e.window().Size()]
+	}
+	return features
+}
+
+// pictureEncoder returns the encoder that gives another's first features.
+func pictureEncoder(encoder Encoder) Encoder {
+	switch e := encoder.(type) {
+	case *quantiser:
+		return pictureEncoder(e.Encoder)
+	case *joined:
+		return pictureEncoder(e.first.Encoder())
+	}
+	return encoder
+}
+
+const (
+	// leastConvolved is the side of the smallest window that leaves something after both convolutions.
+	leastConvolved = 16
+	windowHidden   = 64
+	// windowRate is the share of a grounder's learning rate that suits layers on raw pixels.
+	windowRate = 0.1
+	// mapsRate is far lower, so that the window explains all that it can.
+	mapsRate = 0.002
+)
+
+// The convolutions have a stride of 2 and no pooling, with which the backend runs them ten times as fast.
+var windowConvolutions = []struct{ kernel, channels int }{{6, 16}, {4, 32}}
+
+// windowReader declares a convolutional network or, for a small window, a perceptron.
+func windowReader(w *neural.Weights, window picture, symbols int) Classifier {
+	const stride = 2
+	first, side, depth := len(w.Params()), window.Height, window.Channels
+	var kernels, biases []*neural.Param
+	if side >= leastConvolved {
+		for _, c := range windowConvolutions {
+			kernels = append(kernels, w.Param(math.Sqrt(2/float64(c.kernel*c.kernel*depth)), c.kernel, c.kernel, depth, c.channels))
+			biases, side, depth = append(biases, w.Param(0, 1, 1, 1, c.channels)), (side-c.kernel)/stride+1, c.channels
+		}
+	}
+	classify := perceptron(w, side*side*depth, windowHidden, symbols)
+	for _, p := range w.Params()[first:] {
+		p.Rate = windowRate
+	}
+	return func(b *neural.Builder, pixels *Node) *Node {
+		x := Reshape(pixels, -1, window.Height, window.Width, window.Channels)
+		for i, kernel := range kernels {
+			x = activation.Relu(Add(Convolve(x, kernel.Node(b)).Strides(stride).NoPadding().Done(), biases[i].Node(b)))
+		}
+		return classify(b, Reshape(x, x.Shape().Dim(0), -1))
+	}
+}
