@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/internal/seeds"
@@ -13,6 +14,7 @@ import (
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/nearest"
 	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rscheck"
 )
 
@@ -43,8 +45,12 @@ func newFineTuner(ctx context.Context, a *Agent, source envs.Source, p *pool) (*
 	t.trainer = grounding.NewTrainer(payingMachines(a, source), []grounding.NewLoss{losses.Likelihood, losses.Labels}, grounding.Settings{
 		Seed: s.Seed, Shards: s.Shards, Steps: tuningSteps, LearningRate: s.GrounderLearningRate, Weight: 1, Labels: &a.history.labels, Inexact: true,
 	}, a.grounders[0])
+	// A cell encoder keeps its copy of the old grounder, so the policy sees the features that it knows.
+	if cells := networks.CellEncoderOf(a.network.Encoder()); cells != nil && s.Uses(aids.Jitter) {
+		t.trainer.Jitter = cells.Jitter
+	}
 	perception := newPerceptions(a, nil, 1, readSlots)[0]
-	err := perception.each(ctx, fillFrom(p.frames), func(slot int) { t.features = append(t.features, slices.Clone(perception.encoded[slot])) })
+	err := perception.each(ctx, fillFrom(p.frames), func(slot int) { t.features = append(t.features, slices.Clone(perception.grounderInput(slot))) })
 	if err != nil {
 		return nil, err
 	}
