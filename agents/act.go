@@ -8,7 +8,6 @@ import (
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -98,12 +97,11 @@ func (c *controller) decide(slot int) (params []float32, value float32) {
 
 // stalled is [aids.Stall.Step] in a world of continuous states, while the task is not done.
 func (c *controller) stalled(slot, stage int) *rand.Rand {
-	spec, s := &c.agent.Spec, &c.slots[slot]
-	continuous := spec.Controls > 0 || spec.Floats > 0 || c.agent.Settings.Encoder == networks.Centred
-	if m := c.states[slot].goal.Machine; !continuous || c.Belief(slot) == nil || m.Accepting(stage) || m.Starts != nil {
+	s := &c.slots[slot]
+	if m := c.states[slot].goal.Machine; !c.agent.continuous() || c.Belief(slot) == nil || m.Accepting(stage) || m.Starts != nil {
 		return nil
 	}
-	return s.stall.Step(stage, spec.Horizon, s.rng)
+	return s.stall.Step(stage, c.agent.Spec.Horizon, s.rng)
 }
 
 // Reset begins an episode of a task, numbered from 0, for Act. The agent's own draws come from the seed.

@@ -169,6 +169,27 @@ func (a *Agent) Grounds() bool { return a.kind.Grounds }
 // Aware reports whether the agent reads episodes under several hypotheses.
 func (a *Agent) Aware() bool { return a.awareness != nil }
 
+// continuous reports whether the states of the agent's world seem to be.
+func (a *Agent) continuous() bool {
+	return a.Spec.Controls > 0 || a.Spec.Floats > 0 || a.Spec.FloatArray && a.Spec.Height*a.Spec.Width == 1 || a.Settings.Encoder == networks.Centred
+}
+
+// uses is Settings.Uses for an agent that has seen its world, which some aids do not apply to.
+func (a *Agent) uses(aid string) bool {
+	switch usual := rl.DefaultSettings(a.Settings.Algo); {
+	case aid == aids.Repeats && a.noisy, aid == aids.SmoothNoise && a.Spec.Controls == 0:
+		return false
+	case aid == aids.LongView && (!a.continuous() || a.Settings.Gamma != usual.Gamma || a.Settings.Lambda != usual.Lambda):
+		return false
+	}
+	return a.Settings.Uses(aid)
+}
+
+// Aids lists those that are turned on, and that the agent can use in its world.
+func (a *Agent) Aids() []string {
+	return slices.DeleteFunc(aids.Names(), func(aid string) bool { return !a.uses(aid) })
+}
+
 // probabilistic returns each task's machine, as it runs on uncertain symbols.
 func (a *Agent) probabilistic() (all []*automaton.Probabilistic) {
 	for _, task := range a.tasks {

@@ -15,7 +15,12 @@ import (
 )
 
 // learnsEncoder reports whether the settings name an encoder with which the grounder learns from raw pixels.
-func (s Settings) learnsEncoder() bool { return s.Encoder != "" && s.Encoder != networks.Frozen }
+func (s Settings) learnsEncoder() bool {
+	return s.Encoder == networks.Cells || s.Encoder == networks.Centred
+}
+
+// encoder returns the name of the encoder of an agent that has been made.
+func (s Settings) encoder() string { return cmp.Or(s.Encoder, networks.Frozen) }
 
 func (s Settings) checkEncoder() error {
 	switch {
@@ -65,7 +70,7 @@ func randomFrames(ctx context.Context, a *Agent, batch envs.Batch, rng *rand.Ran
 func (t *Trainer) fitEncoder(ctx context.Context) (err error) {
 	a := t.agent
 	rng := seeds.Encoder.Rand(a.Settings.Seed, 0)
-	a.network.Encoder().Fit(randomFrames(ctx, a, t.workers[0].batch, rng, a.Settings.learnsEncoder(), &err, func() bool {
+	a.network.Encoder().Fit(randomFrames(ctx, a, t.workers[0].batch, rng, a.Settings.encoder() != networks.Frozen, &err, func() bool {
 		a.Steps++
 		return a.Steps < a.Settings.Cap()/2
 	}), rng)

@@ -84,6 +84,8 @@ func TestTheEncoderSuitsTheFrames(t *testing.T) {
 		text, _ := envs.WorldText(name)
 		check(name, draw(world, "F "+world.Symbols()[0]), "", bytes.Contains([]byte(text), []byte("\nnoise = ")))
 	}
+	board := orPanic(envs.ParseWorld("board.toml", "size = [7, 7]\nlegend = {G = \"gem\", L = \"lava\"}\nplace = {gem = 2, lava = 3}"))
+	check("a board", draw(board, "F gem"), networks.Board, false)
 	check("zones", zones("F red"), networks.Centred, false)
 	check("strokes", strokes(t, ""), networks.Cells, false)
 	check("noisy strokes", strokes(t, "noise = 0.05"), networks.Cells, true)
@@ -123,7 +125,7 @@ func TestLearnedEncodersKeepTheirBits(t *testing.T) {
 }
 
 func TestEachAidForPicturesChangesSomething(t *testing.T) {
-	for aid, d := range map[string]drawn{aids.Jitter: strokes(t, ""), aids.Repeats: strokes(t, ""), aids.SmoothNoise: zones("F red")} {
+	for aid, d := range map[string]drawn{aids.Jitter: strokes(t, ""), aids.Repeats: strokes(t, ""), aids.SmoothNoise: zones("F red"), aids.LongView: zones("F red")} {
 		train := func(without ...string) ([]float32, float64) {
 			s := small("")
 			s.Without = without

@@ -108,8 +108,8 @@ func checkDonor(a, from *Agent) error {
 		return fmt.Errorf("it reads %s, and this world gives %s", from.Spec.DescribeObservations(), a.Spec.DescribeObservations())
 	case ours.Network != theirs.Network:
 		return &SettingError{"it has another network", "network", theirs.Network}
-	case ours.learnsEncoder() != theirs.learnsEncoder() || ours.learnsEncoder() && ours.Encoder != theirs.Encoder:
-		return &SettingError{"it has another encoder", "encoder", cmp.Or(theirs.Encoder, networks.Frozen)}
+	case ours.encoder() != theirs.encoder():
+		return &SettingError{"it has another encoder", "encoder", theirs.encoder()}
 	case ours.Encoder != networks.Cells && a.network.Encoder().Size() != features:
 		// Any features of further floats are the same in both.
 		patches, floats := max(a.Spec.Height*a.Spec.Width/max(a.Spec.Patch*a.Spec.Patch, 1), 1), 0

@@ -56,7 +56,7 @@ func newObservers(a *Agent, truths []envs.Inspector, slots int, training bool) (
 			if newTracker != nil {
 				o.states[slot].tracker = newTracker(truth, slot)
 			}
-			if o.states[slot].tracker == (belief.Grounded{}) && !training && !a.noisy && a.Settings.Uses(aids.Repeats) {
+			if o.states[slot].tracker == (belief.Grounded{}) && !training && a.uses(aids.Repeats) {
 				o.states[slot].repeats = &belief.Repeats{}
 			}
 			if len(grounders) > 0 {

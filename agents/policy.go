@@ -73,7 +73,11 @@ func (p *neuralPolicy) Learner(workers []*Worker) Learner {
 	for i, w := range workers {
 		shards[i] = w
 	}
-	learner := rl.NewLearner(p, shards, p.settings.Settings, seeds.Learner.Rand(p.settings.Seed, 0).Uint64())
+	settings := p.settings.Settings
+	if workers[0].agent.uses(aids.LongView) {
+		settings.Gamma, settings.Lambda = aids.LongGamma, aids.LongLambda
+	}
+	learner := rl.NewLearner(p, shards, settings, seeds.Learner.Rand(p.settings.Seed, 0).Uint64())
 	if p.settings.Uses(aids.SmoothNoise) {
 		learner.Correlate(aids.NoiseCorrelation)
 	}

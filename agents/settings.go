@@ -185,7 +185,7 @@ func (s Settings) Uses(aid string) bool {
 		return s.Sample != ""
 	case aids.Lookahead:
 		return s.Uses(aids.Subgoals) // It needs the value of one subgoal.
-	case aids.FailureSchedule, aids.Annealing, aids.Novelty, aids.SmoothNoise:
+	case aids.FailureSchedule, aids.Annealing, aids.Novelty, aids.SmoothNoise, aids.LongView:
 		return kind.Policy == nil
 	}
 	return true

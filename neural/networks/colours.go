@@ -91,7 +91,7 @@ const (
 	// The agent is in one piece in all but a share lostFrames of the frames, and that is smaller than a share largestAgent of the picture.
 	lostFrames, largestAgent = 0.03, 0.08
 	// It moves by leastMove pixels on a share movingSteps of the steps. What only jumps as episodes begin does on fewer.
-	leastMove, movingSteps = 0.1, 0.45
+	leastMove, movingSteps = 0.1, 0.3
 )
 
 // findAgent returns the mark of the small thing that is always there and moves most often, or nil if there is none.

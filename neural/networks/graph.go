@@ -58,6 +58,9 @@ func (e *floatEncoder) Features(b *neural.Builder, values *Node) *Node {
 }
 
 func (j *joined) Features(b *neural.Builder, values *Node) *Node {
+	if j.bytes == 0 {
+		return Concatenate([]*Node{Features(j.first.Encoder(), b, values), Features(j.second.Encoder(), b, values)}, 1)
+	}
 	all := values.Shape().Dim(1)
 	array := all - j.second.Encoder().(*floatEncoder).floats
 	return Concatenate([]*Node{

@@ -1,6 +1,7 @@
 package networks
 
 import (
+	"cmp"
 	"iter"
 	"math/rand/v2"
 
@@ -31,7 +32,7 @@ func withFloats(spec envs.Spec, forArray func(envs.Spec) (Network, error)) (netw
 // joined reads the two parts of an observation with a network each. It is its own Encoder.
 type joined struct {
 	first, second Network
-	// bytes and features are those of the first part.
+	// bytes and features are those of the first part. With 0 bytes, both networks read the whole observation.
 	bytes, features int
 	weights         *neural.Weights
 }
@@ -46,12 +47,16 @@ func (j *joined) Size() int { return j.features + j.second.Encoder().Size() }
 
 func (j *joined) Weights() *neural.Weights { return j.weights }
 
+func (j *joined) firstPart(observation []byte) []byte {
+	return observation[:cmp.Or(j.bytes, len(observation))]
+}
+
 func mapFrames(frames iter.Seq[[]byte], change func([]byte) []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) { frames(func(frame []byte) bool { return yield(change(frame)) }) }
 }
 
 func (j *joined) Fit(frames iter.Seq[[]byte], rng *rand.Rand) {
-	j.first.Encoder().Fit(mapFrames(frames, func(frame []byte) []byte { return frame[:j.bytes] }), rng)
+	j.first.Encoder().Fit(mapFrames(frames, j.firstPart), rng)
 	j.second.Encoder().Fit(mapFrames(frames, func(frame []byte) []byte { return frame[j.bytes:] }), rng)
 }
 
@@ -62,7 +67,7 @@ func (j *joined) Compile(count, slots int) []Encode {
 		all[i] = func(features [][]float32, observations [][]byte) {
 			n := len(observations)
 			for slot := range n {
-				rows[slot], parts[slot] = features[slot][:j.features], observations[slot][:j.bytes]
+				rows[slot], parts[slot] = features[slot][:j.features], j.firstPart(observations[slot])
 			}
 			first(rows[:n], parts[:n])
 			for slot := range n {
@@ -92,5 +97,15 @@ func (j *joined) Grounder(w *neural.Weights, symbols int) Classifier {
 	return func(b *neural.Builder, features *Node) *Node {
 		x, y := j.split(features)
 		return Add(first(b, x), second(b, y))
+	}
+}
+
+// board is the network of the Board encoder. Only its policy reads the second part of the features.
+type board struct{ *joined }
+
+func (n board) Grounder(w *neural.Weights, symbols int) Classifier {
+	classify := n.first.Grounder(w, symbols)
+	return func(b *neural.Builder, features *Node) *Node {
+		return classify(b, neural.Columns(features, 0, n.features))
 	}
 }

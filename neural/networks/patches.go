@@ -16,7 +16,7 @@ import (
 var ErrNoCells = errors.New("disentangle needs a picture that is cut into cells: pixels, and the patches network")
 
 // Patches cuts a picture into patches, keeps the first principal components of each, and attends to them.
-// The other [Encoders] learn from the pixels at the agent. An observation that is a single patch is a plain vector.
+// Options.Encoder chooses other [Encoders]. An observation that is a single patch is a plain vector.
 func Patches(spec envs.Spec, o Options) (Network, error) {
 	count := 0
 	if spec.Patch > 0 {
@@ -24,12 +24,12 @@ func Patches(spec envs.Spec, o Options) (Network, error) {
 	}
 	if o.Cellwise && count < 2 {
 		return nil, ErrNoCells
-	} else if learned := o.Encoder == Cells || o.Encoder == Centred; learned && (count < 2 || o.Cellwise) {
+	} else if other := o.Encoder != "" && o.Encoder != Frozen; other && (count < 2 || o.Cellwise) {
 		return nil, fmt.Errorf("the %s encoder needs a picture of several cells, and does not go with disentangle", o.Encoder)
 	} else if o.Encoder == Cells && (spec.Floats > 0 || spec.Patch < 2) {
 		return nil, errors.New("the cells encoder reads a picture alone, in cells of several pixels")
-	} else if o.Encoder == Centred && spec.Channels > mostChannels {
-		return nil, fmt.Errorf("the centred encoder finds the agent by its colour, so it takes at most %d channels", mostChannels)
+	} else if (o.Encoder == Centred || o.Encoder == Board) && spec.Channels > mostChannels {
+		return nil, fmt.Errorf("the %s encoder finds the agent by its colour, so it takes at most %d channels", o.Encoder, mostChannels)
 	}
 	return withFloats(spec, func(array envs.Spec) (Network, error) {
 		if count == 1 {
@@ -44,7 +44,11 @@ func Patches(spec envs.Spec, o Options) (Network, error) {
 		case Centred:
 			return windowed{newCentredEncoder(picture{array})}, nil
 		}
-		return patches{c, newPCA(picture{array}, c), o.Cellwise}, nil
+		frozen := patches{c, newPCA(picture{array}, c), o.Cellwise}
+		if o.Encoder == Board {
+			return board{newJoined(frozen, windowed{newCentredEncoder(picture{array})}, 0)}, nil
+		}
+		return frozen, nil
 	})
 }
 

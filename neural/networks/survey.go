@@ -15,10 +15,12 @@ const (
 	Cells = "cells"
 	// Centred finds the agent by its colour, learns to read the pixels round it, and shows the policy the picture from there. It is for a view that stands still.
 	Centred = "centred"
+	// Board is Frozen, with the policy also shown the picture as by Centred. It is for a large board of tiles, seen whole, with many layouts.
+	Board = "board"
 )
 
 // Encoders lists the values of Options.Encoder.
-func Encoders() []string { return []string{Frozen, Cells, Centred} }
+func Encoders() []string { return []string{Frozen, Cells, Centred, Board} }
 
 // Survey is what random play shows of a world's pictures.
 type Survey struct {
@@ -31,6 +33,8 @@ type Survey struct {
 const (
 	// The cells of a tile world have fewer than mostLooks looks, which are all met once quietLooks frames bring no new one.
 	mostLooks, quietLooks = 200, 48
+	// On a board of fewer than leastBoard cells, a policy soon learns each place by itself.
+	leastBoard = 36
 	// A learned encoder is chosen and fitted on about surveyFrames frames, of at most surveyBytes.
 	surveyFrames, surveyBytes = 300, 32 << 20
 )
@@ -56,9 +60,13 @@ func NewSurvey(spec envs.Spec, frames iter.Seq[[]byte]) Survey {
 		}
 	}
 	s := Survey{Encoder: Frozen, Noisy: looks != nil && looks.radius > 0}
-	switch {
-	case looks == nil || !looks.varied():
-	case array.Channels <= mostChannels && findAgent(array, seen) != nil:
+	switch hasAgent := func() bool { return array.Channels <= mostChannels && findAgent(array, seen) != nil }; {
+	case looks == nil:
+	case !looks.varied():
+		if array.cells() >= leastBoard && looks.showsLayouts(seen) && hasAgent() {
+			s.Encoder = Board
+		}
+	case hasAgent():
 		s.Encoder = Centred
 	case array.Patch > 1 && spec.Floats == 0 && scrolls(array, seen):
 		s.Encoder = Cells
@@ -147,6 +155,30 @@ func (l *lookList) add(frame []byte) {
 			l.looks[i], l.looks[i/2] = l.looks[i/2], l.looks[i]
 		}
 	}
+}
+
+// showsLayouts reports whether the view stands still, so that a step changes few cells, and whether new episodes change more.
+func (l *lookList) showsLayouts(frames [][]byte) bool {
+	// The agent leaves one cell and enters another. Starting elsewhere, with things that it took put back, seldom changes over fewCells.
+	const stepCells, fewCells = 2, 4
+	var steps, layouts int
+	for i := range frames[1:] {
+		before, changed := l.cut(l.spare, frames[i]), 0
+		for c, cell := range l.cut(make([]byte, l.Size()), frames[i+1]) {
+			if distance(cell, before[c], l.radius) > l.radius {
+				changed++
+			}
+		}
+		if changed <= stepCells {
+			steps++
+		} else if changed > fewCells {
+			layouts++
+		}
+		if i+1-steps > len(frames)/3 {
+			return false
+		}
+	}
+	return layouts > len(frames)/20
 }
 
 // scrolls reports whether most steps move the whole picture by a cell.

@@ -56,6 +56,8 @@ type Manifest struct {
 	Settings agents.Settings  `json:"settings"`
 	// Aids lists the training aids that were on.
 	Aids []string `json:"aids"`
+	// Encoder is the one that training chose, if the settings name none and it is not the frozen one.
+	Encoder string `json:"encoder,omitempty"`
 	// Props says that the alphabet is every set of the atoms.
 	Props bool `json:"props,omitempty"`
 	// Grounder and LabelDir say where the contents of GivenFile came from, and Repaired which run this one
@@ -158,8 +160,10 @@ func Open(dir string) (*Run, error) {
 	if r.World != nil {
 		r.env = r.World
 	}
-	r.Settings, r.Format = r.Settings.Upgrade(r.Format), FormatVersion
-	r.Aids = r.Settings.Aids()
+	if r.Settings = r.Settings.Upgrade(r.Format); r.Format == 1 {
+		r.Aids = r.Settings.Aids()
+	}
+	r.Format = FormatVersion
 	for i := range r.Tasks {
 		r.Tasks[i].Text = ltlf.Requote(r.Tasks[i].Text)
 	}

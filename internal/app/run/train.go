@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/nrm/nrm/agents"
@@ -138,7 +139,7 @@ func (r *Run) train(ctx context.Context, interval time.Duration, report func(Sam
 	if err := os.RemoveAll(r.Path(ResultFile)); err != nil {
 		return result, err
 	}
-	if changed := r.recordChanges(trainer.Agent().Steps); changed || r.newStop {
+	if changed := r.recordChanges(trainer.Agent().Steps); r.recordChoices(trainer.Agent()) || changed || r.newStop {
 		if err := safefile.WriteJSON(r.Path(ManifestFile), r.Manifest); err != nil {
 			return result, err
 		}
@@ -165,6 +166,20 @@ func (r *Run) train(ctx context.Context, interval time.Duration, report func(Sam
 		err = cmp.Or(r.save(trainer, log), r.saveEnvSteps(), err)
 	}
 	return result, err
+}
+
+// recordChoices notes what a new agent has chosen on seeing its world. It reports whether the manifest changed.
+func (r *Run) recordChoices(agent *agents.Agent) bool {
+	chosen := agent.Settings.Encoder
+	if chosen == r.Settings.Encoder {
+		chosen = ""
+	}
+	changed := r.Encoder != chosen || !slices.Equal(r.Aids, agent.Aids())
+	if r.Encoder != chosen {
+		r.notify("The " + chosen + " encoder suits these frames.")
+	}
+	r.Encoder, r.Aids = chosen, agent.Aids()
+	return changed
 }
 
 // finish writes the last checkpoint, and then the result with its diagnosis and its time.
