@@ -77,6 +77,8 @@ const (
 	windowHidden   = 64
 	// windowRate is the share of a grounder's learning rate that suits layers on raw pixels.
 	windowRate = 0.1
+	// A perceptron that has no convolutions below it is wider, and learns faster.
+	plainHidden, plainRate = 192, 0.2
 	// mapsRate is far lower, so that the window explains all that it can.
 	mapsRate = 0.002
 )
@@ -89,15 +91,17 @@ func windowReader(w *neural.Weights, window picture, symbols int) Classifier {
 	const stride = 2
 	first, side, depth := len(w.Params()), window.Height, window.Channels
 	var kernels, biases []*neural.Param
+	hidden, rate := plainHidden, plainRate
 	if side >= leastConvolved {
+		hidden, rate = windowHidden, windowRate
 		for _, c := range windowConvolutions {
 			kernels = append(kernels, w.Param(math.Sqrt(2/float64(c.kernel*c.kernel*depth)), c.kernel, c.kernel, depth, c.channels))
 			biases, side, depth = append(biases, w.Param(0, 1, 1, 1, c.channels)), (side-c.kernel)/stride+1, c.channels
 		}
 	}
-	classify := perceptron(w, side*side*depth, windowHidden, symbols)
+	classify := perceptron(w, side*side*depth, hidden, symbols)
 	for _, p := range w.Params()[first:] {
-		p.Rate = windowRate
+		p.Rate = rate
 	}
 	return func(b *neural.Builder, pixels *Node) *Node {
 		x := Reshape(pixels, -1, window.Height, window.Width, window.Channels)
