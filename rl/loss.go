@@ -20,6 +20,9 @@ const (
 	inKeep
 )
 
+// meanWeight is that of a Gaussian's squared mean, as a multiple of the entropy bonus. At 0, one run in three in zones left some episodes pressed into a corner.
+const meanWeight = 2
+
 // lossGraph is PPO's clipped objective on sequences × length rows. Its outputs
 // are the gradient and the five weighted sums that lossSums adds up.
 func lossGraph(b *neural.Builder, network Network, s Settings, length, sequences int) []*Node {
@@ -43,6 +46,11 @@ func lossGraph(b *neural.Builder, network Network, s Settings, length, sequences
 	loss := Sub(Add(policyLoss, MulScalar(valueLoss, s.ValueWeight)), MulScalar(entropy, s.EntropyBonus))
 	if _, imitates := shape.Actions.(Categorical); imitates {
 		loss = Sub(loss, density.LogProbability(imitation))
+	}
+
+	if normal, ok := density.(gaussianDensity); ok {
+		// Entropy brings discrete actions back to even where nothing is earned. This does the same for a mean, which would stay at its limit.
+		loss = Add(loss, MulScalar(ReduceSum(Square(normal.mean), 1), meanWeight*s.EntropyBonus))
 	}
 
 	kl := Sub(AddScalar(ratio, -1), logRatio)

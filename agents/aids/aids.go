@@ -58,7 +58,7 @@ func Names() []string {
 const LongGamma, LongLambda = 0.98, 0.9
 
 // NoiseCorrelation is that of SmoothNoise from one step to the next.
-const NoiseCorrelation = 0.7
+const NoiseCorrelation = 0.5
 
 // EmptyLogit is the head start that EmptyBias gives. Most steps read nothing, and a grounder that starts out knowing so has less to unlearn.
 const EmptyLogit = 2

@@ -1,0 +1,141 @@
+// Command field trains on the field's benchmarks with default settings, and prints the tables of docs/benchmarks.md.
+//
+//	go run ./bench/field -data MNIST [GROUP...]
+//
+// The groups are letterworld, flatworld, pictures and environments. Runs are kept in -out, and a finished one is not trained again.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+var (
+	nrm    = flag.String("nrm", "bin/nrm", "the nrm `PROGRAM`")
+	python = flag.String("python", "python3", "a `PROGRAM` that has Gymnasium, and MiniGrid for DoorKey")
+	data   = flag.String("data", "", "the `FOLDER` of MNIST's four files")
+	out    = flag.String("out", "runs/field", "the `FOLDER` to keep the runs in")
+	seeds  = flag.Int("seeds", 5, "the number of seeds, from 0")
+)
+
+func main() {
+	flag.Parse()
+	for _, g := range groups() {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), g.name) {
+			fmt.Printf("## %s\n\n", g.name)
+			g.print()
+		}
+	}
+}
+
+// result holds the fields of the JSON of train and of eval that the tables show.
+type result struct {
+	Steps, Success, Seconds, Laps float64
+	MeanSteps                     float64 `json:"mean_steps"`
+	RewardAccuracy                float64 `json:"reward_accuracy"`
+	Calibration                   float64 `json:"belief_calibration_error"`
+	Verdict                       string
+}
+
+// ask runs nrm. An exit code of 1 only says that a goal was missed.
+func ask(args ...string) (r result) {
+	output, err := exec.Command(*nrm, append(args, "--json")...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() != 1 {
+		log.Fatalf("nrm %q: %s", args, exit.Stderr)
+	} else if !ok && err != nil {
+		log.Fatal(err)
+	}
+	if err := json.Unmarshal(output, &r); err != nil {
+		log.Fatal(err)
+	}
+	return r
+}
+
+// training is the runs of one case, a seed each.
+type training struct {
+	name    string
+	dirs    []string
+	results []result
+}
+
+func train(name string, args ...string) (t training) {
+	t.name = name
+	for seed := range *seeds {
+		var r result
+		dir := filepath.Join(*out, fmt.Sprint(strings.NewReplacer("`", "", ",", "", " ", "-").Replace(name), "-", seed))
+		if stored, err := os.ReadFile(filepath.Join(dir, "result.json")); err != nil || json.Unmarshal(stored, &r) != nil {
+			r = ask(slices.Concat([]string{"train", "--seed", strconv.Itoa(seed), "--out", dir}, args)...)
+		}
+		t.dirs, t.results = append(t.dirs, dir), append(t.results, r)
+	}
+	return t
+}
+
+func (t training) evaluate(args ...string) (results []result) {
+	for _, dir := range t.dirs {
+		results = append(results, ask(append([]string{"eval", dir}, args...)...))
+	}
+	return results
+}
+
+func column(results []result, field func(result) float64) (values []float64) {
+	for _, r := range results {
+		values = append(values, field(r))
+	}
+	return values
+}
+
+// interval writes a mean, and the half width of its 95% interval by Student's t.
+func interval(results []result, digits int, field func(result) float64) string {
+	mean, deviation := stat.MeanStdDev(column(results, field), nil)
+	n := float64(len(results))
+	return fmt.Sprintf("%.*f ± %.*f", digits, mean, digits, distuv.StudentsT{Sigma: 1, Nu: max(n-1, 1)}.Quantile(0.975)*deviation/math.Sqrt(n))
+}
+
+// spread writes a median, and the least and the most.
+func spread(results []result, digits int, field func(result) float64) string {
+	values := slices.Sorted(slices.Values(column(results, field)))
+	return fmt.Sprintf("%.*f (%.*f–%.*f)", digits, values[len(values)/2], digits, values[0], digits, values[len(values)-1])
+}
+
+func success(r result) float64 { return r.Success }
+
+func scores(results []result) string {
+	return interval(results, 3, success) + ", " + interval(results, 1, func(r result) float64 { return r.MeanSteps })
+}
+
+func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }
+
+func header(cells ...string) {
+	row(cells...)
+	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
+}
+
+func printTrainings(all ...training) {
+	header("Training", "Steps (k)", "Seconds", "Success", "Reward accuracy", "Calibration error", "Verdicts")
+	for _, t := range all {
+		var verdicts []string
+		for _, verdict := range []string{"grounded", "shortcut", "unlearned"} {
+			if n := len(slices.DeleteFunc(slices.Clone(t.results), func(r result) bool { return r.Verdict != verdict })); n > 0 {
+				verdicts = append(verdicts, fmt.Sprint(n, " ", verdict))
+			}
+		}
+		row(t.name, spread(t.results, 0, func(r result) float64 { return r.Steps / 1000 }), spread(t.results, 0, func(r result) float64 { return r.Seconds }),
+			spread(t.results, 3, success), spread(t.results, 3, func(r result) float64 { return r.RewardAccuracy }),
+			spread(t.results, 3, func(r result) float64 { return r.Calibration }), strings.Join(verdicts, ", "))
+	}
+	fmt.Println()
+}
