@@ -24,7 +24,7 @@ const (
 const meanWeight = 2
 
 // lossGraph is PPO's clipped objective on sequences × length rows. Its outputs
-// are the gradient and the five weighted sums that lossSums adds up.
+// are the gradient and the six weighted sums that lossSums adds up.
 func lossGraph(b *neural.Builder, network Network, s Settings, length, sequences int) []*Node {
 	shape, rows := network.Shape(), length*sequences
 	params := shape.Actions.Params()
@@ -48,14 +48,16 @@ func lossGraph(b *neural.Builder, network Network, s Settings, length, sequences
 		loss = Sub(loss, density.LogProbability(imitation))
 	}
 
+	offCentre := ZerosLike(entropy)
 	if normal, ok := density.(gaussianDensity); ok {
 		// Entropy brings discrete actions back to even where nothing is earned. This does the same for a mean, which would stay at its limit.
-		loss = Add(loss, MulScalar(ReduceSum(Square(normal.mean), 1), meanWeight*s.EntropyBonus))
+		offCentre = ReduceSum(Square(normal.mean), 1)
+		loss = Add(loss, MulScalar(offCentre, meanWeight*s.EntropyBonus))
 	}
 
 	kl := Sub(AddScalar(ratio, -1), logRatio)
 	clipped := GreaterThan(Abs(AddScalar(ratio, -1)), Scalar(ratio.Graph(), ratio.DType(), s.Clip))
-	terms := Stack([]*Node{policyLoss, valueLoss, entropy, kl, ConvertDType(clipped, ratio.DType())}, 0)
+	terms := Stack([]*Node{policyLoss, valueLoss, entropy, kl, ConvertDType(clipped, ratio.DType()), offCentre}, 0)
 	return []*Node{
 		network.Weights().Gradient(b, ReduceAllSum(Mul(loss, weights))),
 		ReduceSum(Mul(terms, Reshape(weights, 1, rows)), 1),
@@ -140,7 +142,7 @@ func (m *minibatch) computeGradient(r *rollout, starts []int, scale standardScal
 }
 
 type lossSums struct {
-	terms  [5]float64
+	terms  [6]float64
 	weight float64
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural"
@@ -227,7 +229,7 @@ func TestLossGradientMatchesFiniteDifferences(t *testing.T) {
 			network.weights.SetVector(vector)
 			batch.computeGradient(r, batch.sequences(r), learner.advantageScale())
 			terms = batch.call.Out[1]
-			return float64(terms[0]) + s.ValueWeight*float64(terms[1]) - s.EntropyBonus*float64(terms[2])
+			return float64(terms[0]) + s.ValueWeight*float64(terms[1]) - s.EntropyBonus*float64(terms[2]-meanWeight*terms[5])
 		}
 		want := fd.Gradient(nil, loss, weights, &fd.Settings{Formula: fd.Central, Step: 3e-4})
 		loss(weights)
@@ -281,5 +283,31 @@ func TestClipFractionCountsBothSides(t *testing.T) {
 	}
 	if losses, err := learner.Update(t.Context(), 1); err != nil || losses.Clipped != 0.75 {
 		t.Errorf("clip fraction %g (%v), want 0.75", losses.Clipped, err)
+	}
+}
+
+func TestCorrelatedNoiseIsStillStandardNormal(t *testing.T) {
+	const correlation, draws = 0.5, 50_000
+	r, rng := &rollout{noise: make([]float32, 1), correlation: correlation}, rand.New(rand.NewPCG(5, 5))
+	params, action, z := []float32{0.3, -0.2}, make([]float32, 1), make([]float64, draws)
+	mean, deviation := Gaussian(1).control(params, 0, 1)
+	for i := range z {
+		logProbability := r.draw(action, params, 0, rng)
+		z[i] = (float64(action[0]) - mean) / deviation
+		if want := (distuv.Normal{Mu: mean, Sigma: deviation}).LogProb(float64(action[0])); math.Abs(logProbability-want) > 1e-4 {
+			t.Fatalf("log-probability %v, want %v", logProbability, want)
+		}
+	}
+	if m, d := stat.MeanStdDev(z, nil); math.Abs(m) > 0.03 || math.Abs(d-1) > 0.02 || math.Abs(stat.Correlation(z[1:], z[:draws-1], nil)-correlation) > 0.02 {
+		t.Errorf("mean %.3f, deviation %.3f, correlation %.3f", m, d, stat.Correlation(z[1:], z[:draws-1], nil))
+	}
+}
+
+func TestNothingCountsAcrossABoundary(t *testing.T) {
+	steps := []step{{Result: Result{Reward: 1}, value: 2}, {Result: Result{Reward: 3, Boundary: true}, value: 4}, {Result: Result{Reward: 5}, value: 6}, {value: 8}}
+	estimateAdvantages(steps, 1, 0.5, 0.5)
+	// 1 + 4/2 − 2 + (3 − 4)/4; 3 − 4; 5 + 8/2 − 6.
+	if got := []float32{steps[0].advantage, steps[1].advantage, steps[2].advantage}; !slices.Equal(got, []float32{0.75, -1, 3}) {
+		t.Errorf("got %v", got)
 	}
 }
