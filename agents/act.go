@@ -140,6 +140,14 @@ func (a *Agent) Act(observation []byte) (Action, error) {
 	return newAction(&a.Spec, c.slots[0].drawn, make([]float32, a.Spec.ControlSize())), nil
 }
 
+// Belief returns the probability of each state of the task's machine after the latest Act, until the next. It is nil for a kind that keeps none.
+func (a *Agent) Belief() []float64 {
+	if a.episode == nil {
+		return nil
+	}
+	return a.episode.Belief(0)
+}
+
 // Read returns the probability of each of the agent's Symbols in an observation. From an aware agent that is the mean over
 // its hypotheses, and from one that learns its machines it is over their symbols. It leaves the episode of Act as it is.
 func (a *Agent) Read(observation []byte) ([]float64, error) {

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
@@ -106,8 +104,7 @@ type score struct {
 	steps, fewest, laps int
 	total               float64
 	tracked             vec.Mean
-	// excess holds, for each bin of the likeliest state's belief, the sum of that belief less the steps on which it was right.
-	excess [10]float32
+	calibration         vec.Calibration
 }
 
 // evaluate plays episodes of each task, and gives up once one task has failed too often to reach the bar. It looks
@@ -140,10 +137,7 @@ func (x *evaluator) mark(s *score, m *Moment) {
 	if m.Belief != nil && !x.agent.kind.LearnsMachine && m.Truth.State != envs.Unknown {
 		believed := vec.Argmax(m.Belief)
 		s.tracked.Count(believed == m.Truth.State || !machine.HandWritten() && machine.Potentials[believed] == machine.Potentials[m.Truth.State])
-		excess := &s.excess[min(int(m.Belief[believed]*float64(len(s.excess))), len(s.excess)-1)]
-		if *excess += float32(m.Belief[believed]); believed == m.Truth.State {
-			*excess--
-		}
+		s.calibration.Add(m.Belief[believed], believed == m.Truth.State)
 	}
 	if s.success && x.planner != nil && endsAtAcceptance(machine) {
 		s.fewest, _ = x.planner.Fewest(m.Task, m.Seed)
@@ -154,11 +148,9 @@ func (x *evaluator) summarize(scores []score) Evaluation {
 	rates := make([]vec.Mean, x.agent.groups())
 	x.steps = 0
 	var total, steps, fewest, tracked, laps vec.Mean
-	var excess [len(score{}.excess)]float64
+	var calibration vec.Calibration
 	for i, s := range scores {
-		for bin, x := range s.excess {
-			excess[bin] += float64(x)
-		}
+		calibration.Merge(&s.calibration)
 		task := i % len(rates)
 		rates[task].Count(s.success)
 		total.Add(s.total)
@@ -174,9 +166,10 @@ func (x *evaluator) summarize(scores []score) Evaluation {
 			laps.Add(float64(s.laps))
 		}
 	}
+	gap := calibration.Gap()
 	return Evaluation{
 		Episodes: len(scores) / len(rates), Success: slices.Min(vec.Values(rates)), TaskSuccess: vec.Values(rates), MeanReturn: total.Value(),
 		MeanSteps: steps.Known(), OptimalSteps: fewest.Known(), RewardAccuracy: tracked.Known(), Laps: laps.Known(),
-		BeliefCalibration: (&vec.Mean{Sum: floats.Norm(excess[:], 1), N: tracked.N}).Known(),
+		BeliefCalibration: gap.Known(),
 	}
 }

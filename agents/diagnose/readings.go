@@ -60,20 +60,14 @@ func (r Readings) Collapse() float64 {
 
 // CalibrationError returns the expected calibration error: the gap between confidence and accuracy, in ten bins of confidence.
 func (r Readings) CalibrationError() float64 {
-	const bins = 10
-	gaps, frames := make([]float64, bins), 0
+	var calibration vec.Calibration
 	for symbol := range r {
 		for _, probabilities := range r[symbol] {
-			top := floats.Max(probabilities)
-			gap := &gaps[min(int(top*bins), bins-1)]
-			*gap += top
-			if vec.Argmax(probabilities) == symbol {
-				*gap--
-			}
-			frames++
+			calibration.Add(floats.Max(probabilities), vec.Argmax(probabilities) == symbol)
 		}
 	}
-	return floats.Norm(gaps, 1) / float64(max(frames, 1))
+	gap := calibration.Gap()
+	return gap.Value()
 }
 
 // Entropy returns the mean entropy, in nats, of the readings of each true symbol. It is NaN for one that was not shown.

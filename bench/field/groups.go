@@ -99,6 +99,7 @@ func pictures() {
 		train("`zones`", "F(red & F blue) & G !green", "--world", "zones", "--steps", "400000"),
 		train("Garden", "F(pond & F lawn) & G !nettles", "--world", gymnasium("garden.py:Garden"), "--steps", "400000"),
 		train("DoorKey-8x8", "F(key & F(door & F goal))", "--world", gymnasium(`doorkey.py:DoorKey --kwargs '{"size": 8}'`), "--until", "0.95"))
+	printLingering(digits)
 }
 
 func environments() {
