@@ -56,6 +56,7 @@ type Agent struct {
 	// grounders holds the grounder, and then the other members of an ensemble. A baseline may have one that serves training alone.
 	grounders []*grounding.Grounder
 	awareness belief.Awareness
+	shield    *shield         // Nil without that aid.
 	exemplars *aids.Exemplars // Nil without the lookahead aid.
 	history   history
 	learned   learnedMachines
@@ -89,12 +90,15 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 		a.network = networks.Gated(a.network)
 	}
 	if settings.Uses(aids.Lookahead) {
-		a.exemplars = aids.NewExemplars(len(a.Symbols()), a.network.Encoder().Size())
+		a.exemplars = aids.NewExemplars(len(a.Symbols()), lookaheadRows, a.network.Encoder().Size())
 	}
 	if a.kind.Grounds || a.trainsOnBelief() {
 		if err := addGrounders(a); err != nil {
 			return nil, err
 		}
+	}
+	if a.Generalises() || slices.ContainsFunc(a.progress, (*aids.Progress).CanFail) {
+		a.shield = newShield(a)
 	}
 	if a.kind.Policy == nil {
 		a.policy = newNeuralPolicy(a)
@@ -177,7 +181,7 @@ func (a *Agent) continuous() bool {
 // uses is Settings.Uses for an agent that has seen its world, which some aids do not apply to.
 func (a *Agent) uses(aid string) bool {
 	switch usual := rl.DefaultSettings(a.Settings.Algo); {
-	case aid == aids.Repeats && a.noisy, aid == aids.SmoothNoise && a.Spec.Controls == 0:
+	case aid == aids.Repeats && a.noisy, aid == aids.SmoothNoise && a.Spec.Controls == 0, aid == aids.Shield && a.shield == nil:
 		return false
 	case aid == aids.LongView && (!a.continuous() || a.Settings.Gamma != usual.Gamma || a.Settings.Lambda != usual.Lambda):
 		return false

@@ -49,6 +49,9 @@ func checkpointWeights(file *archive.Archive, a *Agent) {
 	if a.awareness != nil {
 		a.awareness.Checkpoint(file, "awareness")
 	}
+	if a.shield != nil {
+		a.shield.weights.Checkpoint(file, "shield")
+	}
 	if a.exemplars != nil {
 		a.exemplars.Checkpoint(file, "exemplars")
 	}

@@ -20,7 +20,7 @@ type lookahead struct {
 	steps int
 }
 
-// lookaheadRows is the number of frames that are valued in one call: the exemplars of one symbol.
+// lookaheadRows is the number of exemplars of each symbol, which are valued in one call.
 const lookaheadRows = 8
 
 // choose gives an episode a new subgoal if its likeliest state is not the one that it was last planned for.
@@ -82,20 +82,20 @@ type exemplar struct {
 	features []float32
 }
 
-// noteExemplar keeps a slot's frame, if it is the round's first for the symbol that the agent takes it for.
-func (w *Worker) noteExemplar(slot int) {
-	var symbol int
-	switch symbols := w.states[slot].symbols; {
-	case w.agent.exemplars == nil:
-		return
-	case symbols != nil:
-		symbol = vec.Argmax(symbols)
-	case w.agent.kind.Inspects:
-		symbol = w.truth.Truth(slot).Symbol
-	default:
-		return
+// readSymbol returns the symbol that the agent takes a slot's frame for, or that a declared baseline is told.
+func (w *Worker) readSymbol(slot int) (symbol int, ok bool) {
+	if symbols := w.states[slot].symbols; symbols != nil {
+		return vec.Argmax(symbols), true
+	} else if w.agent.kind.Inspects {
+		return w.truth.Truth(slot).Symbol, true
 	}
-	if !slices.ContainsFunc(w.exemplars, func(e exemplar) bool { return e.symbol == symbol }) {
+	return 0, false
+}
+
+// noteExemplar keeps a slot's frame, if it is the round's first for its symbol.
+func (w *Worker) noteExemplar(slot int) {
+	symbol, ok := w.readSymbol(slot)
+	if ok && w.agent.exemplars != nil && !slices.ContainsFunc(w.exemplars, func(e exemplar) bool { return e.symbol == symbol }) {
 		w.exemplars = append(w.exemplars, exemplar{symbol, slices.Clone(w.encoded[slot])})
 	}
 }

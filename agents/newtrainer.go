@@ -162,6 +162,10 @@ func (t *Trainer) compile() {
 	if a.grounders != nil {
 		t.grounding = newGroundingTrainer(a)
 	}
+	// Once a repair has renamed the symbols, the shield keeps the names that the policy knows.
+	if a.shield != nil && a.history.PolicyStates == nil {
+		t.shield = newShieldTrainer(a)
+	}
 	if a.kind.LearnsMachine {
 		t.induction = &induction{embedder: induce.NewEmbedder(a.grounders[0], a.Settings.Shards, seeds.Induction.Rand(a.Settings.Seed, 0))}
 	}

@@ -14,8 +14,9 @@ import (
 // Observer is what an agent makes of the episodes in a batch of slots: features, symbols and beliefs.
 type Observer struct {
 	*perception
-	agent  *Agent
-	states []beliefState
+	agent       *Agent
+	states      []beliefState
+	contextSize int
 	// These are the aids of the same names.
 	running, helpHarm bool
 }
@@ -47,7 +48,7 @@ func newObservers(a *Agent, truths []envs.Inspector, slots int, training bool) (
 		grounders = grounders[:min(len(grounders), 1)]
 	}
 	for i, p := range newPerceptions(a, grounders, len(truths), slots) {
-		o := &Observer{perception: p, agent: a, states: make([]beliefState, slots), running: a.Settings.Uses(aids.Running), helpHarm: a.Settings.Uses(aids.HelpHarm)}
+		o := &Observer{perception: p, agent: a, contextSize: contextSize(a), states: make([]beliefState, slots), running: a.Settings.Uses(aids.Running), helpHarm: a.Settings.Uses(aids.HelpHarm)}
 		var truth envs.Inspector
 		if a.kind.Inspects {
 			truth = truths[i]
@@ -170,6 +171,14 @@ func contextSize(a *Agent) int {
 	return size
 }
 
+// actingContextSize is contextSize outside training, where a shield is told more.
+func actingContextSize(a *Agent) int {
+	if a.shield == nil {
+		return contextSize(a)
+	}
+	return contextSize(a) + len(a.Symbols())
+}
+
 // mostStates returns the most that one of an agent's machines can come to have.
 func mostStates(a *Agent, m *automaton.Machine) int {
 	if a.kind.LearnsMachine {
@@ -199,9 +208,19 @@ func (o *Observer) writeSubgoal(context []float32, s *beliefState) {
 	}
 }
 
+// writeContext fills a context of either size.
 func (o *Observer) writeContext(context []float32, s *beliefState) {
-	a := o.agent
 	clear(context)
+	o.writeTask(context[:o.contextSize], s)
+	if fatal := context[o.contextSize:]; len(fatal) > 0 && s.goal != nil {
+		o.agent.history.translate(s.spare, s.belief, s.task)
+		s.goal.AssumeRunning(s.spare)
+		s.progress.Fatal(fatal, s.spare, float64(parts(s.goal.Machine)))
+	}
+}
+
+func (o *Observer) writeTask(context []float32, s *beliefState) {
+	a := o.agent
 	if a.Generalises() {
 		if s.goal != nil { // A slot that has had no episode has none.
 			o.writeSubgoal(context, s)

@@ -68,7 +68,7 @@ func (a *Agent) Export() (e Export, err error) {
 }
 
 func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
-	machines, size, entries := a.Learned(), contextSize(a), 0
+	machines, size, entries := a.Learned(), actingContextSize(a), 0
 	if machines == nil {
 		machines = a.Machines
 	}
@@ -121,12 +121,12 @@ func buildFeatures(m *onnx.Model, b *neural.Builder, a *Agent) *Node {
 
 func buildPolicy(m *onnx.Model, a *Agent, policy *neuralPolicy) {
 	b := neural.Frozen(m.Graph())
-	inputs := Concatenate([]*Node{buildFeatures(m, b, a), m.Input("context", dtypes.Float32, contextSize(a))}, 1)
+	inputs := Concatenate([]*Node{buildFeatures(m, b, a), m.Input("context", dtypes.Float32, actingContextSize(a))}, 1)
 	var memory *Node
 	if policy.shape.State > 0 {
 		memory = m.Input("memory", dtypes.Float32, policy.shape.State)
 	}
-	described, value, memory := rl.Step(b, policy, inputs, memory)
+	described, value, memory := rl.Step(b, policy.acting(a), inputs, memory)
 	if n := a.Spec.Controls; n > 0 {
 		m.Output("mean", neural.Columns(described, 0, n))
 		m.Output("deviation", neural.Columns(described, n, 2*n))

@@ -84,8 +84,16 @@ func (p *neuralPolicy) Learner(workers []*Worker) Learner {
 	return learner
 }
 
+// acting returns the network that acts outside training.
+func (p *neuralPolicy) acting(a *Agent) rl.Network {
+	if a.shield == nil {
+		return p
+	}
+	return shielded{p, a.shield, len(a.Symbols())}
+}
+
 func (p *neuralPolicy) Actors(observers []*Observer) (actors []Actor) {
-	for i, actor := range rl.NewActors(p, len(observers), observers[0].Slots()) {
+	for i, actor := range rl.NewActors(p.acting(observers[0].agent), len(observers), observers[0].Slots()) {
 		actors = append(actors, neuralActor{actor, observers[i]})
 	}
 	return actors

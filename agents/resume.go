@@ -90,6 +90,9 @@ func (t *Trainer) checkpoint(file *archive.Archive, state *trainingState) {
 	if t.counts != nil && file.Holds("training/counts") {
 		t.counts.Checkpoint(file, "training/counts")
 	}
+	if t.shield != nil {
+		t.shield.checkpoint(file, "training/shield")
+	}
 	if t.induction != nil {
 		archive.Value(file, "training/revision", &t.induction.latest)
 	}

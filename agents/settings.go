@@ -176,6 +176,8 @@ func (s Settings) Uses(aid string) bool {
 		// A grounder that was given is not to be lost. With a learned machine the fault may be the machine's,
 		// and on raw pixels a loss that stays high is doubt about them.
 		return grounds && !s.FineTune && !kind.LearnsMachine && !s.learnsEncoder()
+	case aids.Shield:
+		return kind.Tracker != nil && kind.Policy == nil && !kind.LearnsMachine
 	case aids.HelpHarm:
 		// They come from the belief, so they would give a memory to a baseline that is to have none, or its own.
 		return kind.Tracker != nil && kind.Policy == nil
@@ -213,8 +215,8 @@ func (s Settings) Upgrade(format int) Settings {
 	if format > 1 {
 		return s
 	}
-	// Version 1 lacked two aids, gave no shaping to these baselines, and restarted only under the plain likelihood.
-	s.Preset, s.Without = Presets()[0], []string{aids.Novelty, aids.Repeats}
+	// Version 1 lacked three aids, gave no shaping to these baselines, and restarted only under the plain likelihood.
+	s.Preset, s.Without = Presets()[0], []string{aids.Novelty, aids.Repeats, aids.Shield}
 	if s.Agent == "lstm" || s.Agent == "reactive" || s.Agent == "qrm" {
 		s.Without = append(s.Without, aids.Shaping)
 	} else if s.Loss != defaultLoss || slices.ContainsFunc(s.methods(), func(m namedMethod) bool { return m.Soft }) {

@@ -9,6 +9,7 @@ import (
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 	"github.com/nrm/nrm/tasks"
 )
@@ -23,16 +24,18 @@ type Trainer struct {
 	records   map[*grounding.Episode]*record
 	sampler   *tasks.Sampler // Nil unless each episode has a new task.
 	teacher   *aids.RMax
-	counts    *aids.Counts  // Nil without the novelty aid.
-	rewards   *rewardFitter // Nil unless the environment pays its own, and the machines are known.
-	induction *induction    // Nil unless the agent learns its machines.
-	evaluator *evaluator    // Nil until the first evaluation.
+	counts    *aids.Counts   // Nil without the novelty aid.
+	shield    *shieldTrainer // Nil without that aid.
+	rewards   *rewardFitter  // Nil unless the environment pays its own, and the machines are known.
+	induction *induction     // Nil unless the agent learns its machines.
+	evaluator *evaluator     // Nil until the first evaluation.
 	callbacks []Callback
 
 	uses          uses
 	statistics    statistics
 	deterministic bool
-	transitions   []aids.Transition // Those of the latest round.
+	transitions   []aids.Transition // These are of the latest round.
+	forecasts     []networks.Step
 }
 
 // Round is the whole method: collect a rollout, and then learn the grounding and update the policy, side by side.
@@ -58,6 +61,9 @@ func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
 			grounderErr = t.grounding.Learn(ctx)
 		}
 		t.teacher.Learn(t.transitions)
+		if t.shield != nil {
+			t.shield.learn(t.forecasts)
+		}
 	})
 	if grounderErr == nil && followGrounder(t.agent) {
 		grounderErr = parallel.Try(len(t.workers), func(i int) error { return t.workers[i].encodeAgain() })
@@ -68,10 +74,11 @@ func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
 // gather takes what the workers have collected, and fits to it what the agent is not told: the rewards' model, or the machines.
 func (t *Trainer) gather() error {
 	var visits []aids.Visit
-	t.transitions = t.transitions[:0]
+	t.transitions, t.forecasts = t.transitions[:0], nil
 	for _, w := range t.workers {
 		t.agent.Steps, t.transitions = t.agent.Steps+w.steps, append(t.transitions, w.transitions...)
 		visits, w.visits = append(visits, w.visits...), w.visits[:0]
+		t.forecasts, w.forecasts = append(t.forecasts, w.forecasts...), nil
 		for _, e := range w.exemplars {
 			t.agent.exemplars.Add(e.symbol, e.features)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -20,11 +21,13 @@ type Worker struct {
 	episodes []liveEpisode
 	spare    [][]float32 // Room for features, from episodes that the buffer has dropped.
 	fits     []float64
+	before   []float32 // The features before the latest step, while a shield learns.
 
 	// These hold what has happened since the trainer last took it.
 	steps       int
 	transitions []aids.Transition
 	visits      []aids.Visit
+	forecasts   []networks.Step
 	exemplars   []exemplar
 	finished    []*record
 	outcomes    []outcome
@@ -111,13 +114,21 @@ func (w *Worker) Step(actions []float32, results []rl.Result) error {
 		}
 		w.move(slot, vec.Row(actions, slot, w.agent.actions.Size()))
 	}
+	forecasts := w.trainer.shield.wants()
+	if w.before = w.before[:0]; forecasts {
+		for _, features := range w.encoded {
+			w.before = append(w.before, features...)
+		}
+	}
 	moves, err := w.step()
 	if err != nil {
 		return err
 	}
 	for _, move := range moves {
 		w.note(move)
-		results[move.Slot] = w.result(move)
+		if results[move.Slot] = w.result(move); forecasts {
+			w.noteForecast(move)
+		}
 	}
 	w.steps += len(moves)
 	return nil

@@ -24,6 +24,8 @@ const (
 	Teacher = "teacher"
 	// Temperature sharpens the policy outside training: see [Visits].
 	Temperature = "temperature"
+	// Shield keeps the policy, outside training, from an action that is forecast to fail the task.
+	Shield = "shield"
 	// Restarts gives new weights to a grounder that is stuck.
 	Restarts = "restarts"
 	// Strata draws the grounder's episodes evenly by how they went.
@@ -49,7 +51,7 @@ const (
 // Names lists the aids.
 func Names() []string {
 	return []string{
-		Correction, Running, Repeats, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Restarts, Strata, EmptyBias, Jitter, Novelty, SmoothNoise, LongView,
+		Correction, Running, Repeats, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Shield, Restarts, Strata, EmptyBias, Jitter, Novelty, SmoothNoise, LongView,
 		Subgoals, Retries, Lookahead,
 	}
 }

@@ -8,29 +8,30 @@ import (
 	"github.com/nrm/nrm/neural/archive"
 )
 
-// Exemplars holds the features of the latest few frames in which each symbol was reached as a subgoal.
+// Exemplars holds the features of the latest few frames that go with each symbol.
 type Exemplars struct {
-	size     int
-	features []float32
-	counts   []int // Of all that each symbol has had.
+	each, size int
+	features   []float32
+	counts     []int // Of all that each symbol has had.
 }
 
-// exemplarsEach gives a mean value to about a step, where layouts differ.
-const exemplarsEach = 8
-
-// NewExemplars returns none, for a number of symbols and of features.
-func NewExemplars(symbols, size int) *Exemplars {
-	return &Exemplars{size, make([]float32, symbols*exemplarsEach*size), make([]int, symbols)}
+// NewExemplars returns none, for a number of symbols, of frames of each, and of features.
+func NewExemplars(symbols, each, size int) *Exemplars {
+	return &Exemplars{each, size, make([]float32, symbols*each*size), make([]int, symbols)}
 }
 
 // Add keeps a copy of a frame's features, in place of the symbol's oldest.
 func (e *Exemplars) Add(symbol int, features []float32) {
-	copy(vec.Row(e.features, symbol*exemplarsEach+e.counts[symbol]%exemplarsEach, e.size), features)
+	copy(vec.Row(e.features, symbol*e.each+e.counts[symbol]%e.each, e.size), features)
 	e.counts[symbol]++
 }
 
-func (e *Exemplars) of(symbol int) [][]float32 {
-	return slices.Collect(slices.Chunk(vec.Row(e.features, symbol, exemplarsEach*e.size), e.size))[:min(e.counts[symbol], exemplarsEach)]
+// Symbols returns the size of the alphabet.
+func (e *Exemplars) Symbols() int { return len(e.counts) }
+
+// Of returns those of a symbol.
+func (e *Exemplars) Of(symbol int) [][]float32 {
+	return slices.Collect(slices.Chunk(vec.Row(e.features, symbol, e.each*e.size), e.size))[:min(e.counts[symbol], e.each)]
 }
 
 // Checkpoint saves or restores them.

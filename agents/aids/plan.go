@@ -104,7 +104,7 @@ func (p *Plan) edges() (edges []edge) {
 			for _, exit := range p.exits(q) {
 				key := [2]int{s, int(exit)}
 				if ways[harms][key] == 0 {
-					ways[harms][key] = p.way(p.exemplars.of(s), q, exit)
+					ways[harms][key] = p.way(p.exemplars.Of(s), q, exit)
 				}
 				edges = append(edges, edge{q*k + s, q, exit, ways[harms][key]})
 			}

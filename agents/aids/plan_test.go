@@ -15,7 +15,7 @@ import (
 func TestPlanPassesByASubgoalThatRuinsTheNext(t *testing.T) {
 	const a, b, c, wall, discount = 0, 1, 2, 3, 0.98
 	symbols, places := []string{"a", "b", "c", "wall", "empty"}, []float32{a: -2, b: 20, c: 25, wall: 10}
-	exemplars := NewExemplars(len(symbols), 1)
+	exemplars := NewExemplars(len(symbols), 2, 1)
 	for s, place := range places {
 		exemplars.Add(s, []float32{place})
 	}

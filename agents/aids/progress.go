@@ -15,6 +15,7 @@ type Progress struct {
 	share, potential []float64
 	// helping and harming list, for each state, the symbols that would gain something there and those that would lose something.
 	helping, harming [][]int32
+	fatal            [][]int32 // Those of harming that fail the task.
 	canLap           []bool
 	// farthest is the most steps from any state to success.
 	farthest float64
@@ -23,7 +24,7 @@ type Progress struct {
 // NewProgress works it out from the task's machine.
 func NewProgress(task *belief.Task) *Progress {
 	m, n := task.Machine, task.Machine.States()
-	p := &Progress{share: make([]float64, n), potential: make([]float64, n), helping: make([][]int32, n), harming: make([][]int32, n), canLap: make([]bool, n)}
+	p := &Progress{share: make([]float64, n), potential: make([]float64, n), helping: make([][]int32, n), harming: make([][]int32, n), fatal: make([][]int32, n), canLap: make([]bool, n)}
 	distances := m.StepsToSuccess()
 	p.farthest = float64(max(slices.Max(distances), 1))
 	for q, distance := range distances {
@@ -41,6 +42,9 @@ func NewProgress(task *belief.Task) *Progress {
 			p.canLap[q] = p.canLap[q] || m.Lap(q, s)
 			signal, _ := m.Signal(q, s)
 			gain, pays, gains := p.share[to]-p.share[q], task.Probabilistic.Pays(signal), task.Probabilistic.Gains(signal)
+			if !m.Lap(q, s) && !m.Terminal(q) && m.Outcomes[to] == automaton.Failure {
+				p.fatal[q] = append(p.fatal[q], int32(s))
+			}
 			switch {
 			case !m.Lap(q, s) && (m.Outcomes[to] == automaton.Failure || gain < 0 || pays && !gains):
 				p.harming[q] = append(p.harming[q], int32(s))
@@ -67,6 +71,20 @@ func (p *Progress) HelpHarm(helps, harms []float32, belief []float64) {
 			harms[s] += float32(mass)
 		}
 	}
+}
+
+// Fatal adds up, for each symbol, the belief that reading it next would fail the task, times a weight.
+func (p *Progress) Fatal(fatal []float32, belief []float64, weight float64) {
+	for q, mass := range belief {
+		for _, s := range p.fatal[q] {
+			fatal[s] += float32(weight * mass)
+		}
+	}
+}
+
+// CanFail reports whether any symbol can fail the task.
+func (p *Progress) CanFail() bool {
+	return slices.ContainsFunc(p.fatal, func(symbols []int32) bool { return len(symbols) > 0 })
 }
 
 // Potential is the expected progress that the rewards have not yet paid for.
