@@ -183,7 +183,7 @@ func (a *Agent) uses(aid string) bool {
 	switch usual := rl.DefaultSettings(a.Settings.Algo); {
 	case aid == aids.Repeats && a.noisy, aid == aids.SmoothNoise && a.Spec.Controls == 0, aid == aids.Shield && a.shield == nil:
 		return false
-	case aid == aids.LongView && (!a.continuous() || a.Settings.Gamma != usual.Gamma || a.Settings.Lambda != usual.Lambda):
+	case aid == aids.Discount && (a.Settings.Gamma != usual.Gamma || a.Settings.Lambda != usual.Lambda):
 		return false
 	}
 	return a.Settings.Uses(aid)

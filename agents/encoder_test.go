@@ -125,7 +125,7 @@ func TestLearnedEncodersKeepTheirBits(t *testing.T) {
 }
 
 func TestEachAidForPicturesChangesSomething(t *testing.T) {
-	for aid, d := range map[string]drawn{aids.Jitter: strokes(t, ""), aids.Repeats: strokes(t, ""), aids.SmoothNoise: zones("F red"), aids.LongView: zones("F red")} {
+	for aid, d := range map[string]drawn{aids.Jitter: strokes(t, ""), aids.Repeats: strokes(t, ""), aids.SmoothNoise: zones("F red"), aids.Discount: zones("F red")} {
 		train := func(without ...string) ([]float32, float64) {
 			s := small("")
 			s.Without = without

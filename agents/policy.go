@@ -74,7 +74,7 @@ func (p *neuralPolicy) Learner(workers []*Worker) Learner {
 		shards[i] = w
 	}
 	settings := p.settings.Settings
-	if workers[0].agent.uses(aids.LongView) {
+	if a := workers[0].agent; a.uses(aids.Discount) && a.continuous() {
 		settings.Gamma, settings.Lambda = aids.LongGamma, aids.LongLambda
 	}
 	learner := rl.NewLearner(p, shards, settings, seeds.Learner.Rand(p.settings.Seed, 0).Uint64())

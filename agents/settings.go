@@ -187,7 +187,7 @@ func (s Settings) Uses(aid string) bool {
 		return s.Sample != ""
 	case aids.Lookahead:
 		return s.Uses(aids.Subgoals) // It needs the value of one subgoal.
-	case aids.FailureSchedule, aids.Annealing, aids.Novelty, aids.SmoothNoise, aids.LongView:
+	case aids.FailureSchedule, aids.Annealing, aids.Novelty, aids.SmoothNoise, aids.Discount:
 		return kind.Policy == nil
 	}
 	return true
@@ -215,8 +215,8 @@ func (s Settings) Upgrade(format int) Settings {
 	if format > 1 {
 		return s
 	}
-	// Version 1 lacked three aids, gave no shaping to these baselines, and restarted only under the plain likelihood.
-	s.Preset, s.Without = Presets()[0], []string{aids.Novelty, aids.Repeats, aids.Shield}
+	// Version 1 lacked four aids, gave no shaping to these baselines, and restarted only under the plain likelihood.
+	s.Preset, s.Without = Presets()[0], []string{aids.Novelty, aids.Repeats, aids.Shield, aids.Discount}
 	if s.Agent == "lstm" || s.Agent == "reactive" || s.Agent == "qrm" {
 		s.Without = append(s.Without, aids.Shaping)
 	} else if s.Loss != defaultLoss || slices.ContainsFunc(s.methods(), func(m namedMethod) bool { return m.Soft }) {

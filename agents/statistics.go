@@ -49,6 +49,14 @@ type statistics struct {
 	// BestLapRate is the most laps a step so far, to within lapGain, and BestLapStep is when it was reached.
 	BestLapRate float64 `json:"best_lap_rate,omitempty"`
 	BestLapStep int     `json:"best_lap_step,omitempty"`
+	// Paths adds up the lengths of all achieved episodes, and PathsAt holds what that was each time that the steps had grown by pathSpacing.
+	Paths   vec.Mean  `json:"paths"`
+	PathsAt []pathsAt `json:"paths_at,omitempty"`
+}
+
+type pathsAt struct {
+	Steps int      `json:"steps"`
+	Paths vec.Mean `json:"paths"`
 }
 
 const (
@@ -56,10 +64,17 @@ const (
 	recentEpisodes = 200
 	// lapGain is about the noise of the rate of laps over that many episodes.
 	lapGain = 0.02
+	// Paths have settled when those of the last half of training are less than pathGain shorter than those of the quarter before.
+	pathGain, pathSpacing = 0.06, 0.05
 )
 
 func (s *statistics) add(outcomes []outcome) {
 	s.Episodes += len(outcomes)
+	for _, o := range outcomes {
+		if o.Achieved {
+			s.Paths.Add(float64(o.Length))
+		}
+	}
 	s.Recent = append(s.Recent, outcomes...)
 	s.Recent = slices.Delete(s.Recent, 0, max(len(s.Recent)-recentEpisodes, 0))
 }
@@ -75,7 +90,25 @@ func (s *statistics) endRound(steps int) float64 {
 	if laps.Value() > (1+lapGain)*s.BestLapRate {
 		s.BestLapRate, s.BestLapStep = laps.Value(), steps
 	}
+	if n := len(s.PathsAt); n == 0 || float64(steps) > (1+pathSpacing)*float64(s.PathsAt[n-1].Steps) {
+		s.PathsAt = append(s.PathsAt, pathsAt{steps, s.Paths})
+	}
 	return achieved.Value()
+}
+
+// pathsSettled reports whether episodes have all but stopped growing shorter, after a number of steps.
+func (s *statistics) pathsSettled(steps int) bool {
+	var quarter, half vec.Mean
+	for _, at := range s.PathsAt {
+		if at.Steps <= steps/4 {
+			quarter = at.Paths
+		}
+		if at.Steps <= steps/2 {
+			half = at.Paths
+		}
+	}
+	earlier, later := vec.Mean{Sum: half.Sum - quarter.Sum, N: half.N - quarter.N}, vec.Mean{Sum: s.Paths.Sum - half.Sum, N: s.Paths.N - half.N}
+	return earlier.N > 0 && math.Abs(earlier.Value()-later.Value()) < pathGain*earlier.Value()
 }
 
 func (t *Trainer) progress(losses rl.Losses, curve *CurvePoint) Progress {

@@ -27,7 +27,7 @@ func (t *Trainer) due() bool {
 	return s.HasGoal() && p.Steps >= t.statistics.NextConfirm && p.Success > max(s.Goal()-exploringSlack, 0) && t.settled(p)
 }
 
-// settled reports whether all but the success rate lets training stop. With no rate given, the grounder and the laps must have settled.
+// settled reports whether all but the success rate lets training stop. With no rate given, the grounder, the paths and the laps must have settled.
 func (t *Trainer) settled(p Progress) bool {
 	a := t.agent
 	switch {
@@ -35,6 +35,8 @@ func (t *Trainer) settled(p Progress) bool {
 		return false
 	case a.Settings.Until == 0 && float64(a.Steps) < (1+lapPatience)*float64(t.statistics.BestLapStep):
 		return false
+	case a.Settings.Until == 0 && endsAtAcceptance(a.Machines[0]) && !t.teacher.Trusted() && a.kind.Policy == nil && !t.statistics.pathsSettled(a.Steps):
+		return false // A teacher's plan is the shortest already.
 	case !a.Grounds() || a.Frozen():
 		return true
 	case a.Aware() && !t.grounding.Converged():

@@ -86,7 +86,7 @@ func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 		// Rewards that correct the belief have already ruled out the terminal states.
 		with, also := untaught, []string{aids.Teacher}
 		switch aid {
-		case aids.Repeats, aids.Jitter, aids.SmoothNoise, aids.LongView, aids.Novelty, aids.Subgoals, aids.Retries, aids.Lookahead:
+		case aids.Shield, aids.Repeats, aids.Jitter, aids.SmoothNoise, aids.Discount, aids.Novelty, aids.Subgoals, aids.Retries, aids.Lookahead:
 			continue // These have tests in the worlds that they are for.
 		case aids.Teacher:
 			with = all

@@ -41,6 +41,7 @@ type Trainer struct {
 // Round is the whole method: collect a rollout, and then learn the grounding and update the policy, side by side.
 // It plays at most length steps in each slot. After an error the trainer must not be saved or trained further.
 func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
+	t.setDiscount()
 	// Collect. The workers read symbols, track beliefs and act.
 	curve, err := t.whileMeasuring(ctx, func() error { return t.learner.Collect(ctx, min(length, t.agent.Settings.Rollout)) })
 	if err != nil {
@@ -123,6 +124,14 @@ func (t *Trainer) store(r *record) {
 		w := slices.MinFunc(t.workers, func(a, b *Worker) int { return len(a.spare) - len(b.spare) })
 		w.spare = append(w.spare, t.records[dropped].own...)
 		delete(t.records, dropped)
+	}
+}
+
+// setDiscount shortens the policy's view as it masters a task of few steps.
+func (t *Trainer) setDiscount() {
+	a := t.agent
+	if learner, ok := t.learner.(*rl.Learner); ok && a.uses(aids.Discount) && !a.continuous() && endsAtAcceptance(a.Machines[0]) {
+		learner.SetGamma(t.statistics.Mastery.Gamma(a.Settings.Gamma, t.progress(rl.Losses{}, nil).Length))
 	}
 }
 

@@ -57,6 +57,9 @@ func (l *Learner) Correlate(correlation float64) {
 	}
 }
 
+// SetGamma replaces the discount, from the next Collect on.
+func (l *Learner) SetGamma(gamma float64) { l.settings.Gamma = gamma }
+
 // random returns the stream of one job in this round. No stream outlives its round, so none needs saving.
 func (l *Learner) random(job int) *rand.Rand {
 	return rand.New(rand.NewPCG(l.seed, uint64(l.updates)<<24|uint64(job)))

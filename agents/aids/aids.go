@@ -38,8 +38,8 @@ const (
 	Novelty = "novelty"
 	// SmoothNoise explores continuous actions with noise that is correlated in time: see [NoiseCorrelation].
 	SmoothNoise = "smooth-noise"
-	// LongView raises the default discount where states are continuous, and steps short: see [LongGamma].
-	LongView = "long-view"
+	// Discount suits the default discount to the world: see [LongGamma] and [Mastery.Gamma].
+	Discount = "discount"
 	// Subgoals trains a policy for sampled tasks on one subgoal at a time: see [Progress.Subgoal].
 	Subgoals = "subgoals"
 	// Retries plays a sampled task again after one failure in two, so that the few hard ones are met more often.
@@ -51,12 +51,12 @@ const (
 // Names lists the aids.
 func Names() []string {
 	return []string{
-		Correction, Running, Repeats, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Shield, Restarts, Strata, EmptyBias, Jitter, Novelty, SmoothNoise, LongView,
+		Correction, Running, Repeats, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Shield, Restarts, Strata, EmptyBias, Jitter, Novelty, SmoothNoise, Discount,
 		Subgoals, Retries, Lookahead,
 	}
 }
 
-// LongGamma and LongLambda take the place of the defaults under LongView. With those, policies in zones stood still where the way round was long.
+// LongGamma and LongLambda take the place of the defaults where states are continuous, and steps short. With those, policies in zones stood still where the way round was long.
 const LongGamma, LongLambda = 0.98, 0.9
 
 // NoiseCorrelation is that of SmoothNoise from one step to the next.

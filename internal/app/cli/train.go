@@ -44,8 +44,9 @@ func newTrain() *cobra.Command {
 		Long: fmt.Sprintf(`Train an agent on one or more tasks, and keep it in a run's folder.
 
 With neither --steps nor --until, training stops when fresh episodes confirm a
-success rate of %g and the grounder has settled, or after %s steps.
-Ctrl-C saves a checkpoint. The exit code is 1 if the goal was not reached.`, agents.DefaultGoal, thousands(agents.StepCap)),
+success rate of %g and the grounder and the paths have settled,
+or after %s steps. Ctrl-C saves a checkpoint.
+The exit code is 1 if the goal was not reached.`, agents.DefaultGoal, thousands(agents.StepCap)),
 		Example: `  nrm train figure13
   nrm train 'F(gem & F door) & G !lava' --until 0.95 --out runs/gem
   nrm train paper8 --world paper --agent oracle --seed 3

@@ -1,0 +1,46 @@
+package agents
+
+import (
+	"testing"
+
+	"github.com/nrm/nrm/envs"
+)
+
+func TestTheShieldStopsNearlyAllFailures(t *testing.T) {
+	game, s := setUp("wilds", envs.Pixels, "", "figure13"), DefaultSettings("", "")
+	s.Steps, s.EvalEvery = 14_000, -1
+	agent, _ := trainUntil(t, game, s)
+	failures := func() (n int) {
+		if err := agent.Play(t.Context(), game, evaluationEpisodes(agent, 0, 400), func(m *Moment) {
+			if m.Move.Terminated && !m.Truth.Success {
+				n++
+			}
+		}); err != nil {
+			t.Fatal(err)
+		}
+		return n
+	}
+	shielded := failures()
+	agent.shield = nil
+	if bare := failures(); shielded > 1 || bare < 5 {
+		t.Errorf("%d episodes fail with the shield, and %d without", shielded, bare)
+	}
+}
+
+func TestTheShieldIsNotTrustedWhereTheViewStandsStill(t *testing.T) {
+	game := setUp("shapes", envs.Pixels, "", "shapes")
+	if trainer := playRounds(orPanic(NewTrainer(game, game.machines, DefaultSettings("oracle", ""))), 8); trainer.shield.Right > 0.7 || trainer.shield.penalty.Values()[0] != 0 {
+		t.Errorf("%.2f of its forecasts are right, and its penalty is %v", trainer.shield.Right, trainer.shield.penalty.Values())
+	}
+}
+
+func TestPathsSettleWhenTheyStopGrowingShorter(t *testing.T) {
+	// Paths fall from 40 steps to 10 by step 300, so only the quarter from about there on is as short as the half after it.
+	var s statistics
+	for steps := 10; steps <= 2000; steps += 10 {
+		s.add([]outcome{{Achieved: true, Length: max(40-steps/10, 10)}, {Length: 75}})
+		if s.endRound(steps); steps < 800 && steps > 60 && s.pathsSettled(steps) || steps > 1300 && !s.pathsSettled(steps) {
+			t.Fatalf("settled is %v at step %d", s.pathsSettled(steps), steps)
+		}
+	}
+}
