@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/envs"
@@ -29,7 +30,8 @@ type trained struct {
 func newTrained(task string) func(testing.TB) trained {
 	once := sync.OnceValue(func() trained {
 		game, s := setUp("wilds", envs.Pixels, "", task), DefaultSettings("", "")
-		s.Until, s.Steps = 0.95, 100_000
+		// Its policy is lent to agents that have no trained shield.
+		s.Until, s.Steps, s.Without = 0.95, 100_000, []string{aids.Shield, aids.Discount}
 		trainer := orPanic(NewTrainer(game, game.machines, s))
 		orPanic(trainer.Train(context.Background(), nil))
 		return trained{game, trainer}

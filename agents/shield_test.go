@@ -28,7 +28,7 @@ func TestTheShieldStopsNearlyAllFailures(t *testing.T) {
 }
 
 func TestTheShieldIsNotTrustedWhereTheViewStandsStill(t *testing.T) {
-	game := setUp("shapes", envs.Pixels, "", "shapes")
+	game := setUp("shapes", envs.Pixels, "", "F circle & G !cross")
 	if trainer := playRounds(orPanic(NewTrainer(game, game.machines, DefaultSettings("oracle", ""))), 8); trainer.shield.Right > 0.7 || trainer.shield.penalty.Values()[0] != 0 {
 		t.Errorf("%.2f of its forecasts are right, and its penalty is %v", trainer.shield.Right, trainer.shield.penalty.Values())
 	}
