@@ -17,7 +17,7 @@ type Progress struct {
 	helping, harming [][]int32
 	fatal            [][]int32 // Those of harming that fail the task.
 	canLap           []bool
-	// farthest is the most steps from any state to success.
+	// farthest is the most atoms from any state to success.
 	farthest float64
 }
 
@@ -25,7 +25,7 @@ type Progress struct {
 func NewProgress(task *belief.Task) *Progress {
 	m, n := task.Machine, task.Machine.States()
 	p := &Progress{share: make([]float64, n), potential: make([]float64, n), helping: make([][]int32, n), harming: make([][]int32, n), fatal: make([][]int32, n), canLap: make([]bool, n)}
-	distances := m.StepsToSuccess()
+	distances := atomsToSuccess(m)
 	p.farthest = float64(max(slices.Max(distances), 1))
 	for q, distance := range distances {
 		if distance != automaton.Unreachable {
@@ -54,6 +54,43 @@ func NewProgress(task *belief.Task) *Progress {
 		}
 	}
 	return p
+}
+
+// atomsToSuccess returns the fewest atoms to read from each state to success, with at least one for each step. By steps
+// alone, F(a & F b) would make no progress on a wherever the symbol a+b exists, however rare that is.
+func atomsToSuccess(m *automaton.Machine) []int {
+	distances := m.StepsToSuccess()
+	if !automaton.HasSets(m.Symbols) {
+		return distances
+	}
+	const far = math.MaxInt32
+	costs, atoms := make([]int, len(m.Symbols)), slices.Clone(distances)
+	for s, symbol := range m.Symbols {
+		costs[s] = max(len(automaton.Atoms(symbol)), 1)
+	}
+	// Nearer states come first, so a few sweeps settle it.
+	var order []int
+	for q, distance := range distances {
+		if distance > 0 {
+			order, atoms[q] = append(order, q), far
+		}
+	}
+	slices.SortStableFunc(order, func(p, q int) int { return distances[p] - distances[q] })
+	for changed := true; changed; {
+		changed = false
+		for _, q := range order {
+			for s, to := range m.Row(q) {
+				rest := atoms[to]
+				if m.Lap(q, s) {
+					rest = 0
+				}
+				if rest != automaton.Unreachable && rest != far && rest+costs[s] < atoms[q] {
+					atoms[q], changed = rest+costs[s], true
+				}
+			}
+		}
+	}
+	return atoms
 }
 
 // HelpHarm adds up, for each symbol, the belief that reading it next would help

@@ -27,7 +27,7 @@ type Design struct {
 	Network networks.Network
 	Symbols []string
 	Seed    uint64
-	// EmptyBias is added to the first logit of the empty symbol.
+	// EmptyBias is added to the first logit of the empty symbol, and taken from that of a set for each atom past its first.
 	EmptyBias float32
 }
 
@@ -37,6 +37,11 @@ func (d Design) New(draw int) *Grounder {
 	g.Weights.Init(seeds.GrounderWeights.Rand(d.Seed, uint64(draw)))
 	if empty := slices.Index(d.Symbols, automaton.Empty); empty >= 0 {
 		g.bias.Values()[empty] = d.EmptyBias
+	}
+	for s, symbol := range d.Symbols {
+		if atoms := len(automaton.Atoms(symbol)); atoms > 1 {
+			g.bias.Values()[s] = -d.EmptyBias * float32(atoms-1)
+		}
 	}
 	return g
 }

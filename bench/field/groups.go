@@ -97,7 +97,8 @@ func pictures() {
 	digits := train("`digits`", "digits", "--data", *data, "--steps", "250000")
 	printTrainings(digits,
 		train("`zones`", "F(red & F blue) & G !green", "--world", "zones", "--steps", "400000"),
-		train("Garden", "F(pond & F lawn) & G !nettles", "--world", gymnasium("garden.py:Garden"), "--steps", "400000"),
+		train("Garden", "F(pond & F lawn) & G !nettles", "--world", gymnasium("garden.py:Garden"), "--until", "0.95", "--steps", "400000"),
+		train("Harbour", "F(buoy & F dock) & G !reef", "--world", gymnasium("harbour.py:Harbour"), "--until", "0.95", "--steps", "400000"),
 		train("DoorKey-8x8", "F(key & F(door & F goal))", "--world", gymnasium(`doorkey.py:DoorKey --kwargs '{"size": 8}'`), "--until", "0.95"))
 	printLingering(digits)
 }

@@ -188,13 +188,16 @@ func (c *centring) classify(frame []byte) (x, y int) {
 	return int(float64(sumX)/float64(total) + roundUp), int(float64(sumY)/float64(total) + roundUp)
 }
 
-// crop writes the window round a pixel. What lies outside the picture is black.
+// crop writes the window round a pixel, less the commonest colour, which is also that of what lies outside the picture.
 func (c *centring) crop(window []float32, frame []byte, x, y int) {
 	clear(window)
 	left, top := x-c.side/2, y-c.side/2
 	first, end := max(left, 0), min(left+c.side, c.Width)
 	for row := max(top, 0); row < min(top+c.side, c.Height); row++ {
-		scaleBytes(window[((row-top)*c.side+first-left)*c.Channels:], frame[(row*c.Width+first)*c.Channels:(row*c.Width+end)*c.Channels])
+		to := window[((row-top)*c.side+first-left)*c.Channels:]
+		for i, x := range frame[(row*c.Width+first)*c.Channels : (row*c.Width+end)*c.Channels] {
+			to[i] = (float32(x) - c.palette.Values()[i%c.Channels]) * (1.0 / 255)
+		}
 	}
 }
 
@@ -265,7 +268,8 @@ func (e *centredEncoder) Features(b *neural.Builder, values *Node) *Node {
 	gather := func(x, edges *Node) *Node {
 		return Einsum("njw,niwc->nijc", bands(2, e.Width, edges), Einsum("nih,nhwc->niwc", bands(1, e.Height, edges), x))
 	}
-	window := gather(Reshape(DivScalar(values, 255), n, e.Height, e.Width, e.Channels), series(-e.side/2, e.side+1))
+	commonest := Reshape(Slice(e.palette.Node(b), AxisRange(0, 1)), 1, 1, 1, -1)
+	window := gather(DivScalar(Sub(Reshape(values, n, e.Height, e.Width, e.Channels), commonest), 255), series(-e.side/2, e.side+1))
 	maps := Reshape(gather(classes, ConvertDType(Const(g, e.edges), values.DType())), n, -1, paletteSize)
 	maps = Reshape(Einsum("nbc,bm->ncm", maps, Reshape(Const(g, e.basis), -1, moments)), n, -1)
 	return Concatenate([]*Node{Reshape(window, n, -1), Div(maps, AddScalar(Abs(maps), 1))}, 1)
