@@ -65,8 +65,13 @@ type Agent struct {
 }
 
 // newAgent returns an untrained agent whose encoder has yet to be fitted.
-func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) (a *Agent, err error) {
-	if err := cmp.Or(settings.Check(), checkMachines(machines), checkSizes(spec)); err != nil {
+func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) (*Agent, error) {
+	return buildAgent(spec, machines, settings, true)
+}
+
+// buildAgent is newAgent, with a policy only if it is to play.
+func buildAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings, plays bool) (a *Agent, err error) {
+	if err := cmp.Or(settings.Check(), checkMachines(machines), checkSizes(spec, plays)); err != nil {
 		return nil, err
 	}
 	a = &Agent{Settings: settings, Spec: spec, kind: settings.kind(), actions: distributionOf(spec), pooled: settings.Sample != ""}
@@ -97,6 +102,9 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 			return nil, err
 		}
 	}
+	if !plays {
+		return a, nil
+	}
 	if a.Generalises() || slices.ContainsFunc(a.progress, (*aids.Progress).CanFail) {
 		a.shield = newShield(a)
 	}
@@ -123,9 +131,9 @@ func checkMachines(machines []*automaton.Machine) error {
 	return nil
 }
 
-func checkSizes(s envs.Spec) error {
+func checkSizes(s envs.Spec, plays bool) error {
 	hasArray := s.Height != 0 || s.Width != 0 || s.Channels != 0
-	if s.Size() < 1 || s.Actions+s.ControlSize() < 1 || min(s.Floats, s.Actions, s.Controls) < 0 || slices.ContainsFunc(s.Choices, func(n int) bool { return n < 1 }) ||
+	if s.Size() < 1 || plays && s.Actions+s.ControlSize() < 1 || min(s.Floats, s.Actions, s.Controls) < 0 || slices.ContainsFunc(s.Choices, func(n int) bool { return n < 1 }) ||
 		hasArray && (min(s.Height, s.Width, s.Channels, s.Patch) < 1 || s.Height%s.Patch != 0 || s.Width%s.Patch != 0) {
 		return fmt.Errorf("an environment's sizes must be positive, and its patch must divide its height and width: %+v", s)
 	}

@@ -37,7 +37,9 @@ func saveAgent(file *archive.Archive, a *Agent) {
 
 func checkpointWeights(file *archive.Archive, a *Agent) {
 	a.network.Encoder().Weights().Checkpoint(file, "encoder")
-	a.policy.Checkpoint(file)
+	if a.Plays() {
+		a.policy.Checkpoint(file)
+	}
 	for i, g := range a.grounders {
 		if i == 0 {
 			g.Weights.Checkpoint(file, "grounder")
@@ -83,7 +85,7 @@ func load(r io.Reader) (*Agent, *archive.Archive, error) {
 	if err := h.Settings.Check(); err != nil {
 		return nil, nil, fmt.Errorf("the agent's settings: %w", err)
 	}
-	a, err := newAgent(h.Spec, h.Machines, h.Settings.Upgrade(h.Format))
+	a, err := buildAgent(h.Spec, h.Machines, h.Settings.Upgrade(h.Format), h.Spec.Actions+h.Spec.ControlSize() > 0)
 	if err != nil {
 		return nil, nil, damaged(err)
 	}
@@ -93,6 +95,9 @@ func load(r io.Reader) (*Agent, *archive.Archive, error) {
 	}
 	if h.Rewards != nil {
 		setRewards(a, h.Rewards)
+	}
+	if !a.Plays() {
+		return a, file, nil // The maps of its mixture are those of its data.
 	}
 	return a, file, solveMixture(a)
 }

@@ -47,7 +47,7 @@ func newFineTuner(ctx context.Context, a *Agent, source envs.Source, p *pool) (*
 	}, a.grounders[0])
 	// A cell encoder keeps its copy of the old grounder, so the policy sees the features that it knows.
 	if cells := networks.CellEncoderOf(a.network.Encoder()); cells != nil && s.Uses(aids.Jitter) {
-		t.trainer.Jitter = cells.Jitter
+		t.trainer.Jitter = networks.JitterOf(cells)
 	}
 	perception := newPerceptions(a, nil, 1, readSlots)[0]
 	err := perception.each(ctx, fillFrom(p.frames), func(slot int) { t.features = append(t.features, slices.Clone(perception.grounderInput(slot))) })

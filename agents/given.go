@@ -103,8 +103,14 @@ func checkDonor(a, from *Agent) error {
 	if err := cmp.Or(checkNames(a), checkNames(from)); err != nil {
 		return err
 	}
+	read := from.Spec
+	if theirs.Encoder == networks.Whole {
+		read.Patch = a.Spec.Patch // It cuts a picture into none.
+	} else if read.FloatArray && read.Height*read.Width == 1 && read.Floats == 0 && a.Spec.ArrayBytes() == 0 {
+		read = envs.Spec{Floats: read.Channels} // A vector of floats is encoded alike in either form.
+	}
 	switch features := from.network.Encoder().Size(); {
-	case a.Spec.DescribeObservations() != from.Spec.DescribeObservations():
+	case a.Spec.DescribeObservations() != read.DescribeObservations():
 		return fmt.Errorf("it reads %s, and this world gives %s", from.Spec.DescribeObservations(), a.Spec.DescribeObservations())
 	case ours.Network != theirs.Network:
 		return &SettingError{"it has another network", "network", theirs.Network}

@@ -92,15 +92,21 @@ func addGrounders(a *Agent) (err error) {
 
 // newGroundingTrainer returns the trainer of an agent's grounders.
 func newGroundingTrainer(a *Agent) *grounding.Trainer {
+	terms, settings := groundingMethod(a)
+	t := grounding.NewTrainer(a.probabilistic(), terms, settings, a.grounders...)
+	t.Buffer.Uniform, t.Buffer.Merges = !a.Settings.Uses(aids.Strata), networks.CellEncoderOf(a.network.Encoder()) != nil
+	return t
+}
+
+func groundingMethod(a *Agent) ([]grounding.NewLoss, grounding.Settings) {
 	s := a.Settings
 	settings := grounding.Settings{
 		Seed: s.Seed, Shards: s.Shards, Steps: s.GrounderSteps, LearningRate: s.GrounderLearningRate, Weight: s.MitigationWeight,
 		Labels: &a.history.labels, Converge: a.Aware(), Frozen: a.Frozen(), Restarts: s.Uses(aids.Restarts),
 		Inexact: a.kind.LearnsMachine || a.Spec.OwnRewards,
 	}
-	cells := networks.CellEncoderOf(a.network.Encoder())
-	if cells != nil && s.Uses(aids.Jitter) {
-		settings.Jitter = cells.Jitter
+	if s.Uses(aids.Jitter) {
+		settings.Jitter = networks.JitterOf(a.network.Encoder())
 	}
 	if s.learnsEncoder() && s.Uses(aids.Annealing) {
 		settings.DecaySteps = aids.GrounderDecaySteps
@@ -117,9 +123,7 @@ func newGroundingTrainer(a *Agent) *grounding.Trainer {
 	}); ok {
 		terms = append(terms, learns.Loss)
 	}
-	t := grounding.NewTrainer(a.probabilistic(), terms, settings, a.grounders...)
-	t.Buffer.Uniform, t.Buffer.Merges = !s.Uses(aids.Strata), cells != nil
-	return t
+	return terms, settings
 }
 
 // dropAwareness leaves an agent its own grounder alone.

@@ -52,7 +52,9 @@ const mostContexts = 1 << 24
 // Export returns the agent's networks, with their encoder's normalisation, and its machines. It leaves out the Lookahead aid.
 func (a *Agent) Export() (e Export, err error) {
 	policy, ok := a.policy.(*neuralPolicy)
-	if !ok {
+	if !a.Plays() {
+		return e, ErrNoPolicy
+	} else if !ok {
 		return e, errors.New("the " + a.Settings.Agent + " agent's policy is no network, so it cannot be written as ONNX")
 	}
 	e.Spec = a.Spec

@@ -167,7 +167,7 @@ func (s Settings) Uses(aid string) bool {
 	grounds := kind.Grounds || kind.Tracker == nil && aid != aids.Shaping && s.Uses(aids.Shaping)
 	switch aid {
 	case aids.Jitter:
-		return grounds && s.Encoder == networks.Cells
+		return grounds && (s.Encoder == networks.Cells || s.Encoder == networks.Whole)
 	case aids.Repeats:
 		return kind.Grounds
 	case aids.Correction, aids.Running, aids.Strata, aids.EmptyBias:

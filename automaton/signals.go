@@ -164,12 +164,12 @@ const leastFit = 3e-4
 func (p *Probabilistic) Reproduces(symbols []int, signals []Signal) bool {
 	fits, q := make([]float64, len(p.Signals)), 0
 	for t, signal := range signals {
-		arcs := p.Leaving(q)
-		arc := arcs[slices.IndexFunc(arcs, func(a Arc) bool { return int(a.Symbol) == symbols[t] })]
-		if p.Fits(fits, signal, t); fits[arc.Signal] < leastFit {
+		p.Fits(fits, signal, t)
+		i := slices.IndexFunc(p.Leaving(q), func(a Arc) bool { return int(a.Symbol) == symbols[t] && fits[a.Signal] >= leastFit })
+		if i < 0 {
 			return false
 		}
-		q = int(arc.To)
+		q = int(p.Leaving(q)[i].To)
 	}
 	return true
 }

@@ -32,7 +32,7 @@ const (
 	Strata = "strata"
 	// EmptyBias starts the grounder out favouring the empty symbol.
 	EmptyBias = "empty-bias"
-	// Jitter turns, stretches and moves the cells that a grounder learns from: see [networks.CellEncoder.Jitter].
+	// Jitter turns, stretches and moves the pictures that a grounder learns from: see [networks.JitterOf].
 	Jitter = "jitter"
 	// Novelty pays for frames that have seldom been seen, while hardly any episode succeeds: see [Counts].
 	Novelty = "novelty"

@@ -31,6 +31,7 @@ type Batch struct {
 	inputs   Frames
 	which    []int
 	jittered []float32
+	spans    []Span // Of each frame, or none.
 
 	reader   *Reader
 	earlier  []*Reader // Of the ensemble's earlier members.
@@ -72,35 +73,52 @@ func (b *Batch) Abduce(s *Sequence) []int {
 // Extra reads frames that belong to no episode. Their gradient counts as the episodes' does.
 func (b *Batch) Extra(features [][]float32) Frames {
 	f := Frames{Features: features}
-	f.read(b.reader)
+	f.read(b.reader, nil)
 	b.extras = append(b.extras, f)
 	return f
 }
 
 // ReadBy returns the probabilities that an earlier member of the ensemble gives the batch's frames.
 // Members take their steps one at a time, so its reader is free.
-func (b *Batch) ReadBy(member int) []float64 { return b.earlier[member].Read(nil, b.Features) }
+func (b *Batch) ReadBy(member int) []float64 {
+	return b.earlier[member].readWithin(nil, b.Features, b.spans)
+}
 
 // draw takes one episode, and then as many as fit in the rest of its last chunk, and reads them.
 func (b *Batch) draw(from *Buffer, machines []*automaton.Probabilistic, jitter Jitter, rng *rand.Rand) {
 	const misses = 3
-	inputs := &b.inputs
-	b.Buffer, b.Rand, b.Episodes, b.Features, b.extras, inputs.Features, b.which = from, rng, b.Episodes[:0], b.Features[:0], b.extras[:0], inputs.Features[:0], b.which[:0]
+	b.begin(from, rng)
 	for missed := 0; missed < misses; {
-		e, room := from.Draw(rng), (ChunkFrames-inputs.Len()%ChunkFrames)%ChunkFrames
-		if inputs.Len() > 0 && len(e.inputs()) > room {
+		e, room := from.Draw(rng), (ChunkFrames-b.inputs.Len()%ChunkFrames)%ChunkFrames
+		if b.inputs.Len() > 0 && len(e.inputs()) > room {
 			missed++
 			continue
 		}
-		for t := range e.Features {
-			if e.which != nil {
-				t = e.which[t]
-			}
-			b.which = append(b.which, inputs.Len()+t)
-		}
-		b.Episodes = append(b.Episodes, &Sequence{Episode: e, Machine: cmp.Or(e.Machine, machines[e.Task]), Signals: e.Signals})
-		b.Features, inputs.Features = append(b.Features, e.Features...), append(inputs.Features, e.inputs()...)
+		b.take(e, machines)
 	}
+	b.read(jitter)
+}
+
+// begin empties the batch.
+func (b *Batch) begin(from *Buffer, rng *rand.Rand) {
+	b.Buffer, b.Rand, b.Episodes, b.Features, b.extras, b.which = from, rng, b.Episodes[:0], b.Features[:0], b.extras[:0], b.which[:0]
+	b.inputs.Features, b.spans = b.inputs.Features[:0], b.spans[:0]
+}
+
+func (b *Batch) take(e *Episode, machines []*automaton.Probabilistic) {
+	for t := range e.Features {
+		if e.which != nil {
+			t = e.which[t]
+		}
+		b.which = append(b.which, b.inputs.Len()+t)
+	}
+	b.Episodes = append(b.Episodes, &Sequence{Episode: e, Machine: cmp.Or(e.Machine, machines[e.Task]), Signals: e.Signals})
+	b.Features, b.inputs.Features, b.spans = append(b.Features, e.Features...), append(b.inputs.Features, e.inputs()...), append(b.spans, e.Spans...)
+}
+
+// read runs the grounder on the episodes that were taken.
+func (b *Batch) read(jitter Jitter) {
+	inputs, rng := &b.inputs, b.Rand
 	if jitter != nil {
 		b.jittered = vec.Resize(b.jittered, inputs.Len()*len(b.Features[0]))
 		for i, features := range inputs.Features {
@@ -108,7 +126,7 @@ func (b *Batch) draw(from *Buffer, machines []*automaton.Probabilistic, jitter J
 			jitter(inputs.Features[i], features, rng)
 		}
 	}
-	inputs.read(b.reader)
+	inputs.read(b.reader, b.spans)
 	b.Probabilities = b.Probabilities[:0]
 	for _, i := range b.which {
 		b.Probabilities = append(b.Probabilities, vec.Row(inputs.Probabilities, i, inputs.Symbols())...)
@@ -120,8 +138,8 @@ func (b *Batch) draw(from *Buffer, machines []*automaton.Probabilistic, jitter J
 	}
 }
 
-// backpropagate turns the gradient at the logits into that at the weights. It passes over frames that have none.
-func (b *Batch) backpropagate() {
+// backpropagate turns the gradient at the logits into that at the weights. It passes over frames that have none, and see Settings.RarelyBelow.
+func (b *Batch) backpropagate(rarelyBelow float64) {
 	k, filled := b.Symbols(), 0
 	for frame, i := range b.which {
 		floats.Add(vec.Row(b.inputs.Gradient, i, k), vec.Row(b.Gradient, frame, k))
@@ -138,12 +156,14 @@ func (b *Batch) backpropagate() {
 	for _, f := range append([]Frames{b.inputs}, b.extras...) {
 		for i, features := range f.Features {
 			gradient := vec.Row(f.Gradient, i, k)
-			if slices.Max(gradient) < vec.Negligible {
+			if size := slices.Max(gradient); size < vec.Negligible || size < rarelyBelow && b.Rand.Float64()*rarelyBelow > size {
 				continue
+			} else if size < rarelyBelow {
+				floats.Scale(rarelyBelow/size, gradient)
 			}
 			copy(vec.Row(b.backward.In[0], filled, len(features)), features)
 			vec.Narrow(vec.Row(b.backward.In[1], filled, k), gradient)
-			if filled++; filled == ChunkFrames {
+			if filled++; filled*k == len(b.backward.In[1]) {
 				flush()
 			}
 		}

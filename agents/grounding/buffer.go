@@ -14,6 +14,10 @@ type Episode struct {
 	Features [][]float32
 	// Machine, if not nil, is that of a task of the episode's own, in place of the Trainer's.
 	Machine *automaton.Probabilistic
+	// Spans, if not nil, holds the only symbols that each step can show.
+	Spans []Span
+	// Hints, if not nil, holds a row for each step: how well each symbol agrees with what else is known of its frame.
+	Hints []float64
 
 	paid []bool
 	// Where the Buffer Merges, distinct holds the different Features, and which says where each step's is among them.
@@ -58,14 +62,8 @@ type Buffer struct {
 	strata []*stratum
 }
 
-// stratumKey is what the episodes of one stratum have in common. It comes from the signals alone.
-type stratumKey struct {
-	task, gains int
-	outcome     automaton.Outcome
-}
-
 type stratum struct {
-	key      stratumKey
+	key      Stratum
 	episodes []*Episode // Oldest first.
 	floats   int
 }
@@ -94,20 +92,13 @@ func (b *Buffer) Add(e *Episode, machine *automaton.Probabilistic) (dropped []*E
 	if len(e.Signals) == 0 {
 		return []*Episode{e}
 	}
-	key, fits := stratumKey{task: e.Task}, make([]float64, len(machine.Signals))
 	e.paid = make([]bool, len(e.Signals))
-	for t, signal := range e.Signals {
-		signal, _ = machine.Decode(fits, signal, t)
-		if machine.Gains(signal) {
-			key.gains = min(key.gains+1, maxGains)
-		}
-		e.paid[t], key.outcome = machine.Pays(signal), machine.Outcome(signal)
-	}
+	key := StratumOf(e.Trace, machine, e.paid)
 	if b.Merges {
 		e.merge()
 	}
 	if b.Uniform {
-		key = stratumKey{}
+		key = Stratum{}
 	}
 	i := slices.IndexFunc(b.strata, func(s *stratum) bool { return s.key == key })
 	if i < 0 {

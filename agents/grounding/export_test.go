@@ -8,7 +8,7 @@ func (t *Trainer) LastLoss() (value float64, gradient []float32) {
 	b := m.batches[0]
 	b.draw(&t.Buffer, t.Machines, nil, rand.New(rand.NewPCG(1, 1)))
 	value = b.score(m.losses[len(m.losses)-1:], false).loss
-	b.backpropagate()
+	b.backpropagate(0)
 	return value, b.gradient
 }
 

@@ -66,8 +66,8 @@ func (f Frames) Likeliest() []int {
 }
 
 // read runs a network on the frames, and clears their gradient.
-func (f *Frames) read(r *Reader) {
-	f.Probabilities = r.Read(f.Probabilities, f.Features)
+func (f *Frames) read(r *Reader, spans []Span) {
+	f.Probabilities = r.readWithin(f.Probabilities, f.Features, spans)
 	f.clearGradient()
 }
 

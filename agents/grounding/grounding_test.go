@@ -19,6 +19,7 @@ import (
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/neural/networks"
+	"github.com/nrm/nrm/rscheck"
 )
 
 // This learns what a switch looks like from three recorded episodes, whose machine pays when it is first on.
@@ -48,9 +49,15 @@ func Example() {
 }
 
 func TestEveryLossHasItsGradient(t *testing.T) {
+	// A task that checks nothing lets the last symbol be read as any.
+	maps, err := rscheck.Solve(t.Context(), rscheck.Problem{Machines: []*automaton.Machine{automaton.Blank(toy.Design.Symbols)}, Pins: []int{0, 1, 2}})
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, loss := range map[string]grounding.NewLoss{
 		"likelihood": losses.Likelihood, "semantic": losses.Semantic, "fuzzy": losses.Fuzzy, "abduction": losses.Abduction, "labels": losses.Labels,
 		"entropy": losses.Entropy, "smoothing": losses.Smoothing, "reconstruction": losses.Reconstruction, "contrastive": losses.Contrastive,
+		"every map": losses.EveryMap(maps), "hints": losses.Hints,
 		"priors": losses.Priors, "repulsion": losses.Repulsion, "persistence": losses.Persistence,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -61,6 +68,9 @@ func TestEveryLossHasItsGradient(t *testing.T) {
 				grounders = append(grounders, toy.Design.New(1))
 			}
 			trainer := toy.NewTrainer([]grounding.NewLoss{losses.Likelihood, loss}, s, grounders...)
+			for e := range trainer.Buffer.All() {
+				e.Hints = slices.Repeat([]float64{1, 0.5, 0.01}, len(e.Signals)*len(toy.Design.Symbols))[:len(e.Signals)*len(toy.Design.Symbols)]
+			}
 			// Abduced labels jump where two sequences tie, as they nearly do until some training has parted them.
 			for range 8 {
 				if err := trainer.Learn(t.Context()); err != nil {

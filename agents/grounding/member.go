@@ -3,6 +3,7 @@ package grounding
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -30,6 +31,8 @@ type member struct {
 const (
 	// MaxGradient keeps one long, misread episode from upsetting Adam's moments.
 	MaxGradient = 10
+	// rareFrames are backpropagated in one call where few of a batch's are.
+	rareFrames = 16
 	// meanRate makes the moving means span about ten steps.
 	meanRate = 0.1
 	// fittedLoss, in nats an episode, gives an episode's rewards a probability of 0.95.
@@ -44,10 +47,14 @@ const (
 func newMember(t *Trainer, grounder *Grounder, losses []NewLoss) *member {
 	w, features, symbols := &grounder.Weights, grounder.Features(), grounder.Symbols()
 	m := &member{trainer: t, index: len(t.members), grounder: grounder, adam: neural.NewAdam(w, t.Shards, MaxGradient), loss: 1, nll: 1, misread: 1}
+	rows := ChunkFrames
+	if t.RarelyBelow > 0 {
+		rows = rareFrames
+	}
 	// The losses are far cheaper in Go than in a graph, so their gradient at the logits is fed in.
 	backward := neural.Compile(func(b *neural.Builder) []*graph.Node {
-		logits := grounder.Logits(b, b.Floats(ChunkFrames, features))
-		return []*graph.Node{w.Gradient(b, graph.ReduceAllSum(graph.Mul(logits, b.Floats(ChunkFrames, symbols))))}
+		logits := grounder.Logits(b, b.Floats(rows, features))
+		return []*graph.Node{w.Gradient(b, graph.ReduceAllSum(graph.Mul(logits, b.Floats(rows, symbols))))}
 	})
 	for shard, reader := range NewReaders(t.Shards, ChunkFrames, grounder) {
 		b := &Batch{Shard: shard, reader: reader, backward: backward.NewCall(), gradient: m.adam.Shards[shard]}
@@ -76,15 +83,21 @@ func (m *member) converged() bool {
 	return m.trainer.soft() && m.fitted() || m.loss < convergedLoss || m.adam.Steps >= convergedSteps
 }
 
-// step takes one gradient step.
+// step takes one gradient step on episodes of a Buffer.
 func (m *member) step(from *Buffer) error {
+	t := m.trainer
+	return m.learn(t.rate(m.adam.Steps), func(b *Batch, rng *rand.Rand) { b.draw(from, t.Machines, t.Jitter, rng) })
+}
+
+// learn takes one gradient step, on the episodes that fill has each batch read.
+func (m *member) learn(rate float64, fill func(*Batch, *rand.Rand)) error {
 	t, scores, soft := m.trainer, make([]batchScore, len(m.batches)), m.trainer.soft()
 	parallel.For(len(m.batches), func(i int) {
 		b := m.batches[i]
-		b.draw(from, t.Machines, t.Jitter, seeds.Grounding.Rand(t.Seed, uint64(m.index)<<48|uint64(m.adam.Steps*len(m.batches)+i)))
+		fill(b, seeds.Grounding.Rand(t.Seed, uint64(m.index)<<48|uint64(m.adam.Steps*len(m.batches)+i)))
 		scores[i] = b.score(m.losses, soft)
 		if !t.Frozen {
-			b.backpropagate()
+			b.backpropagate(t.RarelyBelow)
 		}
 	})
 	var total batchScore
@@ -99,7 +112,7 @@ func (m *member) step(from *Buffer) error {
 	if t.Frozen {
 		m.adam.Steps++ // The loss is still measured, and on new episodes.
 	} else {
-		m.adam.Step(t.rate(m.adam.Steps))
+		m.adam.Step(rate)
 	}
 	for _, loss := range m.losses {
 		if stateful, ok := loss.(Stateful); ok {

@@ -60,8 +60,27 @@ func (r *Reader) Each(frames [][]float32, take func(frame, row int)) {
 
 // Read returns the first grounder's probabilities of the symbols, with a row for each frame. It reuses the memory of to.
 func (r *Reader) Read(to []float64, frames [][]float32) []float64 {
+	return r.readWithin(to, frames, nil)
+}
+
+// readWithin is Read for frames that may each have a Span.
+func (r *Reader) readWithin(to []float64, frames [][]float32, spans []Span) []float64 {
 	k := len(r.Logits(0, 0))
 	to = vec.Resize(to, k*len(frames))
-	r.Each(frames, func(i, row int) { vec.Softmax(vec.Row(to, i, k), r.Logits(0, row), 1) })
+	r.Each(frames, func(i, row int) {
+		span := Span{0, k}
+		if len(spans) > 0 {
+			span = spans[i]
+		}
+		span.Softmax(vec.Row(to, i, k), r.Logits(0, row))
+	})
 	return to
+}
+
+// Softmax writes the probabilities of a frame that can show only the span's symbols. The others get next to none, so that their logarithm is finite.
+func (s Span) Softmax(probabilities []float64, logits []float32) {
+	for symbol := range probabilities {
+		probabilities[symbol] = vec.LeastProbability
+	}
+	vec.Softmax(probabilities[s.First:s.End], logits[s.First:s.End], 1)
 }

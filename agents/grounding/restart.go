@@ -28,8 +28,7 @@ func (m *member) restartIfStuck() {
 	r.NLL = m.nll
 	if stuck {
 		r.NLL, r.Restarts = 0, r.Restarts+1
-		m.grounder.Weights.SetVector(m.grounder.design.New(-r.Restarts).Weights.Vector())
-		clear(m.adam.Mean)
+		m.trainer.Restart(m.index, -r.Restarts)
 	}
 	r.Due = m.adam.Steps + reviewSteps<<r.Restarts
 }

@@ -22,6 +22,9 @@ type Settings struct {
 	DecaySteps int
 	// Jitter, if not nil, changes each frame before it is learned from.
 	Jitter Jitter
+	// RarelyBelow, if not 0, saves most of the work on frames that are already read well. One whose gradient at the
+	// logits is smaller is backpropagated with a probability in proportion, and scaled up to keep the sum unbiased.
+	RarelyBelow float64
 	// Weight scales the terms that mitigations add.
 	Weight float64
 	// Labels, if not nil, holds labelled frames for the losses that use them.

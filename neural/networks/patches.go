@@ -22,7 +22,7 @@ func Patches(spec envs.Spec, o Options) (Network, error) {
 	if spec.Patch > 0 {
 		count = spec.Height / spec.Patch * (spec.Width / spec.Patch)
 	}
-	if o.Cellwise && count < 2 {
+	if o.Cellwise && (count < 2 || o.Encoder == Whole) {
 		return nil, ErrNoCells
 	} else if other := o.Encoder != "" && o.Encoder != Frozen; other && (count < 2 || o.Cellwise) {
 		return nil, fmt.Errorf("the %s encoder needs a picture of several cells, and does not go with disentangle", o.Encoder)
@@ -32,7 +32,9 @@ func Patches(spec envs.Spec, o Options) (Network, error) {
 		return nil, fmt.Errorf("the %s encoder finds the agent by its colour, so it takes at most %d channels", o.Encoder, mostChannels)
 	}
 	return withFloats(spec, func(array envs.Spec) (Network, error) {
-		if count == 1 {
+		if o.Encoder == Whole {
+			return newWhole(picture{array}), nil
+		} else if count == 1 {
 			return Dense(byteScaler(array.Size())), nil
 		}
 		// Each symbol needs a direction of its own, and the agent a few. Multiples of 16 fill a vector register.

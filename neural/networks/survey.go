@@ -17,10 +17,12 @@ const (
 	Centred = "centred"
 	// Board is Frozen, with the policy also shown the picture as by Centred. It is for a large board of tiles, seen whole, with many layouts.
 	Board = "board"
+	// Whole learns to read all the pixels, and shows a policy the same. It is for a picture of one thing, as data sets have.
+	Whole = "whole"
 )
 
 // Encoders lists the values of Options.Encoder.
-func Encoders() []string { return []string{Frozen, Cells, Centred, Board} }
+func Encoders() []string { return []string{Frozen, Cells, Centred, Board, Whole} }
 
 // Survey is what random play shows of a world's pictures.
 type Survey struct {

@@ -83,31 +83,53 @@ const (
 	mapsRate = 0.002
 )
 
-// The convolutions have a stride of 2 and no pooling, with which the backend runs them ten times as fast.
-var windowConvolutions = []struct{ kernel, channels int }{{6, 16}, {4, 32}}
-
-// windowReader declares a convolutional network or, for a small window, a perceptron.
+// windowReader declares the layers that read a window.
 func windowReader(w *neural.Weights, window picture, symbols int) Classifier {
-	const stride = 2
-	first, side, depth := len(w.Params()), window.Height, window.Channels
+	return pictureReader(w, window, 1, symbols)
+}
+
+// pictureReader declares a convolutional network or, for a small picture, a perceptron. Width multiplies the size of each layer.
+// The convolutions have a stride of 2 and no pooling, with which the backend runs them ten times as fast.
+func pictureReader(w *neural.Weights, p picture, width, symbols int) Classifier {
+	// Convolutions follow the first two for as long as the maps have a side of leastDeepened.
+	const stride, leastDeepened = 2, 20
+	first, rows, columns, depth := len(w.Params()), p.Height, p.Width, p.Channels
 	var kernels, biases []*neural.Param
-	hidden, rate := plainHidden, plainRate
-	if side >= leastConvolved {
-		hidden, rate = windowHidden, windowRate
-		for _, c := range windowConvolutions {
-			kernels = append(kernels, w.Param(math.Sqrt(2/float64(c.kernel*c.kernel*depth)), c.kernel, c.kernel, depth, c.channels))
-			biases, side, depth = append(biases, w.Param(0, 1, 1, 1, c.channels)), (side-c.kernel)/stride+1, c.channels
+	for side, channels := 6, 16*width; min(p.Height, p.Width) >= leastConvolved && (len(kernels) < 2 || min(rows, columns) >= leastDeepened); side, channels = 4, 32*width {
+		shape := []int{side, side, depth, channels}
+		if kernels != nil {
+			shape = []int{side / stride, side / stride, stride * stride * depth, channels}
 		}
+		kernels, biases = append(kernels, w.Param(math.Sqrt(2/float64(side*side*depth)), shape...)), append(biases, w.Param(0, 1, 1, 1, channels))
+		rows, columns, depth = (rows-side)/stride+1, (columns-side)/stride+1, channels
 	}
-	classify := perceptron(w, side*side*depth, hidden, symbols)
-	for _, p := range w.Params()[first:] {
-		p.Rate = rate
+	hidden, rate := width*windowHidden, windowRate
+	if kernels == nil {
+		hidden, rate = plainHidden, plainRate
+	}
+	classify := perceptron(w, rows*columns*depth, hidden, symbols)
+	for _, param := range w.Params()[first:] {
+		param.Rate = rate
 	}
 	return func(b *neural.Builder, pixels *Node) *Node {
-		x := Reshape(pixels, -1, window.Height, window.Width, window.Channels)
+		x := Reshape(pixels, -1, p.Height, p.Width, p.Channels)
 		for i, kernel := range kernels {
-			x = activation.Relu(Add(Convolve(x, kernel.Node(b)).Strides(stride).NoPadding().Done(), biases[i].Node(b)))
+			if i == 0 {
+				x = Convolve(x, kernel.Node(b)).Strides(stride).NoPadding().Done()
+			} else {
+				x = Convolve(spaceToDepth(x), kernel.Node(b)).NoPadding().Done()
+			}
+			x = activation.Relu(Add(x, biases[i].Node(b)))
 		}
 		return classify(b, Reshape(x, x.Shape().Dim(0), -1))
 	}
+}
+
+// spaceToDepth makes one place of each 2×2. A convolution of stride 1 on that is one of stride 2 on the maps, and has a gradient that takes half the time.
+func spaceToDepth(maps *Node) *Node {
+	n, rows, columns, depth := maps.Shape().Dim(0), maps.Shape().Dim(1)/2, maps.Shape().Dim(2)/2, maps.Shape().Dim(3)
+	if maps.Shape().Size() != n*rows*columns*4*depth {
+		maps = Slice(maps, AxisRange(), AxisRange(0, 2*rows), AxisRange(0, 2*columns))
+	}
+	return Reshape(Transpose(Reshape(maps, n*rows, 2, columns, 2*depth), 1, 2), n, rows, columns, 4*depth)
 }

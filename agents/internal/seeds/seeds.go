@@ -32,6 +32,7 @@ const (
 	Tasks
 	Novelty
 	Survey
+	Data
 )
 
 // Rand returns the index-th generator of the stream.
