@@ -104,9 +104,11 @@ func (t *Task) support(first []int) *rscheck.Support {
 	return rscheck.Recorded(traces)
 }
 
+var errUnshared = errors.New("a shared extractor needs every concept to have the same values, in the same order")
+
 func (t *Task) solveShared(ctx context.Context) (*rscheck.Maps, error) {
 	if !t.SharesValues() {
-		return nil, errors.New("a shared extractor needs every concept to have the same values, in the same order")
+		return nil, errUnshared
 	}
 	first := make([]int, len(t.Concepts))
 	machine, err := t.machine(ctx, t.Symbols(Shared), first, false)

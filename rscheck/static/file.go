@@ -32,29 +32,72 @@ type source struct {
 	CNF       string           `toml:"cnf"`
 	Seen      [][]any          `toml:"seen"`
 	Extractor Extractor        `toml:"extractor"`
+
+	clauses string // The text of the DIMACS file.
 }
 
-// ReadFile reads a static task from a TOML file, or from a DIMACS file named *.cnf or *.dimacs.
+// Text is all that a static task's files hold, so that it can be stored and read again without them.
+type Text struct {
+	// Path is for messages. TOML is "" where it is that of a DIMACS file.
+	Path string `json:"path"`
+	TOML string `json:"toml,omitempty"`
+	CNF  string `json:"cnf,omitempty"`
+}
+
+// ReadText reads a TOML file and any DIMACS file that it names, or a DIMACS file named *.cnf or *.dimacs.
+func ReadText(path string) (t Text, err error) {
+	if t.Path = path; !IsDIMACS(path) {
+		if t.TOML, err = textfile.Read(path); err != nil {
+			return t, err
+		}
+	}
+	s, err := t.decode()
+	if err == nil && s.CNF != "" {
+		t.CNF, err = textfile.Read(s.CNF)
+		err = t.locate(err)
+	}
+	return t, err
+}
+
+func (t Text) decode() (s source, err error) {
+	if IsDIMACS(t.Path) {
+		return source{CNF: t.Path, clauses: t.CNF}, nil
+	}
+	err = textfile.DecodeTOML(t.Path, t.TOML, &s)
+	if s.clauses = t.CNF; s.CNF != "" && !filepath.IsAbs(s.CNF) {
+		s.CNF = filepath.Join(filepath.Dir(t.Path), s.CNF)
+	}
+	return s, err
+}
+
+// locate puts a TOML file's name before an error. Those of a DIMACS file have theirs.
+func (t Text) locate(err error) error {
+	if err == nil || IsDIMACS(t.Path) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", t.Path, err)
+}
+
+// ReadFile reads a static task from the files that [ReadText] takes.
 func ReadFile(ctx context.Context, path string) (*File, error) {
-	if IsDIMACS(path) {
-		return source{CNF: path}.build(ctx)
-	}
-	text, err := textfile.Read(path)
+	t, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}
-	var s source
-	if err := textfile.DecodeTOML(path, text, &s); err != nil {
-		return nil, err
-	}
-	if s.CNF != "" && !filepath.IsAbs(s.CNF) {
-		s.CNF = filepath.Join(filepath.Dir(path), s.CNF)
-	}
+	s, _ := t.decode() // ReadText has decoded it.
 	file, err := s.build(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	return file, t.locate(err)
+}
+
+// IsFile reports whether a path is that of a static task: a DIMACS file, or a TOML file with a key of one.
+func IsFile(path string) bool {
+	if !strings.EqualFold(filepath.Ext(path), ".toml") {
+		return IsDIMACS(path)
 	}
-	return file, nil
+	var keys map[string]any
+	text, err := textfile.Read(path)
+	return err == nil && textfile.DecodeTOML(path, text, &keys) == nil &&
+		slices.ContainsFunc([]string{"concepts", "values", "label", "cnf"}, func(key string) bool { return keys[key] != nil })
 }
 
 // IsDIMACS reports whether a file is named as a DIMACS file is.
@@ -84,6 +127,9 @@ func (s source) build(ctx context.Context) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := countCombinations(concepts); err != nil {
+		return nil, err
+	}
 	seen, err := s.seen(concepts)
 	if err != nil {
 		return nil, err
@@ -110,11 +156,7 @@ func (s *source) readCNF() (*cnf, error) {
 	if s.Values != nil || s.ValuesOf != nil {
 		return nil, errors.New("the variables of a CNF are 0 or 1, so it takes no values")
 	}
-	text, err := textfile.Read(s.CNF)
-	if err != nil {
-		return nil, err
-	}
-	formula, err := parseDIMACS(s.CNF, text)
+	formula, err := parseDIMACS(s.CNF, s.clauses)
 	if err != nil {
 		return nil, err
 	}
@@ -160,8 +202,7 @@ func (s source) concepts() (concepts []Concept, values [][]any, err error) {
 		}
 		concepts, values = append(concepts, concept), append(values, own)
 	}
-	_, err = checkConcepts(concepts)
-	return concepts, values, err
+	return concepts, values, checkConcepts(concepts)
 }
 
 func (s source) seen(concepts []Concept) ([][]int, error) {

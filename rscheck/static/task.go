@@ -32,6 +32,8 @@ type Task struct {
 	labels []int32
 	// sizes counts the combinations with each label.
 	sizes []int
+	// numbers takes each label's name to its number.
+	numbers map[string]int32
 	// seen lists the distinct combinations seen in training, by their place in labels. Nil means all.
 	seen []int
 }
@@ -39,15 +41,17 @@ type Task struct {
 // New returns the task in which label names the label of each combination.
 // Training sees the combinations in seen, or all of them if that is nil.
 func New(ctx context.Context, concepts []Concept, label func(combination []int) (string, error), seen [][]int) (*Task, error) {
-	combinations, err := checkConcepts(concepts)
+	if err := checkConcepts(concepts); err != nil {
+		return nil, err
+	}
+	combinations, err := countCombinations(concepts)
 	if err != nil {
 		return nil, err
 	}
-	t := &Task{Concepts: concepts, labels: make([]int32, combinations)}
+	t := &Task{Concepts: concepts, labels: make([]int32, combinations), numbers: map[string]int32{}}
 	if err := t.see(seen); err != nil {
 		return nil, err
 	}
-	numbers := map[string]int32{}
 	combination := make([]int, len(concepts))
 	for i := range t.labels {
 		if i%(1<<12) == 0 && ctx.Err() != nil {
@@ -57,10 +61,10 @@ func New(ctx context.Context, concepts []Concept, label func(combination []int) 
 		if err != nil {
 			return nil, fmt.Errorf("the label of %s: %w", t.Format(combination), err)
 		}
-		n, ok := numbers[name]
+		n, ok := t.numbers[name]
 		if !ok {
-			n = int32(len(numbers))
-			numbers[name], t.sizes = n, append(t.sizes, 0)
+			n = int32(len(t.numbers))
+			t.numbers[name], t.sizes = n, append(t.sizes, 0)
 		}
 		t.labels[i] = n
 		t.sizes[n]++
@@ -74,29 +78,42 @@ func New(ctx context.Context, concepts []Concept, label func(combination []int) 
 	return t, nil
 }
 
-func checkConcepts(concepts []Concept) (combinations int, err error) {
-	if len(concepts) == 0 {
-		return 0, errors.New("the task has no concepts")
-	}
-	combinations = 1
-	for i, c := range concepts {
+var errTooMany = fmt.Errorf("the concepts have over %d combinations of values: %w", MaxCombinations, automaton.ErrLimit)
+
+func countCombinations(concepts []Concept) (int, error) {
+	combinations := 1
+	for _, c := range concepts {
 		if combinations *= len(c.Values); combinations > MaxCombinations {
-			return 0, fmt.Errorf("the concepts have over %d combinations of values: %w", MaxCombinations, automaton.ErrLimit)
+			return 0, errTooMany
 		}
+	}
+	return combinations, nil
+}
+
+// maxConcepts bounds a sum, whose combinations are not listed.
+const maxConcepts = 256
+
+func checkConcepts(concepts []Concept) error {
+	if len(concepts) == 0 {
+		return errors.New("the task has no concepts")
+	} else if len(concepts) > maxConcepts {
+		return errTooMany
+	}
+	for i, c := range concepts {
 		switch {
 		case len(c.Values) < 2:
-			return 0, fmt.Errorf("concept %s needs at least two values", c.Name)
+			return fmt.Errorf("concept %s needs at least two values", c.Name)
 		case slices.ContainsFunc(concepts[:i], func(d Concept) bool { return d.Name == c.Name }):
-			return 0, fmt.Errorf("two concepts are named %s", c.Name)
+			return fmt.Errorf("two concepts are named %s", c.Name)
 		}
 		sorted := slices.Sorted(slices.Values(c.Values))
 		for v := 1; v < len(sorted); v++ {
 			if sorted[v] == sorted[v-1] {
-				return 0, fmt.Errorf("concept %s has the value %s twice", c.Name, sorted[v])
+				return fmt.Errorf("concept %s has the value %s twice", c.Name, sorted[v])
 			}
 		}
 	}
-	return combinations, nil
+	return nil
 }
 
 func (t *Task) see(seen [][]int) error {
