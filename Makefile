@@ -13,7 +13,7 @@ STAMP := $(foreach v,commit=$(COMMIT) release=$(VERSION),-X github.com/seed-b4dc
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
-.PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench field mitigations context
+.PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench field ground mitigations context
 
 build:
 	go build -trimpath -ldflags '$(STAMP)' -o bin/nrm ./cmd/nrm
@@ -74,6 +74,10 @@ mitigations: build
 context:
 	go run ./bench/context -python "$${NRM_PYTHON:-python3}"
 	go run ./bench/context -python "$${NRM_PYTHON:-python3}" -mitigate persistence
+
+# The tables of docs/data.md. It needs MNIST's files and NumPy.
+ground: build
+	"$${NRM_PYTHON:-python3}" bench/ground/table.py '$(MNIST)' --nrm bin/nrm
 
 # The tables of docs/benchmarks.md. It needs MNIST's files, Gymnasium and MiniGrid.
 field: build

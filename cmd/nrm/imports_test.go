@@ -20,7 +20,7 @@ var layers = []string{
 	"envs/internal/limit", "envs/dataset", "envs/grid", "envs", "python",
 	"neural", "rl",
 	"agents/internal/seeds", "agents/internal/gradtest", "agents/grounding", "agents/internal/toy",
-	"agents/belief", "agents/losses", "agents/aids", "agents/induce", "agents/qrm", "agents/diagnose", "agents",
+	"agents/belief", "agents/losses", "agents/aids", "agents/induce", "agents/qrm", "agents/diagnose", "agents", "agents/offline",
 	"replays", "internal/app/run", "internal/app/audit", "internal/app/sweep", "internal/app/report", "internal/app", "internal/app/cli",
 	".", "cmd/nrm",
 }

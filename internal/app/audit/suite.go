@@ -48,7 +48,7 @@ func Recognise(arg string) (suite, staticTask string) {
 	case err != nil || toml.Unmarshal([]byte(text), &keys) != nil:
 	case keys["audit"] != nil || keys["audits"] != nil || keys["fail_on"] != nil:
 		return arg, ""
-	case slices.ContainsFunc([]string{"concepts", "values", "label", "cnf"}, func(key string) bool { return keys[key] != nil }):
+	case static.IsFile(arg):
 		return "", arg
 	}
 	return "", ""

@@ -42,6 +42,8 @@ context; or unlearned. Name the states in which it goes wrong.
 For an agent that learns its machine (flnrm), tell
 whether that is the true task or a joint shortcut.
 
+A run of ground is judged on the .npz file that --data names.
+
 Given several runs, show them the same frames and tell where they disagree.
 That needs no labels, so it works in an environment that tells only rewards.
 
@@ -99,6 +101,9 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 		if err := f.out.checkPNG(); err != nil {
 			return err
 		}
+	}
+	if r := openGrounded(dir); r != nil {
+		return f.diagnoseGrounded(cmd, r)
 	}
 	examples := outFlag{path: f.examples, force: f.out.force}
 	if err := f.checkExamples(examples); err != nil {

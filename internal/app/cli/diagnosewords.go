@@ -135,14 +135,27 @@ func printDiagnosis(w io.Writer, r *run.Run, d diagnoseOutput, picture, examples
 	if fits != nil {
 		field(w, "Fit", append([]string{"Its likeliest symbols reproduce the rewards of"}, fits...)...)
 	}
-	rows := [][]string{slices.Concat([]string{"true \\ read"}, d.Symbols, []string{"entropy"})}
-	for s, symbol := range d.Symbols {
+	printConfusion(w, d.Diagnosis, d.Symbols, d.Confusion)
+	if picture != "" {
+		field(w, "Picture", picture)
+	}
+	if examples != "" {
+		field(w, "Frames", examples)
+	} else if d.Misreadings != nil {
+		field(w, "Frames", "Add --examples FILE.png to see those that it misreads.")
+	}
+	field(w, "Next", d.Next...)
+}
+
+func printConfusion(w io.Writer, d *run.Diagnosis, symbols []string, confusion [][]float64) {
+	rows := [][]string{slices.Concat([]string{"true \\ read"}, symbols, []string{"entropy"})}
+	for s, symbol := range symbols {
 		entropy, shown := d.Entropy[symbol]
 		if !shown {
 			continue
 		}
 		cells := []string{symbol}
-		for _, share := range heatmap.Shares(d.Confusion[s]) {
+		for _, share := range heatmap.Shares(confusion[s]) {
 			if cells = append(cells, heatmap.Percent(share)); share == 0 {
 				cells[len(cells)-1] = "."
 			}
@@ -153,15 +166,6 @@ func printDiagnosis(w io.Writer, r *run.Run, d diagnoseOutput, picture, examples
 	field(w, "Measures",
 		fmt.Sprintf("F1 %.3f, collapse %.2f, calibration error %.3f, labels used %d", d.F1, d.Collapse, d.CalibrationError, d.Labels),
 		fmt.Sprintf("shortcut risk %.3f nats a step: %.3f on symbols, less %.3f on rewards", d.Shortcut, d.Concept, d.Reward))
-	if picture != "" {
-		field(w, "Picture", picture)
-	}
-	if examples != "" {
-		field(w, "Frames", examples)
-	} else if d.Misreadings != nil {
-		field(w, "Frames", "Add --examples FILE.png to see those that it misreads.")
-	}
-	field(w, "Next", d.Next...)
 }
 
 // advise says what to do about a diagnosis.

@@ -28,6 +28,9 @@ func newProgress(w io.Writer) *progress {
 
 func (p *progress) show(s run.Sample) {
 	line := fmt.Sprintf("%9s steps %5.1f s  success %3.0f%%  return %6.1f", thousands(s.Steps), s.Seconds, 100*s.Success, s.Return)
+	if s.OfData {
+		line = fmt.Sprintf("%9s frames %5.1f s", thousands(s.Steps), s.Seconds)
+	}
 	if s.GrounderLoss != 0 {
 		line += fmt.Sprintf("  grounder loss %.3f", s.GrounderLoss)
 	}

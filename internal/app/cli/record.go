@@ -29,6 +29,7 @@ const (
 	asReplay = ".replay"
 	asGIF    = ".gif"
 	asPNG    = ".png"
+	asData   = ".npz"
 )
 
 // replayEpisodes is how many episodes of a run a replay holds by default: a few hundred kilobytes in wilds.
@@ -64,12 +65,13 @@ func newRecord() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "record RUN|REPLAY [TASK...] --out FILE",
 		GroupID: groupAgents,
-		Short:   "Save episodes as a replay, a GIF or a PNG, with no display",
+		Short:   "Save episodes as a replay, a GIF, a PNG or data, with no display",
 		Long: `Record saves what watch shows. The name given to --out chooses the kind of file:
 
   .replay  episodes that watch can show again, without the run
   .gif     an animation of every step
   .png     one step: by default a telling one, such as a misread symbol
+  .npz     a run's frames, rewards and true symbols, for ground to learn from
 
 ` + otherTasksHelp,
 		Example: `  nrm record runs/first --out first.replay --episodes 10
@@ -82,11 +84,11 @@ func newRecord() *cobra.Command {
 		},
 	}
 	f.bind(cmd)
-	f.out.bind(cmd, "the `FILE` to write: a .replay, .gif or .png")
+	f.out.bind(cmd, "the `FILE` to write: a .replay, .gif, .png or .npz")
 	f.size.bind(cmd, "the size of a GIF or PNG, in pixels")
 	flags := cmd.Flags()
 	flags.IntVar(&f.episode, "episode", 1, "the `NUMBER` of the first episode, as watch counts them")
-	flags.IntVar(&f.episodes, "episodes", 0, fmt.Sprintf("how many episodes (default: 1 for a GIF; for a replay, %d of a run or the rest of a replay)", replayEpisodes))
+	flags.IntVar(&f.episodes, "episodes", 0, fmt.Sprintf("how many episodes (default: 1 for a GIF; for a replay, %d of a run or the rest of a replay; %d for data)", replayEpisodes, dataEpisodes))
 	flags.IntVar(&f.step, "step", 0, "the step that a PNG shows; 0 is the start")
 	flags.Float64Var(&f.speed, "speed", 1, "how fast a GIF plays")
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
@@ -100,6 +102,9 @@ func (f *recordFlags) record(cmd *cobra.Command, path string) (err error) {
 	}
 	ctx, stop := interruptible(cmd)
 	defer stop()
+	if kind == asData {
+		return f.recordData(ctx, cmd, path)
+	}
 	s, err := f.open(ctx, cmd, path, false)
 	if err != nil {
 		return err
@@ -137,13 +142,13 @@ func (f *recordFlags) record(cmd *cobra.Command, path string) (err error) {
 
 // check refuses what it can before any episode is played.
 func (f *recordFlags) check(cmd *cobra.Command, kind string) error {
-	if !slices.Contains([]string{asReplay, asGIF, asPNG}, kind) {
-		return fmt.Errorf("--out %s: the name must end in .replay, .gif or .png", f.out.path)
+	if !slices.Contains([]string{asReplay, asGIF, asPNG, asData}, kind) {
+		return fmt.Errorf("--out %s: the name must end in .replay, .gif, .png or .npz", f.out.path)
 	}
 	for _, flag := range []struct {
 		name  string
 		kinds []string
-	}{{"episodes", []string{asReplay, asGIF}}, {"size", []string{asGIF, asPNG}}, {"speed", []string{asGIF}}, {"step", []string{asPNG}}} {
+	}{{"episodes", []string{asReplay, asGIF, asData}}, {"size", []string{asGIF, asPNG}}, {"speed", []string{asGIF}}, {"step", []string{asPNG}}} {
 		if cmd.Flags().Changed(flag.name) && !slices.Contains(flag.kinds, kind) {
 			return fmt.Errorf("--%s is for a %s file, not a %s", flag.name, strings.Join(flag.kinds, " or "), kind)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/app/interview"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/words"
@@ -24,7 +25,7 @@ type repairFlags struct {
 	out             string
 	budget          int
 	ask             bool
-	labelDir        string
+	labelDir, test  string
 	context, random bool
 }
 
@@ -39,6 +40,7 @@ grounder's symbols to agree, and write a new run. With --context, the default in
 a world that is no grid, go on to frames whose readings no reward checks, and
 fine-tune the grounder on them. The policy is not trained, and RUN is left as it
 is. The world gives the labels, or with --ask you do, or --label-dir holds them.
+A run of ground takes its --data again, whose true symbols give the labels.
 
 The exit code is 1 if more is needed, as when two symbols have collapsed into one.`,
 		Example: `  nrm repair runs/first
@@ -54,6 +56,7 @@ The exit code is 1 if more is needed, as when two symbols have collapsed into on
 	cmd.Flags().StringVar(&f.labelDir, "label-dir", "", "take the images under `DIR`/SYMBOL/ as labels, and ask for no more unless --labels or --ask says so")
 	cmd.Flags().BoolVar(&f.context, "context", false, "label unchecked frames too, and fine-tune (default: true in a world that is no grid)")
 	cmd.Flags().BoolVar(&f.random, "random", false, "with --context, label the frames of random steps, as a baseline")
+	bindTest(cmd, &f.test)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("label-dir")))
 	return cmd
 }
@@ -71,6 +74,11 @@ type repairOutput struct {
 }
 
 func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
+	if r := openGrounded(args[0]); r != nil {
+		return f.repairGrounded(cmd, r)
+	} else if f.test != "" {
+		return errors.New("--test is for a run that learned from data")
+	}
 	t, err := f.open(cmd.Context(), args[0])
 	if err != nil {
 		return err
@@ -81,13 +89,7 @@ func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
 	if t.World != nil && f.world.arg != "" {
 		return errors.New("a repaired run keeps its world: leave out --world")
 	}
-	if f.out == "" {
-		if f.out, err = run.RepairFolder(t.Dir); err != nil {
-			return err
-		}
-	}
-	// Nobody should label frames for a run that cannot be written.
-	if err := run.CheckNew(f.out); err != nil {
+	if err := f.chooseFolder(t.Dir); err != nil {
 		return err
 	}
 	options, err := f.options(cmd, t)
@@ -115,31 +117,52 @@ func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
 }
 
 func (f *repairFlags) options(cmd *cobra.Command, t trained) (o agents.RepairOptions, err error) {
-	o = agents.RepairOptions{Budget: f.budget, Seed: f.seed, Context: f.context || t.World == nil && !cmd.Flags().Changed("context"), Random: f.random}
+	o = agents.RepairOptions{Seed: f.seed, Context: f.context || t.World == nil && !cmd.Flags().Changed("context"), Random: f.random}
 	if o.Random && !o.Context {
 		return o, errors.New("--random is a baseline for the repair of context: add --context")
-	} else if f.labelDir == "" {
-		return o, nil
-	} else if !f.ask && !cmd.Flags().Changed("labels") {
-		o.Budget = 0
 	}
-	o.Given, err = run.ReadLabels(f.labelDir, t.source.Spec(), t.Symbols())
+	o.Budget, o.Given, err = f.labels(cmd, t.source.Spec(), t.Symbols())
 	return o, err
 }
 
-func printRepair(w io.Writer, r *run.Run, o repairOutput) {
+// chooseFolder settles --out. Nobody should label frames for a run that cannot be written.
+func (f *repairFlags) chooseFolder(dir string) (err error) {
+	if f.out == "" {
+		if f.out, err = run.RepairFolder(dir); err != nil {
+			return err
+		}
+	}
+	return run.CheckNew(f.out)
+}
+
+// labels returns how many frames may be asked about, and those that are labelled already.
+func (f *repairFlags) labels(cmd *cobra.Command, spec envs.Spec, symbols []string) (budget int, given []agents.Label, err error) {
+	if f.labelDir == "" || f.ask || cmd.Flags().Changed("labels") {
+		budget = f.budget
+	}
+	if f.labelDir != "" {
+		given, err = run.ReadLabels(f.labelDir, spec, symbols)
+	}
+	return budget, given, err
+}
+
+func printLabelled(w io.Writer, asked []agents.Label, given int) {
 	var answers []string
-	for _, label := range o.Labels {
+	for _, label := range asked {
 		answers = append(answers, label.Symbol)
 	}
-	if asked := words.Count(big.NewInt(int64(o.Asked)), "frame"); o.Asked > 0 {
-		field(w, "Labelled", asked+": "+words.List(answers, "and"))
+	if frames := words.Count(big.NewInt(int64(len(asked))), "frame"); len(asked) > 0 {
+		field(w, "Labelled", frames+": "+words.List(answers, "and"))
 	} else {
-		field(w, "Labelled", asked)
+		field(w, "Labelled", frames)
 	}
-	if o.Given > 0 {
-		field(w, "", "and "+thousands(o.Given)+" from the folder")
+	if given > 0 {
+		field(w, "", "and "+thousands(given)+" from the folder")
 	}
+}
+
+func printRepair(w io.Writer, r *run.Run, o repairOutput) {
+	printLabelled(w, o.Repair.Labels, o.Given)
 	var renamed []string
 	for _, old := range slices.Sorted(maps.Keys(o.Renamed)) {
 		renamed = append(renamed, fmt.Sprintf("what it called %s is now %s", old, o.Renamed[old]))

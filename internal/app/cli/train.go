@@ -83,6 +83,25 @@ type stoppedError string
 func (e stoppedError) Error() string { return string(e) }
 func (stoppedError) Unwrap() error   { return automaton.ErrLimit }
 
+// resumable says how to go on after an error of training, where that can be done.
+func resumable(r *run.Run, err error) error {
+	if errors.Is(err, context.Canceled) {
+		return stoppedError("stopped and saved; go on with `" + r.ResumeCommand() + "`")
+	} else if outOfSpace(err) {
+		return stoppedError(fmt.Sprintf("%v\nThe last checkpoint is whole: make room, and go on with `%s`", err, r.ResumeCommand()))
+	}
+	return err
+}
+
+func checkStop(cmd *cobra.Command) error {
+	for _, name := range []string{"until", "steps"} {
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "0" {
+			return fmt.Errorf("--%s must be above 0", name)
+		}
+	}
+	return nil
+}
+
 // trainOutput is what train prints under --json.
 type trainOutput struct {
 	Run string `json:"run"`
@@ -92,10 +111,8 @@ type trainOutput struct {
 func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
 	ctx, stop := interruptible(cmd)
 	defer stop()
-	for _, name := range []string{"until", "steps"} {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "0" {
-			return fmt.Errorf("--%s must be above 0", name)
-		}
+	if err := checkStop(cmd); err != nil {
+		return err
 	}
 	if f.config != "" && f.resume == "" {
 		if args, err = f.applyConfig(cmd, args); err != nil {
@@ -124,12 +141,8 @@ func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
 	}
 	result, err := r.Train(ctx, f.interval, progress.show)
 	progress.end()
-	if errors.Is(err, context.Canceled) {
-		return stoppedError("stopped and saved; go on with `" + r.ResumeCommand() + "`")
-	} else if outOfSpace(err) {
-		return stoppedError(fmt.Sprintf("%v\nThe last checkpoint is whole: make room, and go on with `%s`", err, r.ResumeCommand()))
-	} else if err != nil {
-		return err
+	if err != nil {
+		return resumable(r, err)
 	}
 	if err := emit(cmd, trainOutput{r.Dir, result}, func(w io.Writer) { printClosing(w, r, result) }); err != nil {
 		return err

@@ -22,7 +22,7 @@ func (f *worldFlag) bind(cmd *cobra.Command, usage string) {
 }
 
 func bindData(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "data", "", "the `FOLDER` of the images that a world such as digits shows: IDX files, or CLASS/NAME.png")
+	cmd.Flags().StringVar(dir, "data", "", "the `FOLDER` of the images that a world such as digits shows: IDX files, or CLASS/NAME.png; for a run of ground, an .npz file")
 	cobra.CheckErr(cmd.MarkFlagDirname("data"))
 }
 

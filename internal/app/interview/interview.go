@@ -25,10 +25,12 @@ import (
 
 // Interview shows frames and reads their symbols, a line each. Close it when done.
 type Interview struct {
-	answers *bufio.Scanner
-	out     io.Writer
-	source  envs.Source
-	symbols []string
+	answers  *bufio.Scanner
+	out      io.Writer
+	spec     envs.Spec
+	draw     func(obs []byte) *image.RGBA
+	question string
+	symbols  []string
 	// dir holds a PNG file of each frame shown. It is "" before the first.
 	dir   string
 	shown int
@@ -36,12 +38,19 @@ type Interview struct {
 
 // New returns an interview that asks on out and listens on in.
 func New(in io.Reader, out io.Writer, source envs.Source, symbols []string) *Interview {
-	return &Interview{answers: bufio.NewScanner(in), out: out, source: source, symbols: symbols}
+	v := OfData(in, out, source.Spec(), symbols)
+	v.draw, v.question = func(obs []byte) *image.RGBA { return envs.Picture(source, obs) }, "What is the agent on?"
+	return v
+}
+
+// OfData is New for frames that come from a file, and from no environment.
+func OfData(in io.Reader, out io.Writer, spec envs.Spec, symbols []string) *Interview {
+	return &Interview{answers: bufio.NewScanner(in), out: out, spec: spec, draw: spec.Image, question: "What does it show?", symbols: symbols}
 }
 
 // Label asks what an observation shows. It returns "" if the person passes, and io.EOF when the input ends.
 func (v *Interview) Label(obs []byte) (string, error) {
-	frame := envs.Picture(v.source, obs)
+	frame := v.draw(obs)
 	path, err := v.save(frame)
 	if err != nil {
 		return "", err
@@ -57,7 +66,10 @@ func (v *Interview) Label(obs []byte) (string, error) {
 	for i, symbol := range v.symbols {
 		menu = append(menu, fmt.Sprintf("%d %s", i+1, symbol))
 	}
-	fmt.Fprintf(v.out, "What is the agent on? %s (Enter passes, Ctrl-D ends)\n", strings.Join(menu, ", "))
+	if v.numeric() {
+		menu = v.symbols
+	}
+	fmt.Fprintf(v.out, "%s %s (Enter passes, Ctrl-D ends)\n", v.question, strings.Join(menu, ", "))
 	for {
 		fmt.Fprint(v.out, "> ")
 		if !v.answers.Scan() {
@@ -75,7 +87,7 @@ func (v *Interview) Label(obs []byte) (string, error) {
 // printFloats prints those that are no picture, since nobody can read a number off its grey.
 func (v *Interview) printFloats(obs []byte) {
 	const most = 64
-	spec := v.source.Spec()
+	spec := v.spec
 	values := spec.Values(obs)
 	if spec.Height*spec.Width > 1 {
 		values = values[len(values)-spec.Floats:]
@@ -87,13 +99,18 @@ func (v *Interview) printFloats(obs []byte) {
 	}
 }
 
+// numeric reports whether some symbol is a number, which a number in a menu would be taken for.
+func (v *Interview) numeric() bool {
+	return slices.ContainsFunc(v.symbols, func(symbol string) bool { return strings.Trim(symbol, "0123456789") == "" })
+}
+
 // understand takes a symbol's name, in any case and with its atoms in any order, or its number in the menu.
 func (v *Interview) understand(answer string) (string, error) {
 	if answer == "" || slices.Contains(v.symbols, answer) {
 		return answer, nil
 	}
 	for i, symbol := range v.symbols {
-		if automaton.Canonical(strings.ToLower(answer)) == automaton.Canonical(strings.ToLower(symbol)) || answer == strconv.Itoa(i+1) {
+		if automaton.Canonical(strings.ToLower(answer)) == automaton.Canonical(strings.ToLower(symbol)) || answer == strconv.Itoa(i+1) && !v.numeric() {
 			return symbol, nil
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/offline"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/app/sweep"
 	"github.com/nrm/nrm/internal/parallel"
@@ -211,7 +212,7 @@ func (r *record) readCurves() error {
 }
 
 // evaluationMetrics holds the metric that follows each of some final measures through training.
-var evaluationMetrics = map[string]string{successKey: run.EvalSuccessMetric, accuracyKey: run.AccuracyMetric, taskAccuracyKey: run.TaskAccuracyMetric}
+var evaluationMetrics = map[string]string{successKey: run.EvalSuccessMetric, labelAccuracyKey: run.EvalSuccessMetric, accuracyKey: run.AccuracyMetric, taskAccuracyKey: run.TaskAccuracyMetric}
 
 // addCurve keeps the curve of an evaluation metric, unless it is a single point.
 func (r *record) addCurve(metric string, steps, values []float64) {
@@ -223,8 +224,13 @@ func (r *record) addCurve(metric string, steps, values []float64) {
 // goal returns the success at which the run counts as solved.
 func (r *record) goal() float64 {
 	until, _ := strconv.ParseFloat(r.Keys.Text("until"), 64)
+	if run.IsDataFile(r.Keys.Text("data")) {
+		return cmp.Or(until, offline.DefaultGoal)
+	}
 	return cmp.Or(until, agents.DefaultGoal)
 }
 
 // hasGoal reports whether the run was to stop at a success rate.
-func (r *record) hasGoal() bool { return r.Keys.Text("until") != "0" || r.Keys.Text("steps") == "0" }
+func (r *record) hasGoal() bool {
+	return r.Keys.Text("until") != "0" || r.Keys.Text("steps") == "0" && !run.IsDataFile(r.Keys.Text("data"))
+}

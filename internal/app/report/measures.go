@@ -12,18 +12,19 @@ import (
 	"github.com/nrm/nrm/rscheck"
 )
 
-// The measures that the code names. The first seven are fields of a result, and the report works out the rest.
+// The measures that the code names. The first eight are fields of a result, and the report works out the rest.
 const (
-	successKey      = "success"
-	returnKey       = "mean_return"
-	stepsKey        = "steps"
-	lapsKey         = "laps"
-	secondsKey      = "seconds"
-	accuracyKey     = "accuracy"
-	taskAccuracyKey = "task_accuracy"
-	overFewestKey   = "steps_over_fewest"
-	trainingLastKey = "training_return"
-	trainingMeanKey = "mean_training_return"
+	successKey       = "success"
+	returnKey        = "mean_return"
+	stepsKey         = "steps"
+	lapsKey          = "laps"
+	secondsKey       = "seconds"
+	accuracyKey      = "accuracy"
+	taskAccuracyKey  = "task_accuracy"
+	labelAccuracyKey = "label_accuracy"
+	overFewestKey    = "steps_over_fewest"
+	trainingLastKey  = "training_return"
+	trainingMeanKey  = "mean_training_return"
 )
 
 // The columns that are no measures.
@@ -49,6 +50,7 @@ var knownMeasures = [...]measure{
 	{secondsKey, "Time (s)", 1, 1},
 	{trainingLastKey, "Training return, last", 1, 1},
 	{trainingMeanKey, "Training return, mean", 1, 1},
+	{labelAccuracyKey, "Label accuracy (%)", 100, 1},
 	{accuracyKey, "Accuracy (%)", 100, 1},
 	{taskAccuracyKey, "Task accuracy (%)", 100, 1},
 	{"collapse", "Collapse", 1, 2},
@@ -148,8 +150,8 @@ func solvedCell(g *group) cell {
 	var rest []float64
 	for _, r := range finished(g.all) {
 		if !r.solved {
-			// Rounding down keeps a near miss from reading as the goal.
-			rest = append(rest, math.Floor(1000*r.values[successKey]+1e-6)/10)
+			// Rounding down keeps a near miss from reading as the goal. A run has one of the two measures.
+			rest = append(rest, math.Floor(1000*(r.values[successKey]+r.values[labelAccuracyKey])+1e-6)/10)
 		}
 	}
 	if len(rest) == 0 {

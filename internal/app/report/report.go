@@ -105,6 +105,11 @@ func (r *Report) usualColumns() []string {
 	if slices.ContainsFunc(done, (*record).hasGoal) {
 		columns = []string{solvedKey, successKey, stepsKey, overFewestKey, secondsKey}
 	}
+	if slices.Contains(r.measures, labelAccuracyKey) && !slices.Contains(r.measures, successKey) {
+		columns = []string{solvedKey, labelAccuracyKey, accuracyKey, stepsKey, secondsKey}
+	} else if slices.Contains(r.measures, labelAccuracyKey) {
+		columns = slices.Insert(columns, 2, labelAccuracyKey)
+	}
 	if slices.Contains(r.measures, lapsKey) {
 		columns = slices.Insert(columns, 2, lapsKey)
 	}

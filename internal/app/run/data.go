@@ -11,7 +11,7 @@ import (
 
 // UseData has the run's world show the data set in a folder; "" changes nothing. It comes after UseWorld.
 func (r *Run) UseData(dir string) error {
-	if dir == "" {
+	if dir == "" || r.Ground != nil {
 		return nil
 	}
 	env, err := envs.WithData(r.env, dir)
@@ -44,7 +44,7 @@ var dataDigests = struct {
 // dataDiffers reports whether a folder holds another data set than the run began with.
 func (r *Run) dataDiffers(dir string) bool {
 	if r.World == nil {
-		return false
+		return r.Ground != nil && r.changedData(dir)
 	}
 	dataDigests.Lock()
 	defer dataDigests.Unlock()

@@ -60,7 +60,9 @@ func (r *Run) labelsDiffer(dir string, was []agents.Label) bool {
 	}
 	// The agent knows the size of a program's frames, with no need to start the program.
 	var spec envs.Spec
-	if source, err := r.Source(); err == nil {
+	if r.Ground != nil {
+		spec = r.Ground.Spec
+	} else if source, err := r.Source(); err == nil {
 		spec = source.Spec()
 	} else if agent, err := r.Agent(); err == nil {
 		spec = agent.Spec

@@ -10,10 +10,12 @@ import (
 	"strings"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/offline"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/ltlf"
+	"github.com/nrm/nrm/rscheck/static"
 	"github.com/nrm/nrm/tasks"
 )
 
@@ -130,9 +132,11 @@ func Items(value json.RawMessage) (items []json.RawMessage) {
 
 // defaults returns what holds for the keys' agent and algorithm when nothing else is said.
 func (k Keys) defaults() *rawRequest {
-	return &rawRequest{Dialect: ltlf.Default.String(), Request: Request{
-		Obs: envs.Pixels, Settings: agents.SampledSettings(k.Text("agent"), k.Text("algo"), k.Text("sample")),
-	}}
+	settings := agents.SampledSettings(k.Text("agent"), k.Text("algo"), k.Text("sample"))
+	if IsDataFile(k.Text("data")) {
+		settings = offline.DefaultSettings()
+	}
+	return &rawRequest{Dialect: ltlf.Default.String(), Request: Request{Obs: envs.Pixels, Settings: settings}}
 }
 
 func (k Keys) decode() (*rawRequest, error) {
@@ -187,6 +191,9 @@ func (k Keys) Request() (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
+	if IsDataFile(o.Data) && len(o.Task) == 1 && static.IsFile(o.Task[0]) {
+		o.Static, o.Task = o.Task[0], nil
+	}
 	for _, arg := range o.Task {
 		some, err := tasks.ParseListed(arg, dialect)
 		if err != nil {
@@ -194,7 +201,7 @@ func (k Keys) Request() (Request, error) {
 		}
 		o.Tasks = append(o.Tasks, some...)
 	}
-	if o.World == "" {
+	if o.World == "" && !IsDataFile(o.Data) {
 		o.World, err = HomeWorld(o.Tasks)
 	}
 	return o.Request, err
@@ -203,6 +210,9 @@ func (k Keys) Request() (Request, error) {
 // Keys returns the keys that describe a stored run.
 func (m *Manifest) Keys() Keys {
 	o := rawRequest{Request: Request{World: m.WorldName, Data: m.Data, Obs: m.Obs, Reward: m.Reward, End: m.Machines[0].End, Props: m.Props, Grounder: m.Grounder, LabelDir: m.LabelDir, Settings: m.Settings}}
+	if m.Ground != nil {
+		o.Test = m.Ground.Test
+	}
 	for _, task := range m.Tasks {
 		if m.Settings.Sample == "" {
 			o.Task = append(o.Task, task.Name)

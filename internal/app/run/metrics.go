@@ -23,6 +23,8 @@ type Sample struct {
 	agents.Progress
 	// Seconds is the time spent training, before and after any resume.
 	Seconds float64
+	// OfData says that a grounder is learning from data. There is no policy, and success is the accuracy of the labels.
+	OfData bool
 }
 
 // ofEpisodes returns a mean over episodes or, if none has ended yet, NaN, which is logged as no value.
@@ -128,7 +130,9 @@ func duration(seconds float64) time.Duration { return time.Duration(seconds * fl
 func (l *metricsLog) add(s Sample) error {
 	row, cells := slices.Repeat([]float64{math.NaN()}, len(l.names)), make([]string, len(l.names))
 	for i, m := range metrics {
-		row[i] = m.value(s)
+		if ofPolicy := strings.HasPrefix(m.name, "train/") || m.name == "time/episodes" || m.name == "grounder/surprise"; !s.OfData || !ofPolicy {
+			row[i] = m.value(s)
+		}
 		cells[i] = formatMetric(row[i])
 	}
 	if _, err := l.table.WriteString(strings.Join(cells, ",") + "\n"); err != nil {

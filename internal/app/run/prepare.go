@@ -32,6 +32,9 @@ type Request struct {
 	// Grounder is the folder of a run to take the grounder from, and LabelDir one of labelled images.
 	Grounder string `toml:"grounder"`
 	LabelDir string `toml:"label_dir"`
+	// Where Data is a file, Test may name another to score on, and Static a static task's file in place of Tasks.
+	Test     string `toml:"test"`
+	Static   string
 	Settings agents.Settings
 }
 
@@ -57,6 +60,10 @@ const surveyLayouts = 1000
 func Prepare(ctx context.Context, request Request) (*Run, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
+	} else if IsDataFile(request.Data) {
+		return nil, fmt.Errorf("%s is for `nrm ground`: the data of a world is a folder of images", request.Data)
+	} else if request.Test != "" {
+		return nil, errors.New("test is for a grounder that learns from data, an .npz file")
 	}
 	env, err := envs.Load(ctx, request.World)
 	if err == nil {

@@ -125,11 +125,14 @@ func (r *Run) WorldSpaces() string {
 // Args returns the words that name the run on a command line, with what it does not store: an outside world, or a data set.
 func (r *Run) Args() string {
 	words := []string{r.Dir}
-	if r.World == nil && !slices.Contains(envs.WorldNames(), r.WorldName) {
+	if r.World == nil && r.Ground == nil && !slices.Contains(envs.WorldNames(), r.WorldName) {
 		words = append(words, "--world", r.WorldArg())
 	}
 	if dir := cmp.Or(r.dataDir, r.Data); dir != "" {
 		words = append(words, "--data", dir)
+	}
+	if r.Ground != nil && r.Ground.Test != "" {
+		words = append(words, "--test", cmp.Or(r.ground.testPath, r.Ground.Test))
 	}
 	return shellescape.QuoteCommand(words)
 }
@@ -137,6 +140,9 @@ func (r *Run) Args() string {
 // ResumeCommand returns the command line that trains the run further.
 func (r *Run) ResumeCommand() string {
 	command := "nrm train --resume " + r.Args()
+	if r.Ground != nil {
+		command = "nrm ground --resume " + r.Args()
+	}
 	if r.Backend != "" && r.Backend != neural.CPU {
 		command += " --backend " + shellescape.Quote(r.Backend)
 	}

@@ -67,6 +67,8 @@ type Manifest struct {
 	Repaired string `json:"repaired,omitempty"`
 	// Data is the folder that the world's data set came from, for people to read. World holds its digest.
 	Data string `json:"data,omitempty"`
+	// Ground is nil unless the run learns from a file of data, which Data then names.
+	Ground *Ground `json:"ground,omitempty"`
 	// World is nil for an outside environment.
 	World    *envs.World          `json:"world,omitempty"`
 	Machines []*automaton.Machine `json:"machines"`
@@ -91,7 +93,7 @@ func (r *Run) recordChanges(step int) bool {
 	}
 	unknown := r.Backend == ""
 	update("backend", &r.Backend, neural.Backend())
-	if r.World == nil {
+	if r.World == nil && r.Ground == nil {
 		update("world", &r.WorldName, PublicName(r.env.Name()))
 		unknown, r.Spaces = unknown || r.Spaces != r.WorldSpaces(), r.WorldSpaces()
 	}
@@ -124,6 +126,7 @@ type Run struct {
 	trained *Run
 	pooled  bool
 
+	ground  groundData
 	env     envs.Environment
 	source  envs.Source
 	dataDir string        // The folder that env has its data set from.
@@ -207,6 +210,9 @@ func (r *Run) UseWorld(ctx context.Context, arg string) (err error) {
 
 // Source returns the run's environment, paying by its machines.
 func (r *Run) Source() (source envs.Source, err error) {
+	if r.Ground != nil {
+		return nil, fmt.Errorf("%s: %w; `nrm train TASK --grounder RUN` trains one, and `nrm ground --resume RUN` trains the grounder on", r.Dir, agents.ErrNoPolicy)
+	}
 	if err := r.UseWorld(context.Background(), ""); err != nil {
 		return nil, err
 	}
@@ -263,9 +269,14 @@ func (r *Run) checkOwn(agent *agents.Agent) error {
 }
 
 func (r *Run) checkpoint() (*bytes.Reader, error) {
+	data, err := r.checkpointBytes()
+	return bytes.NewReader(data), err
+}
+
+func (r *Run) checkpointBytes() ([]byte, error) {
 	data, err := os.ReadFile(r.Path(CheckpointFile))
 	if !errors.Is(err, fs.ErrNotExist) {
-		return bytes.NewReader(data), err
+		return data, err
 	}
 	if _, err := os.Stat(r.Path(ResultFile)); err == nil {
 		return nil, fmt.Errorf("%s is finished, but its %s is missing: put it back, or train a new run in another folder", r.Dir, CheckpointFile)

@@ -149,7 +149,7 @@ func (r *Run) train(ctx context.Context, interval time.Duration, report func(Sam
 
 	saved := began
 	result.Result, err = trainer.Train(ctx, func(p agents.Progress) error {
-		sample := Sample{p, seconds()}
+		sample := Sample{Progress: p, Seconds: seconds()}
 		result.Impossible = p.Impossible
 		report(sample)
 		if err := log.add(sample); err != nil || time.Since(saved) < interval {
@@ -267,6 +267,8 @@ func (r *Run) SetStop(ctx context.Context, steps int, until float64) error {
 	if err := r.Settings.Check(); err != nil {
 		return err
 	}
-	r.newStop = true
+	if r.newStop = true; r.Ground != nil {
+		return nil
+	}
 	return r.checkSolvable(ctx)
 }

@@ -233,7 +233,7 @@ const idBytes = 6
 // contents returns the text of some files, so that a run whose task or world file is edited is another run.
 func contents(paths []string) (all string) {
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !run.IsDataFile(path) {
 			text, _ := textfile.Read(path) // The run that needs it reports a file that cannot be read.
 			all += text
 		}

@@ -139,7 +139,7 @@ func ReadSettings(path string) (run.Keys, error) {
 }
 
 // pathKeys are the keys whose values may be paths.
-var pathKeys = []string{"task", "world", "data", "grounder", "label_dir"}
+var pathKeys = []string{"task", "world", "data", "test", "grounder", "label_dir"}
 
 // locate returns keys in which the paths that are relative to dir can be opened from here, and those paths.
 func locate(keys run.Keys, dir string) (located run.Keys, paths []string) {

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/nrm/nrm/agents/offline"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/tail"
 )
@@ -85,7 +86,11 @@ func (j job) train(ctx context.Context, report func(run.Sample)) (result run.Res
 	if err != nil {
 		return result, err
 	}
-	r, err := run.Prepare(ctx, request)
+	prepare := run.Prepare
+	if run.IsDataFile(request.Data) {
+		prepare = run.PrepareGround
+	}
+	r, err := prepare(ctx, request)
 	if err != nil {
 		return result, err
 	}
@@ -93,7 +98,12 @@ func (j job) train(ctx context.Context, report func(run.Sample)) (result run.Res
 		return result, err
 	}
 	defer func() { err = errors.Join(err, r.Unlock()) }()
-	return r.Train(ctx, j.Interval, report)
+	if r.Ground == nil {
+		return r.Train(ctx, j.Interval, report)
+	}
+	grounded, err := r.TrainGround(ctx, j.Interval, func(offline.Audit) {}, report)
+	result.Steps, result.Success = grounded.Steps, grounded.LabelAccuracy
+	return result, err
 }
 
 // savingTime is how long a worker may take to stop before it is killed, so that a sweep stops within 2 s.

@@ -1,0 +1,267 @@
+package offline_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/offline"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/npy"
+	"github.com/nrm/nrm/ltlf"
+	"github.com/nrm/nrm/rscheck"
+	"github.com/nrm/nrm/rscheck/static"
+	"github.com/nrm/nrm/tasks"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Panic(err)
+	}
+	return value
+}
+
+const frameSize = 8
+
+// framesOf shows each symbol as a noisy one-hot vector of bytes.
+func framesOf(symbols []int32) (frames []uint8) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for _, symbol := range symbols {
+		for i := range int32(frameSize) {
+			if frames = append(frames, uint8(rng.IntN(60))); i == symbol {
+				frames[len(frames)-1] += 190
+			}
+		}
+	}
+	return frames
+}
+
+// save writes arrays, of which a later one takes the place of an earlier one of its name.
+func save(dir string, arrays ...*npy.Array) string {
+	slices.Reverse(arrays)
+	slices.SortStableFunc(arrays, func(a, b *npy.Array) int { return strings.Compare(a.Name, b.Name) })
+	var file bytes.Buffer
+	path := filepath.Join(dir, "data.npz")
+	return must(path, errors.Join(npy.WriteAll(&file, slices.CompactFunc(arrays, func(a, b *npy.Array) bool { return a.Name == b.Name })...), os.WriteFile(path, file.Bytes(), 0o666)))
+}
+
+// sums returns the inputs, the labels and the concepts of some pairs, each 40 times.
+func sums(pairs ...int32) []*npy.Array {
+	var labels []int32
+	concepts := slices.Repeat(pairs, 40)
+	for pair := range slices.Chunk(concepts, 2) {
+		labels = append(labels, pair[0]+pair[1])
+	}
+	return []*npy.Array{npy.New("inputs", framesOf(concepts), len(labels), 2, frameSize), npy.New("labels", labels), npy.New("concepts", concepts, len(labels), 2)}
+}
+
+func staticTask(toml string) offline.Task {
+	return offline.StaticTask(must(static.Text{Path: "task.toml", TOML: "concepts = ['a', 'b']\nlabel = 'a + b'\n" + toml}.Circuit(context.Background())))
+}
+
+// This learns three values from the sums of pairs of them.
+func Example() {
+	ctx, dir := context.Background(), must(os.MkdirTemp("", "sums"))
+	defer func() { _ = os.RemoveAll(dir) }()
+	task := staticTask("values = [0, 1, 2]")
+	data := must(offline.Read(save(dir, sums(0, 0, 0, 1, 1, 2)...), task, nil))
+	trainer := must(offline.NewTrainer(ctx, task, data, nil, data.Survey(offline.DefaultSettings()), nil))
+	if err := trainer.Train(ctx, nil); err != nil {
+		log.Panic(err)
+	}
+	score := must(trainer.Score(ctx, data))
+	fmt.Println(score.LabelAccuracy, score.Diagnosis.Verdict)
+	// Output: 1 grounded
+}
+
+const halfValues, halfSeen = "values = [0, 1, 2, 3, 4]\n", "seen = [[0, 0], [0, 1], [2, 3], [2, 4]]"
+
+func half() []*npy.Array { return sums(0, 0, 0, 1, 2, 3, 2, 4) }
+
+func newTrainer(t *testing.T, task offline.Task, data *offline.Data, seed uint64, mitigate ...string) *offline.Trainer {
+	s := offline.DefaultSettings()
+	s.Seed, s.Mitigate, s.Steps = seed, mitigate, 30_000
+	return must(offline.NewTrainer(t.Context(), task, data, nil, s, nil))
+}
+
+func trained(t *testing.T, trainer *offline.Trainer, data *offline.Data) offline.Score {
+	return must(trainer.Score(t.Context(), must(data, trainer.Train(t.Context(), nil))))
+}
+
+func TestOneLabelUndoesACollapse(t *testing.T) {
+	task := staticTask(halfValues)
+	data, retrained := must(offline.Read(save(t.TempDir(), half()...), task, nil)), 0
+	for seed := range uint64(3) {
+		trainer := newTrainer(t, task, data, seed)
+		if s, audit := trained(t, trainer, data), must(trainer.Audit(t.Context())); s.LabelAccuracy < 1 || !s.Diagnosis.Admitted || audit.Count().Int64() != 3 || !audit.OfData {
+			t.Fatalf("seed %d: %v of the labels, %+v, among %v maps", seed, s.LabelAccuracy, s.Diagnosis.Grounding, audit.Count())
+		}
+		trainer, repair, err := trainer.Repair(t.Context(), data, nil, offline.RepairOptions{Budget: 20})
+		if d := trained(t, must(trainer, err), data).Diagnosis; len(repair.Labels) != 1 || d.Labels != 1 || !repair.Complete() || d.Verdict != rscheck.Grounded {
+			t.Errorf("seed %d: %+v left %+v", seed, repair, d.Grounding)
+		} else if repair.Retrained {
+			retrained++
+		}
+	}
+	if retrained == 0 {
+		t.Error("no seed had a shortcut")
+	}
+}
+
+func TestAMixtureDoubtsWhatTheAuditDoes(t *testing.T) {
+	task := staticTask(halfValues + halfSeen)
+	data := must(offline.Read(save(t.TempDir(), half()...), task, nil))
+	d := trained(t, newTrainer(t, task, data, 0, "mixture"), data).Diagnosis
+	for symbol, want := range []float64{1, 1, 1. / 3, 1. / 3, 1. / 3} {
+		if got := d.Reported[symbol][0][symbol]; math.Abs(got-want) > 0.02 {
+			t.Errorf("%d has %v, want %v", symbol, got, want)
+		}
+	}
+	// If the first of tied symbols were always the likeliest, the error would be 1/12.
+	if d.Reported.CalibrationError() > 0.07 || d.Samples.Fit < 1 {
+		t.Error(d.Reported.CalibrationError(), d.Samples)
+	}
+}
+
+func weights(trainer *offline.Trainer) (all []float32) {
+	for _, g := range trainer.Agent.Grounders() {
+		all = append(all, g.Weights.Vector()...)
+	}
+	return all
+}
+
+func TestWeightsDependOnNeitherStopsNorTheTruth(t *testing.T) {
+	task := staticTask(halfValues)
+	told, untold := must(offline.Read(save(t.TempDir(), half()...), task, nil)), must(offline.Read(save(t.TempDir(), half()[:2]...), task, nil))
+	for _, mitigation := range []string{"bears", "mixture", "reconstruction"} {
+		whole, stopped := newTrainer(t, task, told, 1, mitigation), newTrainer(t, task, untold, 1, mitigation)
+		trained(t, whole, told)
+		for err := context.Canceled; errors.Is(err, context.Canceled); {
+			ctx, cancel := context.WithCancel(t.Context())
+			err = stopped.Train(ctx, func(agents.Progress) error { cancel(); return nil })
+			var saved bytes.Buffer
+			stopped = must(offline.Resume(t.Context(), must(&saved, stopped.Save(&saved)).Bytes(), task, untold, nil))
+			cancel()
+		}
+		if !slices.Equal(weights(whole), weights(stopped)) || whole.Agent.Steps > 30_000 || whole.Agent.Steps < 29_000 {
+			t.Errorf("%s: the weights differ, after %d and %d steps", mitigation, whole.Agent.Steps, stopped.Agent.Steps)
+		}
+	}
+}
+
+// The two concepts look alike, and only their place says which values they have.
+func TestEachConceptHasItsOwnValues(t *testing.T) {
+	task, arrays := staticTask("values_of = {a = [0, 10], b = [0, 1, 2]}"), sums(0, 0, 0, 1, 0, 2, 1, 0, 1, 1, 1, 2)
+	data := must(offline.Read(save(t.TempDir(), arrays[0], npy.New("labels", slices.Repeat([]float32{0, 1, 2, 10, 11, 12}, 40))), task, nil))
+	for _, loss := range agents.Losses() {
+		s := offline.DefaultSettings()
+		s.Loss, s.Steps, s.Mitigate = loss, 8000, []string{"entropy"}
+		trainer := must(offline.NewTrainer(t.Context(), task, data, nil, s, nil))
+		trained(t, trainer, data)
+		got, shape, err := trainer.Predict(t.Context(), data)
+		if last := got[len(got)-6:]; err != nil || !slices.Equal(shape, []int{240, 2, 3}) || last[1] < 0.9 || last[2] != 0 || last[5] < 0.9 {
+			t.Errorf("%s: got %v of shape %v, %v", loss, last, shape, err)
+		}
+	}
+}
+
+func formulaTask(formula string, verdicts bool) offline.Task {
+	return offline.Task{Verdicts: verdicts, Machines: []*automaton.Machine{must(must(tasks.Parse(formula, ltlf.Default)).Machine([]string{"a", "b"}, automaton.Distance))}}
+}
+
+// verdicts returns the arrays of some words of a and b.
+func verdicts(words []string, accepts func(string) bool) []*npy.Array {
+	var symbols []int32
+	var ends, accepted []bool
+	for _, word := range slices.Repeat(words, 10) {
+		for i, letter := range word {
+			symbols, ends = append(symbols, letter-'a'), append(ends, i == len(word)-1)
+		}
+		accepted = append(accepted, accepts(word))
+	}
+	return []*npy.Array{npy.New("next_observations", framesOf(symbols), len(symbols), frameSize), npy.New("terminals", ends), npy.New("accepted", accepted), npy.New("symbols", symbols)}
+}
+
+func TestVerdicts(t *testing.T) {
+	response := func(w string) bool { return strings.HasSuffix(w, "b") }
+	for _, c := range []struct {
+		formula, words string
+		accepts        func(string) bool
+	}{
+		{"G(a -> F b)", "a b aa ab ba bb bab bba", response},
+		{"G(a -> F b)", "ab bb aab", response}, // The verdicts of their prefixes are not given.
+		{"F a <-> F b", "a b aa ab ba bb", func(w string) bool { return strings.Contains(w, "a") && strings.Contains(w, "b") }},
+	} {
+		task, words, want := formulaTask(c.formula, true), strings.Fields(c.words), 0
+		for _, image := range []string{"ab", "ba", "aa", "bb"} {
+			if !slices.ContainsFunc(words, func(w string) bool {
+				return c.accepts(w) != c.accepts(strings.NewReplacer("a", image[:1], "b", image[1:]).Replace(w))
+			}) {
+				want++
+			}
+		}
+		data := must(offline.Read(save(t.TempDir(), verdicts(words, c.accepts)...), task, nil))
+		trainer := newTrainer(t, task, data, 0)
+		s := trained(t, trainer, data)
+		if maps := must(trainer.Audit(t.Context())).Count(); maps.Int64() != int64(want) || s.LabelAccuracy < 1 || !s.Diagnosis.Admitted {
+			t.Errorf("%s on %s: %v maps, want %d; %v of the verdicts; %+v", c.formula, c.words, maps, want, s.LabelAccuracy, s.Diagnosis.Grounding)
+		}
+	}
+}
+
+func TestFaultsNameTheArrayAndTheRow(t *testing.T) {
+	nan := make([]float64, 160*2*frameSize)
+	nan[5*2*frameSize+3] = math.NaN()
+	labels := func(row int, label float32) *npy.Array {
+		all := make([]float32, 160)
+		all[row] = label
+		return npy.New("labels", all)
+	}
+	sum, sequence := staticTask(halfValues), formulaTask("F(a & X b)", true)
+	paid, words := formulaTask("F(a & X b)", false), verdicts([]string{"a", "ab"}, func(w string) bool { return w == "ab" })
+	rewards := slices.Repeat([]float32{50, 50, 50}, 10)
+	rewards[7] = 12
+	for _, c := range []struct {
+		want   string
+		task   offline.Task
+		arrays []*npy.Array
+	}{
+		{"no array labels", sum, half()[:1]},
+		{"labels, row 3: it is missing", sum, append(half(), npy.New("labels", []int32{0, 1, 5}))},
+		{"labels, row 7: the label 9 is impossible", sum, append(half(), labels(7, 9))},
+		{"labels, row 8: the label NaN is impossible", sum, append(half(), labels(8, float32(math.NaN())))},
+		{"labels, row 9: 33554432 is too large", sum, append(half(), labels(9, 1<<25))},
+		{"inputs, row 5: it holds NaN", sum, append(half(), npy.New("inputs", nan, 160, 2, frameSize))},
+		{"must be (examples, 2, …)", sum, append(half(), npy.New("inputs", nan, 160, 4, 4))},
+		{"concepts, row 0: 5 is no value", sum, append(half(), npy.New("concepts", slices.Repeat([]int32{5}, 320), 160, 2))},
+		{"it holds episodes", sum, words},
+		{"static task's file", sequence, half()},
+		{"no array terminals", sequence, words[:1]},
+		{"accepted, row 0: true is impossible", sequence, append(words[:2:2], npy.New("accepted", slices.Repeat([]bool{true}, 20)))},
+		{"accepted, row 20: it is one too many", sequence, append(words[:2:2], npy.New("accepted", make([]bool, 30)))},
+		{"symbols, row 0: \"c\" is not among", sequence, append(words[:3:3], npy.Strings("symbols", slices.Repeat([]string{"c"}, 30)))},
+		{"rewards, row 7: a reward of 12", paid, append(words[:2:2], npy.New("rewards", rewards))},
+	} {
+		if _, err := offline.Read(save(t.TempDir(), slices.Clone(c.arrays)...), c.task, nil); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
+}
+
+func TestOwnRewardsAreFitted(t *testing.T) {
+	task, words := formulaTask("F(a & X b)", false), verdicts([]string{"bb", "bab"}, func(string) bool { return false })
+	data := must(offline.ReadUnexplained(save(t.TempDir(), words[0], words[1], npy.New("rewards", slices.Repeat([]float32{-0.1, -0.1, -0.1, 0.4, 0.4}, 10))), task))
+	if model := must(data.FitRewards(task)); math.Abs(model.Scale-0.01) > 1e-5 || math.Abs(model.Cost-0.1) > 1e-5 {
+		t.Errorf("got %v", model)
+	}
+}

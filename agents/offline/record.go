@@ -1,0 +1,76 @@
+package offline
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/npy"
+)
+
+// Recording collects an agent's episodes, to be written as a file that [Read] takes.
+type Recording struct {
+	spec   envs.Spec
+	names  []string
+	frames []byte
+	// These have an entry for each step, and tasks one for each episode.
+	rewards             []float64
+	terminals, timeouts []bool
+	symbols, tasks      []int32
+	untold              bool // Whether the environment kept a symbol to itself.
+}
+
+// NewRecording returns an empty recording of an environment with an alphabet.
+func NewRecording(spec envs.Spec, symbols []string) (*Recording, error) {
+	if spec.Floats > 0 {
+		if spec.ArrayBytes() > 0 {
+			return nil, errFurtherFloats
+		}
+		spec = envs.Spec{Height: 1, Width: 1, Channels: spec.Floats, Patch: 1, FloatArray: true}
+	}
+	return &Recording{spec: spec, names: symbols}, nil
+}
+
+// Check returns an error once the frames are more than a file may hold.
+func (r *Recording) Check() error {
+	if int64(len(r.frames)) > npy.MaxBytes {
+		return fmt.Errorf("the frames take over %d GiB: %w", npy.MaxBytes>>30, automaton.ErrLimit)
+	}
+	return nil
+}
+
+// Add takes the next moment of [agents.Agent.Play].
+func (r *Recording) Add(m *agents.Moment) {
+	if m.Step == 0 {
+		r.tasks = append(r.tasks, int32(m.Task))
+		return
+	}
+	r.frames, r.rewards = append(r.frames, m.Move.Obs...), append(r.rewards, m.Move.Reward)
+	r.terminals, r.timeouts = append(r.terminals, m.Move.Terminated), append(r.timeouts, m.Move.Truncated)
+	r.symbols, r.untold = append(r.symbols, int32(m.Truth.Symbol)), r.untold || m.Truth.Symbol == envs.Unknown
+}
+
+// Frames returns the number so far.
+func (r *Recording) Frames() int { return len(r.rewards) }
+
+// Write writes the episodes as an .npz file.
+func (r *Recording) Write(w io.Writer) error {
+	shape := []int{r.Frames(), r.spec.Height, r.spec.Width, r.spec.Channels}
+	if r.spec.Height*r.spec.Width == 1 {
+		shape = []int{r.Frames(), r.spec.Channels}
+	}
+	frames := npy.New(framesKey, r.frames, shape...)
+	if r.spec.FloatArray {
+		frames = npy.Float32s(framesKey, r.frames, shape...)
+	}
+	arrays := []*npy.Array{
+		frames, npy.New(rewardsKey, r.rewards), npy.New(terminalsKey, r.terminals), npy.New(timeoutsKey, r.timeouts),
+		npy.New(tasksKey, r.tasks), npy.Strings(namesKey, r.names), npy.New(patchKey, []int32{int32(r.spec.Patch)}),
+	}
+	if !r.untold {
+		arrays = append(arrays, npy.New(symbolsKey, r.symbols))
+	}
+	return npy.WriteAll(w, arrays...)
+}

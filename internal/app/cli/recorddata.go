@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/offline"
+)
+
+// dataEpisodes is how many episodes a file of data holds by default: enough for ground to learn the built-in worlds' symbols.
+const dataEpisodes = 500
+
+// recordedData is what record prints of such a file under --json.
+type recordedData struct {
+	File     string `json:"file"`
+	Bytes    int    `json:"bytes"`
+	Episodes int    `json:"episodes"`
+	Frames   int    `json:"frames"`
+}
+
+// recordData writes a run's episodes for ground to read.
+func (f *recordFlags) recordData(ctx context.Context, cmd *cobra.Command, dir string) error {
+	t, err := f.runFlags.open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	recording, err := offline.NewRecording(t.source.Spec(), t.Symbols())
+	if err != nil {
+		return err
+	}
+	// Each call of Play opens the environment, so it is given many episodes, and the size is checked between calls.
+	const atOnce = 256
+	count := cmp.Or(f.episodes, dataEpisodes)
+	for first := 0; first < count; first += atOnce {
+		episodes := make([]agents.Episode, min(atOnce, count-first))
+		for i := range episodes {
+			episodes[i] = t.agent.EvaluationEpisode(f.seed, f.episode-1+first+i)
+		}
+		if err := cmp.Or(t.agent.Play(ctx, t.source, episodes, recording.Add), recording.Check()); err != nil {
+			return err
+		}
+	}
+	var file bytes.Buffer
+	if err := recording.Write(&file); err != nil {
+		return err
+	} else if err := f.out.write(file.Bytes()); err != nil {
+		return err
+	}
+	return emit(cmd, recordedData{f.out.path, file.Len(), count, recording.Frames()}, func(w io.Writer) {
+		fmt.Fprintf(w, "Wrote %s episodes, with %s frames, to %s (%s kB).\n", thousands(count), thousands(recording.Frames()), f.out.path, thousands((file.Len()+999)/1000))
+	})
+}

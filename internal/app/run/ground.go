@@ -1,0 +1,244 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/offline"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/npy"
+	"github.com/nrm/nrm/internal/version"
+	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/rscheck/static"
+	"github.com/nrm/nrm/tasks"
+)
+
+// Ground is what a manifest adds for a run that learns a grounder from a file of data, and has no world and no policy.
+type Ground struct {
+	// Static is nil for episodes. Verdicts and Rewards are as in an [offline.Task].
+	Static   *static.Text           `json:"static,omitempty"`
+	Verdicts bool                   `json:"verdicts,omitempty"`
+	Rewards  *automaton.RewardModel `json:"reward_model,omitempty"`
+	Spec     envs.Spec              `json:"spec"`
+	// Encoder is the one that was asked for, or chosen.
+	Encoder string `json:"encoder,omitempty"`
+	// Digest is that of the data. Test says where the test data came from, for people to read.
+	Digest string `json:"digest"`
+	Test   string `json:"test,omitempty"`
+}
+
+// groundData is what a process has read for such a run.
+type groundData struct {
+	task       *offline.Task
+	data, test *offline.Data
+	testPath   string
+}
+
+// IsDataFile reports whether a path is named as a file of data is, and not as a folder of images.
+func IsDataFile(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npz") }
+
+// PrepareGround is Prepare for a request whose Data is a file.
+func PrepareGround(ctx context.Context, request Request) (r *Run, err error) {
+	if err := request.Check(); err != nil {
+		return nil, err
+	} else if request.World != "" || request.Grounder != "" || request.Settings.FineTune {
+		return nil, errors.New("a grounder that learns from a file of data has no world, and starts from no other")
+	}
+	r = &Run{dataDir: request.Data, given: &agents.Given{}, Manifest: Manifest{
+		Format: FormatVersion, Commit: version.Get().Commit, Backend: neural.Backend(), Obs: envs.Pixels, Settings: request.Settings,
+		Props: request.Props, Data: request.Data, LabelDir: request.LabelDir, Ground: &Ground{Test: request.Test},
+	}}
+	if request.Static != "" {
+		err = r.readStatic(ctx, request)
+	} else {
+		err = r.readEpisodes(request)
+	}
+	if err != nil {
+		return nil, err
+	}
+	settings := r.ground.data.Survey(r.Settings)
+	r.Ground.Spec, r.Ground.Digest, r.Ground.Encoder, r.Aids = r.ground.data.Spec, r.ground.data.Digest, settings.Encoder, offline.Aids(settings)
+	if r.LabelDir != "" {
+		if r.given.Labels, err = ReadLabels(r.LabelDir, r.Ground.Spec, r.Symbols()); err != nil {
+			return nil, err
+		}
+	}
+	if err := offline.Check(*r.ground.task, r.ground.data, settings, r.given.Labels); err != nil {
+		return nil, err
+	}
+	return r, r.UseTest(ctx, request.Test)
+}
+
+func (r *Run) readStatic(ctx context.Context, request Request) error {
+	if len(request.Symbols) > 0 || request.Reward != "" || request.End != "" || request.Props {
+		return errors.New("a static task's file gives its values and its label, so it takes no symbols, props, reward or end")
+	}
+	text, err := static.ReadText(request.Static)
+	if err != nil {
+		return err
+	}
+	r.Ground.Static = &text
+	task, err := r.DataTask(ctx)
+	if err != nil {
+		return err
+	}
+	r.Tasks, r.Machines = []Task{{Name: request.Static, Text: task.Static.Label}}, task.Machines
+	r.ground.data, err = offline.Read(request.Data, task, nil)
+	return err
+}
+
+// readEpisodes takes the first of the rewards that the request allows which gives those of the data, or else the first that can be fitted to them.
+func (r *Run) readEpisodes(request Request) error {
+	names, verdicts, err := offline.Peek(request.Data)
+	if err != nil {
+		return err
+	}
+	alphabet := tasks.Alphabet
+	if request.Props {
+		alphabet = tasks.Subsets
+	}
+	symbols, err := alphabet(request.Symbols, names, request.Tasks...)
+	if err != nil {
+		return err
+	}
+	rewards := []automaton.Reward{automaton.Distance, automaton.Sparse}
+	if r.Ground.Verdicts = verdicts; verdicts && request.Reward+automaton.Reward(request.End) != "" {
+		return fmt.Errorf("%s has a verdict on each whole episode, so it takes no reward and no end", request.Data)
+	} else if request.Reward != "" {
+		rewards = []automaton.Reward{request.Reward}
+	}
+	var fault error
+	for _, fitted := range []bool{false, true} {
+		for _, reward := range rewards {
+			task, err := r.compileFor(request, symbols, reward)
+			if err == nil && r.ground.data == nil {
+				r.ground.data, err = offline.ReadUnexplained(request.Data, task)
+			}
+			if err != nil {
+				return err
+			} else if fitted {
+				task.Rewards, err = r.ground.data.FitRewards(task)
+			} else {
+				err = r.ground.data.Explain(task)
+			}
+			if r.ground.task, r.Ground.Rewards = &task, task.Rewards; err == nil {
+				return nil
+			}
+			// A few faults under one reward are no sign that another, scaled, was meant.
+			if fault = cmp.Or(fault, err); !fitted && errors.Is(err, offline.ErrFewFaults) {
+				return err
+			}
+		}
+	}
+	return fault
+}
+
+// compileFor gives the run the machines of a request's tasks. Unlike an agent's, they may be done by doing nothing.
+func (r *Run) compileFor(request Request, symbols []string, reward automaton.Reward) (offline.Task, error) {
+	r.Tasks, r.Machines, r.Reward = nil, nil, ""
+	for _, task := range request.Tasks {
+		own, stored := reward, Task{Name: task.Name, Text: task.String(), Source: task.Source, States: task.StateNames(symbols)}
+		if task.Formula == nil {
+			own, stored.Atoms = request.Reward, task.Atoms()
+		} else if !r.Ground.Verdicts {
+			r.Reward = reward
+		}
+		machine, err := task.WithEnd(request.End).Machine(symbols, own)
+		if err != nil {
+			return offline.Task{}, err
+		}
+		r.Tasks, r.Machines = append(r.Tasks, stored), append(r.Machines, machine)
+	}
+	return offline.Task{Machines: r.Machines, Verdicts: r.Ground.Verdicts}, nil
+}
+
+// DataTask returns the task of a run that learns from data.
+func (r *Run) DataTask(ctx context.Context) (offline.Task, error) {
+	switch g := r.Ground; {
+	case g == nil:
+		return offline.Task{}, fmt.Errorf("%s was trained in a world, and not on a file of data", r.Dir)
+	case r.ground.task != nil:
+	case g.Static == nil:
+		r.ground.task = &offline.Task{Machines: r.Machines, Verdicts: g.Verdicts, Rewards: g.Rewards}
+	default:
+		circuit, err := g.Static.Circuit(ctx)
+		if err != nil {
+			return offline.Task{}, err
+		}
+		r.ground.task = new(offline.StaticTask(circuit))
+	}
+	return *r.ground.task, nil
+}
+
+// ReadData reads labelled data of the run's task, with frames such as it reads.
+func (r *Run) ReadData(ctx context.Context, path string) (*offline.Data, error) {
+	task, err := r.DataTask(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return offline.Read(path, task, &r.Ground.Spec)
+}
+
+// UseOwnData gives a run that learns from data the file that it began with.
+func (r *Run) UseOwnData(ctx context.Context, path string) (err error) {
+	if path == "" && r.Ground != nil {
+		return fmt.Errorf("%s learns from data, which a run does not store: give --data again (it was %s)", r.Dir, r.Data)
+	} else if r.ground.data, err = r.ReadData(ctx, path); err != nil {
+		return err
+	} else if r.ground.data.Digest != r.Ground.Digest {
+		return fmt.Errorf("%s holds other data than %s began with, which was in %s", path, r.Dir, r.Data)
+	}
+	r.dataDir = path
+	return nil
+}
+
+// UseTest has the run scored on a file of data, and not on its own; "" changes nothing.
+func (r *Run) UseTest(ctx context.Context, path string) (err error) {
+	if path != "" {
+		r.ground.testPath = path
+		r.ground.test, err = r.ReadData(ctx, path)
+	}
+	return err
+}
+
+// DataInUse returns what a run that learns from data has been given. Test is nil if it is scored on its own data.
+func (r *Run) DataInUse() (data, test *offline.Data) { return r.ground.data, r.ground.test }
+
+// Model reads the grounder in the run's latest checkpoint. That of a run with a world can only predict.
+func (r *Run) Model(ctx context.Context) (*offline.Model, error) {
+	if r.Ground == nil {
+		agent, err := r.Agent()
+		if err == nil && (!agent.Grounds() || r.Settings.LearnsMachine()) {
+			err = fmt.Errorf("the %s agent of %s has no grounder of the task's symbols", r.Settings.Agent, r.Dir)
+		}
+		return &offline.Model{Agent: agent, Task: offline.Task{Machines: r.Machines}}, err
+	}
+	task, err := r.DataTask(ctx)
+	if err != nil {
+		return nil, err
+	}
+	saved, err := r.checkpointBytes()
+	if err != nil {
+		return nil, err
+	}
+	model, err := offline.Load(saved, task)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.Path(CheckpointFile), err)
+	}
+	return model, r.checkOwn(model.Agent)
+}
+
+// changedData is ChangedInput for the file of a run that learns from data.
+func (r *Run) changedData(path string) (changed bool) {
+	_ = npy.With(path, func(f *npy.File) error { // One that cannot be read is for its worker to report.
+		changed = f.Digest() != r.Ground.Digest
+		return nil
+	})
+	return changed
+}
