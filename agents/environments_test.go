@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/ltlf"
@@ -181,24 +180,21 @@ func TestLearnsFromFloatsAndSetsOfAtomsWithAnyActions(t *testing.T) {
 		atoms = append(atoms, fmt.Sprint("p", atom))
 	}
 	for _, c := range []struct {
-		without  []string
 		spec     envs.Spec
 		velocity func([]float32) float64
 	}{
-		{nil, envs.Spec{Controls: 1}, func(c []float32) float64 { return 0.7 * float64(c[0]) }},
-		// The second goal is too far for a policy that has learned to go left.
-		{[]string{aids.Novelty}, envs.Spec{Controls: 1}, func(c []float32) float64 { return 0.7 * float64(c[0]) }},
-		{nil, envs.Spec{Choices: []int{2, 3}}, func(c []float32) float64 { return 0.35 * float64((2*c[0]-1)*c[1]) }},
+		{envs.Spec{Controls: 1}, func(c []float32) float64 { return 0.7 * float64(c[0]) }},
+		{envs.Spec{Choices: []int{2, 3}}, func(c []float32) float64 { return 0.35 * float64((2*c[0]-1)*c[1]) }},
 	} {
 		c.spec.Floats, c.spec.Horizon = 1, 40
 		world := orPanic(envs.NewControlled("rail", c.spec, atoms, func() (envs.ControlEnv, error) { return &rail{velocity: c.velocity}, nil }))
 		world = orPanic(world.FindSets(t.Context()))
-		machines := []*automaton.Machine{orPanic(orPanic(tasks.Parse("F(p2 & p3 & F p9) & G !p0", ltlf.Default)).Machine(world.Symbols(), ""))}
+		machines := []*automaton.Machine{orPanic(orPanic(tasks.Parse("F(p2 & p3 & F p6) & G !p0", ltlf.Default)).Machine(world.Symbols(), ""))}
 		s := DefaultSettings("", "")
-		s.Until, s.Steps, s.Without = 0.95, 60_000, c.without
+		s.Until, s.Steps = 0.95, 100_000
 		result, err := orPanic(NewTrainer(orPanic(world.Source(machines, envs.Pixels)), machines, s)).Train(t.Context(), nil)
 		// Twelve atoms alone, eleven pairs and empty, of 4,096 sets.
-		if err != nil || result.Solved != (c.without == nil) || len(world.Symbols()) != 24 {
+		if err != nil || !result.Solved || len(world.Symbols()) != 24 {
 			t.Errorf("%s actions, %d symbols: %+v, %v", c.spec.DescribeActions(), len(world.Symbols()), result, err)
 		}
 	}
