@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/rl"
@@ -107,7 +108,9 @@ func (c *controller) stalled(slot, stage int) *rand.Rand {
 // Reset begins an episode of a task, numbered from 0, for Act. The agent's own draws come from the seed.
 // Reset, Act and Read are for one goroutine at a time.
 func (a *Agent) Reset(task int, seed uint64) error {
-	if a.kind.Inspects {
+	if !a.Plays() {
+		return ErrNoPolicy
+	} else if a.kind.Inspects {
 		return fmt.Errorf("the %s agent is told the true state, so it cannot act on observations alone", a.Settings.Agent)
 	} else if err := rl.CheckRange("task", task, 0, len(a.Machines)-1); err != nil {
 		return err
@@ -153,6 +156,8 @@ func (a *Agent) Belief() []float64 {
 func (a *Agent) Read(observation []byte) ([]float64, error) {
 	if !a.Grounds() {
 		return nil, checkNames(a)
+	} else if mixture, mixes := a.awareness.(*belief.Mixture); mixes && !mixture.HasMaps() {
+		return nil, errors.New("the maps of its mixture are those of its data: load it with package offline, and call Model.Ready")
 	}
 	if a.reader == nil || a.reader.grounders != len(a.grounders) {
 		a.reader = newPerceptions(a, a.grounders, 1, 1)[0]

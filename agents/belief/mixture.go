@@ -24,6 +24,9 @@ const mostHypotheses = 64
 // SetMaps replaces the maps that are mixed.
 func (m *Mixture) SetMaps(maps *rscheck.Maps) { m.maps, m.shares = maps, maps.Shares() }
 
+// HasMaps reports whether SetMaps has been called.
+func (m *Mixture) HasMaps() bool { return m.maps != nil }
+
 // Hypotheses implements Awareness.
 func (m *Mixture) Hypotheses(rng *rand.Rand) (all []Hypothesis) {
 	add := func(image []int) {

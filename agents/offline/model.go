@@ -42,6 +42,12 @@ func (m *Model) Audit(ctx context.Context) (Audit, error) {
 // report writes what the model says of a frame, given each grounder's reading.
 type report func(probabilities []float64, readings [][]float64)
 
+// Ready gives a mixture its maps, which [agents.Agent.Read] needs. The model's own methods do that themselves.
+func (m *Model) Ready(ctx context.Context) error {
+	_, err := m.reporter(ctx)
+	return err
+}
+
 // reporter readies the model's awareness, if it has any.
 func (m *Model) reporter(ctx context.Context) (report, error) {
 	mixture, mixes := m.Agent.Awareness().(*belief.Mixture)

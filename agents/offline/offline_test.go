@@ -121,7 +121,14 @@ func TestOneLabelUndoesACollapse(t *testing.T) {
 func TestAMixtureDoubtsWhatTheAuditDoes(t *testing.T) {
 	task := staticTask(halfValues + halfSeen)
 	data := must(offline.Read(save(t.TempDir(), half()...), task, nil))
-	d := trained(t, newTrainer(t, task, data, 0, "mixture"), data).Diagnosis
+	trainer, saved := newTrainer(t, task, data, 0, "mixture"), new(bytes.Buffer)
+	d := trained(t, trainer, data).Diagnosis
+	loaded, frame := must(offline.Load(must(saved, trainer.Save(saved)).Bytes(), task)), framesOf([]int32{4})
+	if _, err := loaded.Agent.Read(frame); err == nil || !errors.Is(loaded.Agent.Reset(0, 0), agents.ErrNoPolicy) {
+		t.Error("it was read with no maps, or played with no policy")
+	} else if got := must(loaded.Agent.Read(must(frame, loaded.Ready(t.Context())))); math.Abs(got[4]-1./3) > 0.02 {
+		t.Errorf("a 4 is read as %v", got)
+	}
 	for symbol, want := range []float64{1, 1, 1. / 3, 1. / 3, 1. / 3} {
 		if got := d.Reported[symbol][0][symbol]; math.Abs(got-want) > 0.02 {
 			t.Errorf("%d has %v, want %v", symbol, got, want)

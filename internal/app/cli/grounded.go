@@ -152,7 +152,7 @@ func (f *repairFlags) repairGrounded(cmd *cobra.Command, r *run.Run) (err error)
 }
 
 func printGroundedRepair(w io.Writer, r *run.Run, o groundedRepairOutput) {
-	printLabelled(w, o.Repair.Labels, o.Given)
+	printLabelled(w, o.Labels, o.Given)
 	var found []string
 	for _, symbol := range slices.Sorted(maps.Keys(o.ReadAs)) {
 		found = append(found, fmt.Sprintf("it read %s as %s", symbol, o.ReadAs[symbol]))

@@ -162,7 +162,7 @@ func printLabelled(w io.Writer, asked []agents.Label, given int) {
 }
 
 func printRepair(w io.Writer, r *run.Run, o repairOutput) {
-	printLabelled(w, o.Repair.Labels, o.Given)
+	printLabelled(w, o.Labels, o.Given)
 	var renamed []string
 	for _, old := range slices.Sorted(maps.Keys(o.Renamed)) {
 		renamed = append(renamed, fmt.Sprintf("what it called %s is now %s", old, o.Renamed[old]))

@@ -31,6 +31,8 @@ func examples(sample string, symbols []string, seed uint64) ([]*tasks.Task, erro
 // With returns the run as it would be with other tasks, to be played and not trained.
 func (r *Run) With(other OtherTasks) (_ *Run, err error) {
 	switch {
+	case r.Ground != nil && (other.Sample != "" || len(other.Tasks) > 0):
+		return nil, agents.ErrNoPolicy
 	case other.Sample != "" && len(other.Tasks) > 0:
 		return nil, errors.New("give either tasks or a sampler")
 	case other.Sample != "":

@@ -242,6 +242,12 @@ func (r *Run) Agent() (*agents.Agent, error) {
 			return nil, err
 		}
 		return r.retask(agent)
+	} else if r.Ground != nil {
+		model, err := r.Model(context.Background())
+		if err != nil {
+			return nil, err
+		}
+		return model.Agent, model.Ready(context.Background())
 	}
 	checkpoint, err := r.checkpoint()
 	if err != nil {
