@@ -118,24 +118,35 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 	// These end the search for failures in a task that nearly any walk solves, or whose horizon is long.
 	const triesEach, stepsEach = 20, 100
 	tries, steps := triesEach*atRandom, stepsEach*atRandom
-	v, p := x.envs[0], newPerceptions(a, a.grounders[:1], 1, 1)[0]
-	var e diagnose.Episode
+	p, running := newPerceptions(a, a.grounders[:1], 1, 1)[0], make([]diagnose.Episode, randomSlots)
 	var unread error
-	err = playAtRandom(ctx, a, v.batch, seeds.RandomPlay.Rand(seed, 0), seeds.ForEvaluation, func(s *envs.RandomStep) bool {
+	more := func() bool { return unread == nil && min(atRandom, tries, steps) > 0 }
+	visit := func(s *envs.RandomStep, truth envs.Truth) bool {
+		e := &running[s.Move.Slot]
 		if s.Step == 0 {
-			e = diagnose.Episode{Trace: automaton.Trace{Task: s.Task}, Random: true}
+			*e = diagnose.Episode{Trace: automaton.Trace{Task: s.Task}, Random: true}
 			return true
 		}
-		unread, steps = p.perceive(s.Move.Obs), steps-1
-		add(&e, s.Move, v.truth.Truth(0), a.learned.merge(p.readings(0)[0]))
-		if !s.Ended() {
+		unread = p.perceive(s.Move.Obs)
+		if add(e, s.Move, truth, a.learned.merge(p.readings(0)[0])); !s.Ended() {
 			return unread == nil
 		}
-		all, tries = append(all, e), tries-1
+		all, tries, steps = append(all, *e), tries-1, steps-s.Step
 		if !e.Success {
 			atRandom--
 		}
-		return unread == nil && min(atRandom, tries, steps) > 0
-	})
+		return more()
+	}
+	played, err := envs.RecordedPlay(ctx, source, visit)
+	if err == nil && more() {
+		slots := 1
+		if played > 0 {
+			slots = randomSlots
+		}
+		err = envs.PlayAtRandom(ctx, source, slots, randomEpisodes(a, seeds.RandomPlay.Rand(seed, 0), seeds.ForEvaluation), visit)
+	}
 	return all, cmp.Or(err, unread)
 }
+
+// randomSlots keep both cores stepping a user's environment.
+const randomSlots = 2

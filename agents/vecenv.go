@@ -88,9 +88,14 @@ func signalOf(move envs.Move) automaton.Signal {
 	return automaton.Signal{Reward: move.Reward, Terminated: move.Terminated && !move.Stopped}
 }
 
-// playAtRandom runs [envs.RandomPlay] in the first slot of a batch. One generator draws the tasks, the seeds and the actions.
+// playAtRandom runs [envs.RandomPlay] in the first slot of a batch.
 func playAtRandom(ctx context.Context, a *Agent, batch envs.Batch, rng *rand.Rand, seed func(*rand.Rand) uint64, visit func(*envs.RandomStep) bool) error {
-	return envs.RandomPlay(ctx, batch, a.Spec, 1, func(int) (envs.RandomEpisode, bool) {
+	return envs.RandomPlay(ctx, batch, a.Spec, 1, randomEpisodes(a, rng, seed), visit)
+}
+
+// randomEpisodes draws the tasks, the seeds and the actions of random play from one generator.
+func randomEpisodes(a *Agent, rng *rand.Rand, seed func(*rand.Rand) uint64) func(int) (envs.RandomEpisode, bool) {
+	return func(int) (envs.RandomEpisode, bool) {
 		return envs.RandomEpisode{Task: rng.IntN(len(a.Machines)), Seed: seed(rng), Actions: rng}, true
-	}, visit)
+	}
 }

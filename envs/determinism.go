@@ -36,7 +36,7 @@ func playTrials(ctx context.Context, source Source, slots int, next func(steps i
 		running[slot], trials = t, append(trials, t)
 		return RandomEpisode{Task: t.task, Seed: t.seed, Actions: rand.New(rand.NewPCG(t.seed, 0))}, true
 	}
-	err = playOnce(ctx, source, slots, begin, func(s *RandomStep, truth Truth) bool {
+	err = PlayAtRandom(ctx, source, slots, begin, func(s *RandomStep, truth Truth) bool {
 		t, m := running[s.Move.Slot], &s.Move
 		t.moments = append(t.moments, moment{maphash.Bytes(frameSeed, m.Obs), m.Reward, m.Terminated, m.Stopped, m.Truncated, truth})
 		steps += min(s.Step, 1)

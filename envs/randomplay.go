@@ -103,8 +103,12 @@ func RandomPlay(ctx context.Context, batch Batch, spec Spec, slots int, begin fu
 	return context.Cause(ctx)
 }
 
-// playOnce is RandomPlay in a batch of its own, with the truth of each step.
-func playOnce(ctx context.Context, source Source, slots int, begin func(slot int) (RandomEpisode, bool), visit func(*RandomStep, Truth) bool) error {
+// PlayAtRandom is RandomPlay in a batch of its own, with the truth of each step. A user's environment is stepped on two cores.
+func PlayAtRandom(ctx context.Context, source Source, slots int, begin func(slot int) (RandomEpisode, bool), visit func(*RandomStep, Truth) bool) error {
+	if s, ok := source.(*sampler); ok {
+		spread := *s.product
+		spread.world, source = s.world.spread(), &spread
+	}
 	batch, inspector, err := source.Open(slots)
 	if err != nil {
 		return err

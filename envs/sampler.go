@@ -2,6 +2,7 @@ package envs
 
 import (
 	"context"
+	"hash/maphash"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -13,7 +14,10 @@ import (
 const (
 	// sampleFrames is how many frames of each symbol are kept, memory allowing: enough to measure an accuracy to about 1%.
 	sampleFrames = 500
-	// sampleBytes bounds the memory of all the frames kept.
+	// enoughFrames of a symbol are as many as a diagnosis reads. One that has few frames is
+	// known sooner: once play has come to it staleArrivals times in a row and seen nothing new.
+	enoughFrames, staleArrivals = 200, 8
+	// sampleBytes bounds the memory of all the frames kept, and that of a recording.
 	sampleBytes = 256 << 20
 	// sampleSteps bounds the random play: about a second of a light Python environment.
 	sampleSteps = 32_000
@@ -25,14 +29,17 @@ const (
 func sampleLength(spec Spec) int { return min(sampleSteps, sampleTraffic/spec.Size()) }
 
 // sampler is the Source of a world that tells symbols, but cannot be set to
-// show one. Its probes are drawn from random play of its own, done once.
+// show one. Its probes are drawn from its recording, and any further random play that they need.
 type sampler struct {
 	*product
-	frames func() ([][][]byte, error) // by symbol
+	recording func() (*recording, error)
+	frames    func() ([][][]byte, error) // by symbol
 }
 
-func newSampler(ctx context.Context, p *product) *sampler {
-	return &sampler{p, sync.OnceValues(func() ([][][]byte, error) { return p.sample(ctx) })}
+func newSampler(c *Custom, p *product) *sampler {
+	s := &sampler{product: p, recording: sync.OnceValues(c.recorded)}
+	s.frames = sync.OnceValues(func() ([][][]byte, error) { return s.sample(c.ctx) })
+	return s
 }
 
 // Probe fills obs with one of the frames in which random play met the symbol.
@@ -57,27 +64,80 @@ func ProbeError(p Prober) error {
 	return nil
 }
 
-// sample plays at random with no task to end the episodes, and keeps an even sample of each symbol's frames.
-func (p *product) sample(ctx context.Context) ([][][]byte, error) {
-	alphabet, size := p.machines[0].Symbols, p.Spec().Size()
-	idle := *p
-	idle.machines = []*automaton.Machine{automaton.Blank(alphabet)}
+// reservoir is an even sample of one symbol's frames.
+type reservoir struct {
+	frames [][]byte
+	met    int
+	// distinct holds the hashes of the first frames, and stale counts the arrivals at the symbol since the latest new one.
+	distinct map[uint64]bool
+	stale    int
+}
 
-	keep, stepsLeft := max(min(sampleFrames, sampleBytes/size/len(alphabet)), 1), sampleLength(p.Spec())
-	frames, seen := make([][][]byte, len(alphabet)), make([]int, len(alphabet))
-	rng := rand.New(rand.NewPCG(0, 0))
-	begin := func(int) (RandomEpisode, bool) { return RandomEpisode{Seed: rng.Uint64(), Actions: rng}, true }
-	return frames, playOnce(ctx, &idle, sampleSlots, begin, func(s *RandomStep, truth Truth) bool {
-		if s.Step == 0 {
-			return true
+func (r *reservoir) add(obs []byte, arrived bool, keep int, rng *rand.Rand) {
+	if r.met++; r.met <= keep {
+		r.frames = append(r.frames, slices.Clone(obs))
+	} else if i := rng.IntN(r.met); i < keep {
+		copy(r.frames[i], obs)
+	}
+	if r.met > enoughFrames {
+		return
+	} else if hash := maphash.Bytes(frameSeed, obs); !r.distinct[hash] {
+		r.distinct[hash], r.stale = true, 0
+	} else if arrived {
+		r.stale++
+	}
+}
+
+// sample keeps frames of each symbol, from play that has no task to end its episodes.
+func (s *sampler) sample(ctx context.Context) ([][][]byte, error) {
+	recorded, err := s.recording()
+	if err != nil {
+		return nil, err
+	}
+	alphabet, idle := s.machines[0].Symbols, *s.product
+	idle.machines, idle.world = []*automaton.Machine{automaton.Blank(alphabet)}, s.world.spread()
+
+	keep, stepsLeft := max(min(sampleFrames, sampleBytes/s.Spec().Size()/len(alphabet)), 1), sampleLength(s.Spec())
+	reservoirs, rng := make([]reservoir, len(alphabet)), rand.New(rand.NewPCG(0, 0))
+	for i := range reservoirs {
+		reservoirs[i].distinct = map[uint64]bool{}
+	}
+	var previous [sampleSlots]int
+	take := func(step *RandomStep, truth Truth) bool {
+		if step.Step > 0 {
+			reservoirs[truth.Symbol].add(step.Move.Obs, truth.Symbol != previous[step.Move.Slot], keep, rng)
+			stepsLeft--
 		}
-		symbol := truth.Symbol
-		if seen[symbol]++; seen[symbol] <= keep {
-			frames[symbol] = append(frames[symbol], slices.Clone(s.Move.Obs))
-		} else if i := rng.IntN(seen[symbol]); i < keep {
-			copy(frames[symbol][i], s.Move.Obs)
+		previous[step.Move.Slot] = truth.Symbol
+		return true
+	}
+	err = recorded.show(ctx, idle, take)
+
+	wanted := wantedSymbols(s.symbolOf, alphabet, func(symbol int) bool { return reservoirs[symbol].met > 0 })
+	more := func() bool {
+		return stepsLeft > 0 && slices.ContainsFunc(wanted, func(symbol int32) bool {
+			return reservoirs[symbol].met < min(keep, enoughFrames) && reservoirs[symbol].stale < staleArrivals
+		})
+	}
+	if err == nil && more() {
+		begin := func(int) (RandomEpisode, bool) { return RandomEpisode{Seed: rng.Uint64(), Actions: rng}, true }
+		err = PlayAtRandom(ctx, &idle, sampleSlots, begin, func(step *RandomStep, truth Truth) bool { return take(step, truth) && more() })
+	}
+	frames := make([][][]byte, len(alphabet))
+	for symbol, r := range reservoirs {
+		frames[symbol] = r.frames
+	}
+	return frames, err
+}
+
+// wantedSymbols leaves out of a world's symbols those that play has not met, and that it does not claim to show:
+// empty, and an atom that has held together with others.
+func wantedSymbols(shown []int32, alphabet []string, met func(symbol int) bool) []int32 {
+	held := map[string]bool{automaton.Empty: true}
+	for symbol, name := range alphabet {
+		for _, atom := range automaton.Atoms(name) {
+			held[atom] = held[atom] || met(symbol)
 		}
-		stepsLeft--
-		return stepsLeft > 0 && slices.ContainsFunc(p.symbolOf, func(symbol int32) bool { return seen[symbol] < keep })
-	})
+	}
+	return slices.DeleteFunc(slices.Clone(shown), func(symbol int32) bool { return !met(int(symbol)) && held[alphabet[symbol]] })
 }

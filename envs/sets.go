@@ -3,7 +3,6 @@ package envs
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
@@ -25,26 +24,19 @@ func (c *Custom) FindSets(ctx context.Context) (*Custom, error) {
 	if c.symbols == nil {
 		return c, nil
 	}
-	listener := &setListener{world: &c.vocabulary, seen: map[string]bool{"": true}}
-	definition := c.definition
-	definition.Open = func(slots int) (_ Simulator, err error) {
-		listener.Simulator, err = c.definition.Open(slots)
-		return listener, err
+	with := *c
+	listener, _, err := c.record(ctx, c.definition, func(l *setListener, _ *recording) bool { return l.glancing() })
+	if err == nil && listener.tellsLists {
+		listener, with.recording, err = c.record(ctx, c.definition.spread(), func(l *setListener, _ *recording) bool { return l.searching() })
 	}
-	source, err := newProduct(c.vocabulary, definition, []*automaton.Machine{automaton.Blank(c.symbols)})
 	if err != nil {
-		return nil, err
-	}
-	rng, most := rand.New(rand.NewPCG(0, 1)), sampleLength(c.Spec())
-	begin := func(int) (RandomEpisode, bool) { return RandomEpisode{Seed: rng.Uint64(), Actions: rng}, true }
-	if err := playOnce(ctx, source, findSlots, begin, func(*RandomStep, Truth) bool { return listener.steps < most && listener.wantsMore() }); err != nil {
 		return nil, err
 	}
 
 	slices.SortFunc(listener.sets, func(a, b string) int {
 		return cmp.Or(len(automaton.Atoms(a))-len(automaton.Atoms(b)), cmp.Compare(a, b))
 	})
-	with, at := *c, len(c.symbols)
+	at := len(c.symbols)
 	if c.symbols[at-1] == automaton.Empty {
 		at--
 	}
@@ -61,6 +53,8 @@ type setListener struct {
 	world *vocabulary
 	seen  map[string]bool
 	sets  []string // those that the world does not list
+	// latest holds each slot's result as it was told.
+	latest []Result
 
 	steps, lastNew int
 	tellsLists     bool
@@ -72,7 +66,8 @@ func (l *setListener) Step(moves []Move, results []Result) error {
 	}
 	for i := range results {
 		told, isList := results[i].told(), results[i].Atoms != nil
-		results[i].Symbol, results[i].Atoms = "", nil
+		results[i].Symbol, results[i].Atoms = told, nil
+		l.latest[moves[i].Slot], results[i].Symbol = results[i], ""
 		l.steps, l.tellsLists = l.steps+1, l.tellsLists || isList
 		if l.seen[told] || told == automaton.Empty {
 			continue
@@ -89,12 +84,14 @@ func (l *setListener) Step(moves []Move, results []Result) error {
 	return nil
 }
 
-func (l *setListener) wantsMore() bool {
-	if l.tellsLists {
-		return l.steps < l.lastNew+quietSteps && len(l.sets) <= maxSymbols
-	}
+// glancing reports whether it is yet to be seen if the world tells lists.
+func (l *setListener) glancing() bool {
 	toldAName := len(l.seen) > 1
-	return l.steps < leastGlance || !toldAName && l.steps < glanceSteps
+	return !l.tellsLists && (l.steps < leastGlance || !toldAName && l.steps < glanceSteps)
+}
+
+func (l *setListener) searching() bool {
+	return l.steps < l.lastNew+quietSteps && len(l.sets) <= maxSymbols
 }
 
 // WithCompiler returns the environment with a way to tell what its tasks make of a set of atoms outside their alphabet.

@@ -77,6 +77,7 @@ type Custom struct {
 	ctx        context.Context // ends the random play that probes come from
 	found      []string        // those of its symbols that it did not list
 	compile    Compiler
+	recording  *recording // nil unless it has searched for sets
 }
 
 // maxSymbols allows every set of 12 atoms. A grounder has an output for each.
@@ -147,7 +148,7 @@ func (c *Custom) Source(machines []*automaton.Machine, obs Observation) (Source,
 	case c.definition.Probe != nil:
 		return probed{p}, nil
 	}
-	return newSampler(c.ctx, p), nil
+	return newSampler(c, p), nil
 }
 
 // probed is the Source of a world that can show its symbols on demand.

@@ -78,7 +78,7 @@ func open(name, class, formula string) setting {
 	s := setting{name: name, machines: []*automaton.Machine{must(must(tasks.Parse(formula, ltlf.Default)).Machine(env.Symbols(), automaton.Distance))}}
 	s.source = must(env.Source(s.machines, envs.Pixels))
 	play := audit.NewPlay(s.source.Spec(), s.machines)
-	check(play.AtRandom(ctx, s.source, 1, audit.PlaySteps, 0))
+	check(play.AtRandom(ctx, s.source, 1, audit.PlaySteps))
 	s.checks = must(rscheck.FindChecks(ctx, rscheck.Problem{Machines: s.machines, Support: play.Support()}))
 	return s
 }

@@ -62,10 +62,11 @@ func (p Program) Connect(ctx context.Context) (*envs.Custom, error) {
 		return nil, fmt.Errorf("environment %q: %w", name, err)
 	}
 	defer first.stop(true)
-	spare := first // The search for sets borrows the process that has greeted.
+	spare := first // The search for sets borrows the process that has greeted, for one batch at a time.
 	env, err := envs.Define(envs.Definition{Name: name, Spec: hello.spec(), Symbols: hello.Symbols, Spaces: hello.Spaces, Open: func(slots int) (envs.Simulator, error) {
 		if spare != nil {
-			return newConnection(spare, hello, slots, true), nil
+			spare = nil
+			return borrowed{newConnection(first, hello, slots, true), func() { spare = first }}, nil
 		}
 		c, err := p.start(ctx)
 		if err != nil {
@@ -78,6 +79,20 @@ func (p Program) Connect(ctx context.Context) (*envs.Custom, error) {
 	}
 	spare = nil
 	return env, err
+}
+
+// borrowed is a connection whose child outlives it.
+type borrowed struct {
+	*connection
+	giveBack func()
+}
+
+func (b borrowed) Close() error {
+	if b.broken != nil {
+		return b.connection.Close()
+	}
+	b.giveBack()
+	return nil
 }
 
 func (p Program) greet(ctx context.Context) (*child, greeting, error) {

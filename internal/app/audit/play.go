@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
@@ -69,34 +68,40 @@ func (p *Play) Begin() (step func(symbol int, obs []byte)) {
 	}
 }
 
-// AtRandom adds a number of random steps, in which the source's tasks take turns. If a time is given, it ends after that too.
-func (p *Play) AtRandom(ctx context.Context, source envs.Source, tasks, steps int, within time.Duration) error {
+// AtRandom adds a number of random steps, in which the source's tasks take turns.
+func (p *Play) AtRandom(ctx context.Context, source envs.Source, tasks, steps int) error {
 	if _, tellsSymbols := source.(envs.Prober); !tellsSymbols {
 		return errors.New("this environment tells only rewards, so play cannot show which symbols its episodes hold")
 	}
-	batch, inspector, err := source.Open(playSlots)
-	if err != nil {
-		return err
-	}
 	rng, begun := rand.New(rand.NewPCG(0, 1)), 0
-	var slots [playSlots]func(int, []byte)
-	var began time.Time
-	err = envs.RandomPlay(ctx, batch, p.spec, playSlots, func(int) (envs.RandomEpisode, bool) {
+	return envs.PlayAtRandom(ctx, source, playSlots, func(int) (envs.RandomEpisode, bool) {
 		begun++
 		return envs.RandomEpisode{Task: begun % tasks, Seed: rng.Uint64() &^ envs.HeldOut, Actions: rng}, true
-	}, func(s *envs.RandomStep) bool {
-		if began.IsZero() {
-			began = time.Now()
-		}
+	}, p.take(steps))
+}
+
+// Briefly adds a quarter of the usual random play. What the source has recorded counts towards that, unless the tasks end most of it early.
+func (p *Play) Briefly(ctx context.Context, source envs.Source) error {
+	const steps, leastOfUse = PlaySteps / 4, PlaySteps / 16
+	played, err := envs.RecordedPlay(ctx, source, p.take(steps))
+	if left := max(steps-played, leastOfUse-p.steps); left > 0 && err == nil {
+		err = p.AtRandom(ctx, source, len(p.machines), left)
+	}
+	return err
+}
+
+// take returns a visitor of random play that adds a number of its steps.
+func (p *Play) take(steps int) func(*envs.RandomStep, envs.Truth) bool {
+	var slots [playSlots]func(int, []byte)
+	return func(s *envs.RandomStep, truth envs.Truth) bool {
 		if slot := s.Move.Slot; s.Step == 0 {
 			slots[slot] = p.Begin()
-		} else if steps > 0 {
-			slots[slot](inspector.Truth(slot).Symbol, s.Move.Obs)
+		} else {
+			slots[slot](truth.Symbol, s.Move.Obs)
 			steps--
 		}
-		return steps > 0 && (within == 0 || time.Since(began) < within)
-	})
-	return errors.Join(err, batch.Close())
+		return steps > 0
+	}
 }
 
 // Support returns the traces that were played.

@@ -46,7 +46,7 @@ func (j *job) gather(ctx context.Context, r *Report) error {
 		tasks = len(j.train.Machines)
 	}
 	j.play = NewPlay(source.Spec(), j.train.Machines)
-	if err := j.play.AtRandom(ctx, source, tasks, cmp.Or(j.Steps, PlaySteps), 0); err != nil {
+	if err := j.play.AtRandom(ctx, source, tasks, cmp.Or(j.Steps, PlaySteps)); err != nil {
 		return err
 	}
 	r.Support = fmt.Sprintf("%s of random play", words.Count(big.NewInt(int64(j.play.steps)), "step"))

@@ -12,12 +12,8 @@ import (
 	"github.com/nrm/nrm/rscheck"
 )
 
-const (
-	// openingAudit is how long train waits for its audit, and for any play before it. `nrm audit` waits longer.
-	openingAudit = 2 * time.Second
-	// openingSteps of random play are a quarter of those of `nrm audit`.
-	openingSteps = audit.PlaySteps / 4
-)
+// openingAudit is how long train waits for the count of maps, which it only prints. `nrm audit` waits longer.
+const openingAudit = 2 * time.Second
 
 // taskAlone goes with each audit that could not be of the run's world.
 const taskAlone = "This audit is of the task alone: the episodes that this environment can show may admit more maps."
@@ -68,7 +64,7 @@ func openingPlay(ctx context.Context, r *run.Run) *audit.Play {
 		return nil
 	}
 	play := audit.NewPlay(source.Spec(), r.Machines)
-	if play.AtRandom(ctx, source, len(r.Machines), openingSteps, openingAudit) != nil {
+	if play.Briefly(ctx, source) != nil {
 		return nil
 	}
 	return play

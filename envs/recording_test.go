@@ -1,0 +1,80 @@
+package envs_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/internal/envtest"
+)
+
+// dice shows a number below 1,000 on each step, and tells what atoms makes of it.
+type dice struct {
+	rng   *rand.Rand
+	atoms func(n int) []string
+}
+
+func (d *dice) Reset(_ int, seed uint64, obs []byte) error {
+	d.rng = rand.New(rand.NewPCG(seed, 0))
+	clear(obs)
+	return nil
+}
+
+func (d *dice) Step(_ int, obs []byte) (envs.Result, error) {
+	n := d.rng.IntN(1000)
+	obs[0], obs[1] = byte(n), byte(n>>8)
+	return envs.Result{Atoms: d.atoms(n)}, nil
+}
+
+func diceSource(t *testing.T, task string, atoms func(n int) []string) envs.Source {
+	spec := envs.Spec{Height: 1, Width: 1, Channels: 2, Actions: 2, Horizon: 30}
+	env := envtest.Must(envs.NewCustom("dice", spec, []string{"a", "b"}, func() (envs.Env, error) { return &dice{atoms: atoms}, nil }))
+	env = envtest.Must(env.FindSets(t.Context()))
+	return envtest.Must(env.Source(envtest.Machines(task, env.Symbols()), envs.Pixels))
+}
+
+// below returns atoms that hold for the numbers below their bounds.
+func below(a, b int) func(int) []string {
+	return func(n int) []string {
+		return slices.DeleteFunc([]string{"a", "b"}, func(atom string) bool { return atom == "a" && n >= a || atom == "b" && n >= b })
+	}
+}
+
+func TestRecordedPlayFollowsTheTaskAndTakesNoStep(t *testing.T) {
+	source := diceSource(t, "F b", below(300, 100))
+	before, shown := envs.StepsTaken(source), 0
+	played := envtest.Must(envs.RecordedPlay(t.Context(), source, func(s *envs.RandomStep, truth envs.Truth) bool {
+		n := int(s.Move.Obs[0]) + int(s.Move.Obs[1])<<8
+		if s.Step > 0 && (truth.Success != (n < 100) || s.Ended() != (n < 100 || s.Step == 30)) {
+			t.Fatalf("step %d shows %d: %+v, %+v", s.Step, n, s.Move, truth)
+		}
+		shown += min(s.Step, 1)
+		return true
+	}))
+	// An episode of 30 steps lasts 10 × (1 − 0.9³⁰) = 9.6 under the task.
+	if share := float64(shown) / float64(played); played < 8000 || share < 0.28 || share > 0.36 || envs.StepsTaken(source) != before {
+		t.Errorf("%d of %d steps were shown, and %d taken", shown, played, envs.StepsTaken(source)-before)
+	}
+}
+
+func TestProbesPlayOnOnlyForSymbolsThatLackFrames(t *testing.T) {
+	for name, c := range map[string]struct {
+		atoms       func(int) []string
+		least, most int
+	}{
+		"common symbols, and b never alone": {below(300, 100), 8000, 8200},
+		"a rare symbol with one frame":      {below(300, 1), 8000, 16_000},
+		"a symbol that never holds":         {below(300, 0), 32_000, 32_100},
+		// 200 meetings take about 13,300 steps, and its 15 frames are known well before.
+		"a rare symbol with a few frames": {below(300, 15), 8000, 8400},
+	} {
+		source := diceSource(t, "F b", c.atoms)
+		if err := envs.ProbeError(source.(envs.Prober)); err != nil {
+			t.Fatal(err)
+		}
+		if steps := envs.StepsTaken(source); steps < c.least || steps > c.most {
+			t.Errorf("%s: %d steps", name, steps)
+		}
+	}
+}
