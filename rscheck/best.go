@@ -29,15 +29,25 @@ const exhaustive = math.MaxInt
 // highest total score, or nil if every map uses a barred reading. Once it has
 // a map, it visits no more nodes than effort allows in search of a better one.
 func (m *Maps) fittest(ctx context.Context, effort int, score func(s int, c class) int64) ([]class, error) {
-	f := &fitter{ctx: ctx, effort: effort, at: make([]class, len(m.pinned)), placed: make([]bool, len(m.pinned)), bestScore: barred / 2}
+	return m.fittestBy(ctx, effort, m.scores(score))
+}
+
+// scores returns a row for each symbol, in which the classes that no admitted map takes it to are barred.
+func (m *Maps) scores(score func(s int, c class) int64) (table [][]int64) {
 	for s, row := range m.pairs() {
-		f.score = append(f.score, slices.Repeat([]int64{barred}, len(row)))
+		table = append(table, slices.Repeat([]int64{barred}, len(row)))
 		for c, maps := range row {
 			if maps.Sign() > 0 {
-				f.score[s][c] = score(s, class(c))
+				table[s][c] = score(s, class(c))
 			}
 		}
 	}
+	return table
+}
+
+// fittestBy is fittest for a table from scores.
+func (m *Maps) fittestBy(ctx context.Context, effort int, scores [][]int64) ([]class, error) {
+	f := &fitter{ctx: ctx, score: scores, effort: effort, at: make([]class, len(m.pinned)), placed: make([]bool, len(m.pinned)), bestScore: barred / 2}
 	f.visit(m.root().node, nil, 0)
 	return f.best, ctx.Err()
 }

@@ -103,17 +103,25 @@ func (m *Maps) swappedWithinClasses(ctx context.Context) (moved [][]int, err err
 // movedDespite returns, for each symbol that can still leave its class with
 // these labels, the symbols that a small such shortcut moves.
 func (m *Maps) movedDespite(ctx context.Context, labels []int) (moved [][]int, err error) {
-	for mover := range m.pinned {
-		if slices.Contains(labels, mover) {
+	scores := m.scores(func(s int, c class) int64 {
+		if m.stays(s, c) == 0 && slices.Contains(labels, s) {
+			return barred
+		}
+		return m.stays(s, c)
+	})
+	for mover, row := range scores {
+		// Only a reading that moves the symbol scores 0.
+		if !slices.Contains(row, 0) {
 			continue
 		}
-		classes, err := m.fittest(ctx, len(m.pinned), func(s int, c class) int64 {
-			stays := m.stays(s, c)
-			if s == mover && stays == 1 || stays == 0 && slices.Contains(labels, s) {
-				return barred
+		scores[mover] = slices.Clone(row)
+		for c, stays := range row {
+			if stays == 1 {
+				scores[mover][c] = barred
 			}
-			return stays
-		})
+		}
+		classes, err := m.fittestBy(ctx, len(m.pinned), scores)
+		scores[mover] = row
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package rscheck
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"math/big"
 	"slices"
@@ -22,6 +23,8 @@ type rules struct{ noTerminal, noSelfLoops, noSymmetry, noLookahead bool }
 
 // model is a set of problems made ready for the search.
 type model struct {
+	// colourOf is the same for two symbols whose columns have one colour in every rigid task.
+	colourOf []int
 	rules
 	problems  []Problem
 	symbols   []string
@@ -123,15 +126,34 @@ func (m *model) newTask(ctx context.Context, machine *automaton.Machine, p Probl
 	return t, err
 }
 
+// partition numbers the groups of symbols that have the same key in every task, in order of their first members.
+func (m *model) partition(key func(t *task, s int) int) []int {
+	groups, numbers := make([]int, len(m.symbols)), map[string]int{}
+	var keys []byte
+	for s := range groups {
+		keys = keys[:0]
+		for _, t := range m.tasks {
+			keys = binary.AppendVarint(keys, int64(key(t, s)))
+		}
+		if _, seen := numbers[string(keys)]; !seen {
+			numbers[string(keys)] = len(numbers)
+		}
+		groups[s] = numbers[string(keys)]
+	}
+	return groups
+}
+
 // classify groups the symbols that have the same column in every task.
 func (m *model) classify() {
 	m.classOf = make([]class, len(m.symbols))
-	for s := range m.symbols {
-		c := slices.IndexFunc(m.members, func(members []int) bool {
-			return !slices.ContainsFunc(m.tasks, func(t *task) bool { return t.column[s] != t.column[members[0]] })
-		})
-		if c == none {
-			c = len(m.members)
+	m.colourOf = m.partition(func(t *task, s int) int {
+		if !t.rigid {
+			return 0
+		}
+		return int(t.columnColour[t.column[s]])
+	})
+	for s, c := range m.partition(func(t *task, s int) int { return t.column[s] }) {
+		if c == len(m.members) {
 			m.members = append(m.members, nil)
 		}
 		m.classOf[s], m.members[c] = class(c), append(m.members[c], s)
@@ -156,9 +178,7 @@ func (m *model) candidates(s int) (classes []class) {
 		return []class{m.only[s]}
 	}
 	for c, members := range m.members {
-		if !slices.ContainsFunc(m.tasks, func(t *task) bool {
-			return t.rigid && t.columnColour[t.column[s]] != t.columnColour[t.column[members[0]]]
-		}) {
+		if m.colourOf[s] == m.colourOf[members[0]] {
 			classes = append(classes, class(c))
 		}
 	}

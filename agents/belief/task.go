@@ -14,11 +14,16 @@ type Task struct {
 	Probabilistic *automaton.Probabilistic
 	// Scale is the size of a full reward.
 	Scale float64
+
+	exits exits // Nil unless the machine has many states.
 }
 
 // NewTask returns the Task of a known machine.
 func NewTask(m *automaton.Machine) *Task {
 	t := &Task{Machine: m, Probabilistic: m.Probabilistic(), Scale: automaton.FullReward}
+	if m.States() > manyStates {
+		t.exits = newExits(m)
+	}
 	if m.HandWritten() {
 		t.Scale = max(slices.Max(m.Rewards), -slices.Min(m.Rewards), math.SmallestNonzeroFloat64)
 	}
@@ -50,14 +55,17 @@ func (t *Task) AssumeRunning(belief []float64) {
 func (t *Task) assumeRunning(belief []float64, first int, total float64) {
 	running := 0.0
 	for q, mass := range belief {
-		if !t.Machine.Terminal(first + q) {
+		if mass != 0 && !t.Machine.Terminal(first+q) {
 			running += mass
 		}
 	}
 	if running == 0 {
 		return
 	}
-	for q := range belief {
+	for q, mass := range belief {
+		if mass == 0 {
+			continue
+		}
 		belief[q] /= running / total
 		if t.Machine.Terminal(first + q) {
 			belief[q] = 0

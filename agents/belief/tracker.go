@@ -25,6 +25,10 @@ type Grounded struct{}
 
 // Advance implements Tracker.
 func (Grounded) Advance(next []float64, s Step) float64 {
+	if s.Fits == nil && s.Task.exits != nil {
+		s.Task.exits.step(next, s.Belief, s.Symbols)
+		return 1
+	}
 	probability := s.Task.Probabilistic.Filter(next, s.Belief, s.Symbols, s.Fits)
 	if probability == 0 {
 		s.Task.Probabilistic.Step(next, s.Belief, s.Symbols)

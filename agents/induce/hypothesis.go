@@ -158,11 +158,14 @@ func (e *evidence) size(h *hypothesis) float64 {
 func (e *evidence) count(counts []int32, symbolOf []uint8, t table, traces [][]step) {
 	signals := len(e.signals)
 	for _, trace := range traces {
-		q := 0
+		q, row := 0, 0
 		for _, s := range trace {
-			transition := q*t.width + int(symbolOf[s.kind])
+			transition := row + int(symbolOf[s.kind])
 			counts[transition*signals+int(s.signal)]++
-			q = int(t.next[transition])
+			// Most steps stay in their state, so with a branch the next step need not wait for this load.
+			if to := int(t.next[transition]); to != q {
+				q, row = to, to*t.width
+			}
 		}
 	}
 }

@@ -50,6 +50,7 @@ func groups() []group {
 		}},
 		{name: "audit", jobs: []job{
 			run("5 symbols, `--repair`", "audit", "figure13", "--repair"),
+			run("300 symbols, `--repair`", "audit", "F(s0 & F s1) & G !s2", "--symbols", join(300, "s%d", ","), "--repair"),
 			run("in `office`", "audit", "office3", "--world", "office"),
 			run("64 symbols, 4,097 states", "audit", join(12, "F s%d", " & ")+" & "+join(51, "G !h%d", " & ")),
 		}},
@@ -61,6 +62,19 @@ func groups() []group {
 			train("`flnrm` on 17 states, 20k steps", "20000", "letters", "--agent", "flnrm"),
 			train("200k steps", "200000", "figure13"),
 			train("2M steps", "2000000", "figure13"),
+		}},
+		{name: "sampled tasks", jobs: []job{
+			run("train, 20k steps", "train", "--sample", "mixed", "--world", "letterworld", "--steps", "20000"),
+			run("train, 200k steps", "train", "--sample", "mixed", "--world", "letterworld", "--steps", "200000", "--out", "run"),
+			run("`eval`, a new formula", "eval", "run", "F(a & (!b U c)) & F d"),
+			run("`eval`, 12 conjuncts", "eval", "run", "--sample", "order:conjuncts=12"),
+		}},
+		{name: "no grid", jobs: []job{
+			train("`zones`, 20k steps", "20000", "F(red & F green)", "--world", "zones"),
+			train("`zones`, 200k steps", "200000", "F(red & F green)", "--world", "zones", "--out", "run"),
+			run("`zones`, `repair`", "repair", "run"),
+			train("floats in `flatworld`, 20k steps", "20000", "F(red & F green)", "--world", "flatworld"),
+			train("floats in `flatworld`, 200k steps", "200000", "F(red & F green)", "--world", "flatworld"),
 		}},
 		{name: "a run", jobs: []job{
 			train("20k steps, a checkpoint each round", "20000", "figure13", "--checkpoint-every", "0s", "--out", "run"),

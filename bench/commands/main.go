@@ -68,7 +68,8 @@ func (g group) run(nrm string) error {
 		cmd := exec.Command(nrm, j.args...)
 		cmd.Dir = dir
 		start := time.Now()
-		if output, err := cmd.CombinedOutput(); err != nil {
+		// Exit code 1 is a finding, such as a repair that leaves some doubt.
+		if output, err := cmd.CombinedOutput(); err != nil && cmd.ProcessState.ExitCode() != 1 {
 			return fmt.Errorf("%s, %s: %w\n%s", g.name, j.name, err, output)
 		}
 		wall, state := time.Since(start), cmd.ProcessState
