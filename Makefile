@@ -13,7 +13,7 @@ STAMP := $(foreach v,commit=$(COMMIT) release=$(VERSION),-X github.com/seed-b4dc
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
-.PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench field ground mitigations context
+.PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench field ground mitigations context reference
 
 build:
 	go build -trimpath -ldflags '$(STAMP)' -o bin/nrm ./cmd/nrm
@@ -56,6 +56,10 @@ lint: $(LINTER)
 
 $(LINTER):
 	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+# docs/reference.md, from the commands' help.
+reference:
+	go test -trimpath -count=1 ./internal/app/cli -run TestTheReferenceIsCurrent -write-reference
 
 # The race detector needs cgo. -short leaves out the tests that train to the end.
 race:

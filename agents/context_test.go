@@ -114,10 +114,40 @@ func TestRepairOfContextTakesLabelsFromAnywhere(t *testing.T) {
 	}
 }
 
+// corridor has a, b and c in its cells, and moves on by one whatever the action.
+type corridor struct{ x int }
+
+func (c *corridor) Reset(_ int, _ uint64, obs []byte) error {
+	c.x = 0
+	clear(obs)
+	return nil
+}
+
+func (c *corridor) Step(_ int, obs []byte) (envs.Result, error) {
+	clear(obs)
+	obs[c.x], c.x = 255, c.x+1
+	return envs.Result{Symbol: "abc"[c.x-1 : c.x], Terminated: c.x == 3}, nil
+}
+
+// No c comes straight after a, so under this task its world lets a be read as empty. The task alone does not.
+func TestPlayStandsForAWorldThatIsNoGrid(t *testing.T) {
+	const a, empty = 0, 3
+	spec := envs.Spec{Height: 1, Width: 1, Channels: 3, Actions: 2, Horizon: 5}
+	env := orPanic(envs.NewCustom("corridor", spec, []string{"a", "b", "c"}, func() (envs.Env, error) { return new(corridor), nil }))
+	machines := []*automaton.Machine{orPanic(orPanic(tasks.Parse("F(b & F c) & G(c -> !Y a)", ltlf.Default)).Machine(env.Symbols(), automaton.Sparse))}
+	source := orPanic(env.Source(machines, envs.Pixels))
+	agent := orPanic(NewTrainer(source, machines, small(""))).Agent()
+	p := orPanic((&repairer{agent: agent, source: source}).problem(t.Context()))
+	played, alone := orPanic(rscheck.Solve(t.Context(), p)).Shares(), orPanic(rscheck.Solve(t.Context(), rscheck.Problem{Machines: machines})).Shares()
+	if played[a][empty] == 0 || alone[a][empty] > 0 {
+		t.Errorf("a is read as %v in a repair's maps, and as %v in the task's", played[a], alone[a])
+	}
+}
+
 func TestRepairOfContextSaysWhatIsLeft(t *testing.T) {
 	source, trained := inBoots()
 	stopped := orPanic(copyOf(trained).RepairWith(t.Context(), source, RepairOptions{Budget: 3, Context: true}))
-	if len(stopped.Labels) != 3 || stopped.Corrected == 0 || !stopped.Doubtful {
+	if len(stopped.Labels) != 3 || stopped.Corrected == 0 || !stopped.Doubtful || !stopped.Spent {
 		t.Errorf("with three labels: %+v", stopped.Repair)
 	}
 	obs := make([]byte, 8)

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/internal/seeds"
@@ -74,7 +72,7 @@ func examine(ctx context.Context, a *Agent, source envs.Source, frames int, seed
 		_, err = play()
 	}
 	if err == nil && episodes != nil && a.history.World == nil {
-		if maps = playedMaps(ctx, a, episodes, own); maps != nil {
+		if maps, _ = playedMaps(ctx, a, episodes, func(symbol int) bool { return len(own[symbol]) > 0 }); maps != nil {
 			d, err = diagnose.Judge(ctx, maps, machines, own, play)
 			d.Played = true
 		}
@@ -91,37 +89,6 @@ func examine(ctx context.Context, a *Agent, source envs.Source, frames int, seed
 		d.Samples = diagnose.Sample(machines, a.Symbols(), episodes)
 	}
 	return d, err
-}
-
-// playedAudit bounds the wait for the maps of played episodes, which a sparse reward and many symbols can make hard to count.
-const playedAudit = 10 * time.Second
-
-// playedMaps returns the maps that some episodes admit: an upper bound on those of their world. It returns nil if that bound
-// would excuse what is only unlearned, since the episodes miss a symbol or the end of a task; or if it takes too long.
-func playedMaps(ctx context.Context, a *Agent, episodes []diagnose.Episode, readings diagnose.Readings) *rscheck.Maps {
-	var traces [][]int
-	met, done := make([]bool, len(readings)), make([]bool, len(a.Machines))
-	for _, e := range episodes {
-		traces, done[e.Task] = append(traces, e.True), done[e.Task] || e.Success
-		for _, symbol := range e.True {
-			met[symbol] = true
-		}
-	}
-	for symbol, frames := range readings {
-		if len(frames) > 0 && !met[symbol] {
-			return nil
-		}
-	}
-	if slices.Contains(done, false) {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, playedAudit)
-	defer cancel()
-	maps, err := rscheck.Solve(ctx, rscheck.Problem{Machines: a.Machines, Support: rscheck.Recorded(traces)})
-	if err != nil {
-		return nil
-	}
-	return maps
 }
 
 // payingMachines returns an agent's machines as they pay in a source, which need not be the one that it trained in.

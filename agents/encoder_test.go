@@ -103,6 +103,19 @@ func TestLearnedEncodersLearn(t *testing.T) {
 		if diagnosis := orPanic(trainer.Agent().Diagnose(t.Context(), d.Source, 100, 0)); !result.Solved || diagnosis.TaskAccuracy < 0.9 {
 			t.Errorf("%s: success %.2f after %d steps, task accuracy %.2f", name, result.Success, result.Steps, diagnosis.TaskAccuracy)
 		}
+		checkRepairHelps(t, trainer.Agent(), d.Source, 0.85)
+	}
+}
+
+// checkRepairHelps repairs a copy of an agent. Once saved and loaded, it must still succeed, and read no worse.
+func checkRepairHelps(t *testing.T, trained *Agent, source envs.Source, success float64) {
+	t.Helper()
+	a, before := copyOf(trained), orPanic(trained.Diagnose(t.Context(), source, 50, 0))
+	repair := orPanic(a.RepairWith(t.Context(), source, RepairOptions{Budget: 8, Context: true}))
+	a = copyOf(a)
+	after, e := orPanic(a.Diagnose(t.Context(), source, 50, 0)), orPanic(a.Evaluate(t.Context(), source, 200, 0))
+	if e.Success < success || after.Accuracy < before.Accuracy-0.02 || after.TaskAccuracy < 0.9 || after.Labels != len(repair.Labels) {
+		t.Errorf("success %.2f, and accuracy from %.2f to %.2f (%.2f on the task), by %+v", e.Success, before.Accuracy, after.Accuracy, after.TaskAccuracy, repair.Repair)
 	}
 }
 

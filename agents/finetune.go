@@ -126,7 +126,7 @@ func (t *fineTuner) tune(ctx context.Context, learnRewards bool) error {
 	return nil
 }
 
-// agreeingLabels in a row that the grounder had read rightly end a repair.
+// agreeingLabels in a row that the grounder had read rightly end a repair, unless a collapsed symbol has yet to be found.
 const agreeingLabels = 6
 
 // repairContext labels frames whose readings are unchecked and doubtful, and fine-tunes after each.
@@ -150,7 +150,7 @@ func (r *repairer) repairContext(ctx context.Context) error {
 		return err
 	}
 	agreed := 0
-	for !r.ended && r.left() > 0 && (r.Random || agreed < agreeingLabels) {
+	for !r.ended && r.left() > 0 && (r.Random || agreed < agreeingLabels || slices.ContainsFunc(r.result.Collapsed, r.lacksLabel)) {
 		readings := t.read(t.features)
 		frame := doubts.Random(rng)
 		if !r.Random {
@@ -185,6 +185,14 @@ func (r *repairer) repairContext(ctx context.Context) error {
 	return nil
 }
 
+func (r *repairer) labelled(symbol string) bool {
+	return slices.Contains(r.agent.history.labels.Symbols, slices.Index(r.agent.Symbols(), symbol))
+}
+
+func (r *repairer) lacksLabel(symbols []string) bool {
+	return slices.ContainsFunc(symbols, func(symbol string) bool { return !r.labelled(symbol) })
+}
+
 // concludeContext says what fine-tuning has left of the faults that renaming found.
 func (r *repairer) concludeContext(t *fineTuner, agreed int) {
 	a, result := r.agent, &r.result
@@ -192,11 +200,8 @@ func (r *repairer) concludeContext(t *fineTuner, agreed int) {
 		return
 	}
 	result.Doubtful, result.Contradicted = result.Corrected > 0 && agreed < agreeingLabels/2, !t.fits(0.5)
-	unlabelled := func(name string) bool {
-		return !slices.Contains(a.history.labels.Symbols, slices.Index(a.Symbols(), name))
-	}
-	result.Collapsed = slices.DeleteFunc(result.Collapsed, func(group []string) bool { return !result.Contradicted && !slices.ContainsFunc(group, unlabelled) })
-	result.Unseen = slices.DeleteFunc(result.Unseen, func(name string) bool { return !unlabelled(name) })
+	result.Collapsed = slices.DeleteFunc(result.Collapsed, func(group []string) bool { return !result.Contradicted && !r.lacksLabel(group) })
+	result.Unseen = slices.DeleteFunc(result.Unseen, func(name string) bool { return r.labelled(name) })
 	if a.LabelsUsed() > 0 && !a.Settings.mitigates(labelsName) { // Further training must not forget them.
 		a.Settings.Mitigate = append(slices.Clone(a.Settings.Mitigate), labelsName)
 	}

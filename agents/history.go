@@ -109,13 +109,20 @@ func (h *history) fits(a *Agent) bool {
 }
 
 // Mix makes a trained agent aware by the audit's mixture, in place of any other awareness. It trains nothing.
-func (a *Agent) Mix() error {
+func (a *Agent) Mix() error { return a.MixIn(context.Background(), nil, 0) }
+
+// MixIn is Mix with the maps that a source's episodes admit, where it is no grid and tells its symbols. A checkpoint does not keep those.
+func (a *Agent) MixIn(ctx context.Context, source envs.Source, seed uint64) error {
 	if err := checkNames(a); err != nil {
+		return err
+	}
+	p, err := taughtProblem(ctx, a, source, seed)
+	if err != nil {
 		return err
 	}
 	dropAwareness(a)
 	a.Settings.Mitigate, a.awareness = append(a.Settings.Mitigate, mixtureName), &belief.Mixture{}
-	return solveMixture(a)
+	return solveMixtureOf(ctx, a, p)
 }
 
 // mixtureAudit bounds the wait for the audit, which takes milliseconds on the tasks in use.
@@ -123,13 +130,16 @@ const mixtureAudit = time.Minute
 
 // solveMixture finds the maps of an agent's mixture, if it has one: the groundings that its tasks, world and labels leave open.
 func solveMixture(a *Agent) error {
+	return solveMixtureOf(context.Background(), a, problem(a.history.taught(a.Machines)))
+}
+
+func solveMixtureOf(ctx context.Context, a *Agent, p rscheck.Problem) error {
 	mixture, ok := a.awareness.(*belief.Mixture)
 	if !ok {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), mixtureAudit)
+	ctx, cancel := context.WithTimeout(ctx, mixtureAudit)
 	defer cancel()
-	p := problem(a.history.taught(a.Machines))
 	p.Pins = a.history.Pins
 	maps, err := rscheck.Solve(ctx, p)
 	if err != nil {

@@ -6,9 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/diagnose"
-	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/spell"
@@ -22,6 +20,8 @@ type Labeller func(obs []byte) (symbol string, err error)
 // Repair is what a few labels showed of a grounding, and what was done about it.
 type Repair struct {
 	Labels []Label `json:"-"`
+	// Spent says that no more labels could be asked for.
+	Spent bool `json:"spent"`
 	diagnose.Repair
 }
 
@@ -74,7 +74,7 @@ func (a *Agent) RepairWith(ctx context.Context, source envs.Source, options Repa
 		}
 	}
 	// A label of one context does not say how its symbol is read in the others.
-	a.history.Pins = r.result.Pins
+	a.history.Pins, r.result.Spent = r.result.Pins, r.ended || r.left() == 0
 	return r.result, solveMixture(a)
 }
 
@@ -124,7 +124,11 @@ func (r *repairer) ask(frame int) (symbol int, err error) {
 // repairMap works out which admitted map the grounder has learned, and undoes it. Frames that are given answer before any is asked about.
 func (r *repairer) repairMap(ctx context.Context) error {
 	a := r.agent
-	maps, err := rscheck.Solve(ctx, problem(a.history.taught(a.Machines)))
+	taught, err := r.problem(ctx)
+	if err != nil {
+		return err
+	}
+	maps, err := rscheck.Solve(ctx, taught)
 	if err != nil {
 		return err
 	}
@@ -138,14 +142,32 @@ func (r *repairer) repairMap(ctx context.Context) error {
 	}
 	var showable []int
 	for symbol := range a.Symbols() {
-		if prober, tellsSymbols := r.source.(envs.Prober); !tellsSymbols || prober.Probe(symbol, seeds.EvaluationBit, make([]byte, a.Spec.Size())) {
+		if prober, tellsSymbols := r.source.(envs.Prober); !tellsSymbols || canShow(a, prober, symbol) {
 			showable = append(showable, symbol)
 		}
 	}
 	if r.result.Repair, err = diagnose.PlanRepair(ctx, maps, a.Symbols(), showable, readings, given, r.Budget, r.ask); err != nil {
 		return err
 	}
-	return cmp.Or(rename(ctx, a, r.result.Names), takeLabels(a, slices.Concat(r.Given, r.result.Labels)))
+	return cmp.Or(rename(ctx, a, r.result.Names, taught.Support), takeLabels(a, slices.Concat(r.Given, r.result.Labels)))
+}
+
+// problem returns the audit that renaming goes by. Play stands for the world only where it admits a further
+// renaming: the other maps that it adds would draw labels to mistakes that only fine-tuning can undo.
+func (r *repairer) problem(ctx context.Context) (rscheck.Problem, error) {
+	p, err := taughtProblem(ctx, r.agent, r.source, r.Seed)
+	if err != nil || p.Support == nil {
+		return p, err
+	}
+	played, err := rscheck.Solve(ctx, rscheck.Problem{Machines: p.Machines, Support: p.Support, Injective: true})
+	if err != nil {
+		return p, err
+	}
+	alone, err := rscheck.Solve(ctx, rscheck.Problem{Machines: p.Machines, Injective: true})
+	if err == nil && played.Count().Cmp(alone.Count()) == 0 {
+		p.Support = nil
+	}
+	return p, err
 }
 
 // askLabeller returns the number of the symbol that it names, or -1.
@@ -157,55 +179,4 @@ func askLabeller(labeller Labeller, frame []byte, symbols []string) (int, error)
 		return symbol, nil
 	}
 	return -1, spell.Unknown("symbol", name, symbols)
-}
-
-// rename has an agent's grounder call each output from[s] by the name of symbol s.
-//
-// The policy has learned to act on beliefs that came from the old names. Where a task admits
-// the renaming, each state of its machine has a twin under the old names, and the policy is
-// shown that. Where it does not, rewards corrected the belief in training, so the policy knows the true one.
-func rename(ctx context.Context, a *Agent, from []int) error {
-	if slices.IsSorted(from) {
-		return nil
-	} else if a.Generalises() {
-		// Its policy has learned what the true symbols look like, from tasks that admit no other reading.
-		a.grounders[0].Adopt(a.grounders[0], from)
-		return nil
-	}
-	h, states := &a.history, make([][]int, len(a.Machines))
-	for task, m := range a.Machines {
-		refusal, err := rscheck.Check(ctx, problem([]*automaton.Machine{m}, h.World), from)
-		if err != nil {
-			return err
-		}
-		for q, twin := range twins(m, from) {
-			if refusal != nil && a.Settings.Uses(aids.Correction) {
-				twin = q
-			}
-			if h.PolicyStates != nil {
-				twin = h.PolicyStates[task][twin]
-			}
-			states[task] = append(states[task], twin)
-		}
-	}
-	h.PolicyStates = states
-	a.grounders[0].Adopt(a.grounders[0], from)
-	return nil
-}
-
-// twins returns, for each state, the one that a shortest episode to it reaches when each symbol s is read as image[s].
-func twins(m *automaton.Machine, image []int) []int {
-	twin, met := make([]int, m.States()), make([]bool, m.States())
-	for q := range twin {
-		twin[q] = q
-	}
-	met[0] = true
-	for queue := []int{0}; len(queue) > 0; queue = queue[1:] {
-		for symbol, next := range m.Row(queue[0]) {
-			if !met[next] && !m.Terminal(queue[0]) {
-				met[next], twin[next], queue = true, m.Step(twin[queue[0]], image[symbol]), append(queue, int(next))
-			}
-		}
-	}
-	return twin
 }

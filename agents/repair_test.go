@@ -24,7 +24,7 @@ func figure13(t *testing.T, swapped bool) *Agent {
 	c := swapping(t)
 	a := copyOf(c.trainer.Agent())
 	if isSwapped := c.diagnose(a).Mapping[gem] == pickaxe; isSwapped != swapped {
-		if err := rename(context.Background(), a, []int{gem, lava, door, pickaxe, empty}); err != nil {
+		if err := rename(context.Background(), a, []int{gem, lava, door, pickaxe, empty}, nil); err != nil {
 			panic(err)
 		}
 	}

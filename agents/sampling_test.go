@@ -51,6 +51,7 @@ func TestOnePolicyPlaysTasksThatItNeverSaw(t *testing.T) {
 	if d := orPanic(agent.Diagnose(t.Context(), game, 50, 0)); d.Verdict != "grounded" {
 		t.Errorf("the verdict is %s", d.Verdict)
 	}
+	checkRepairHelps(t, agent, game, 0.8)
 }
 
 func TestEachSampledEpisodeHasATaskOfItsOwn(t *testing.T) {

@@ -109,6 +109,19 @@ func cutLine(arg string) (path string, line int) {
 	return arg[:i], line
 }
 
+// Locate finds the file that an argument names, perhaps as FILE:LINE, from another folder. It returns
+// the argument as it reads from here, and the file's path; or the argument itself and "" if there is no such file.
+func Locate(arg, dir string) (located, file string) {
+	if located = arg; !filepath.IsAbs(arg) {
+		located = filepath.Join(dir, arg)
+	}
+	file, _ = cutLine(located)
+	if _, err := os.Stat(file); err != nil || !strings.ContainsAny(arg, `./\`) {
+		return arg, ""
+	}
+	return located, file
+}
+
 // ReadFile reads a task from a file, which holds what ParseText takes.
 func ReadFile(path string, dialect ltlf.Dialect) (*Task, error) { return only(ReadAll(path, dialect)) }
 

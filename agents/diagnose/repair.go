@@ -18,7 +18,7 @@ type Repair struct {
 	Renamed map[string]string `json:"renamed"`
 	// Collapsed lists groups of symbols that it does not tell apart. No renaming can part them.
 	Collapsed [][]string `json:"collapsed"`
-	// Unsure lists the symbols that more labels would have settled.
+	// Unsure lists the symbols that the labels did not settle.
 	Unsure []string `json:"unsure"`
 	// Unseen lists the symbols that a shortcut could touch, and that no frame was clearly read as.
 	Unseen []string `json:"unseen"`

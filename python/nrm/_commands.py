@@ -92,6 +92,15 @@ class Run(Evaluation):
         return self._folder
 
 
+class Repair(Run):
+    """A repaired run, and what its labels showed. `complete` says that nothing is known to be still wrong."""
+
+    asked: int
+    complete: bool
+    renamed: dict[str, str]
+    collapsed: list[list[str]]
+
+
 class Diagnosis(Result):
     """Which symbols a grounder takes for which. Its confusion matrix draws itself in a notebook."""
 
@@ -155,6 +164,8 @@ def command(name: str, *args: object, env: Env = None, quiet: bool = False, **op
 def compile(task: PathLike | None = None, **options: Any) -> Automaton:
     """Compile a task: a formula, a built-in name, or the file of a formula or a machine."""
     automaton = call(Automaton, "compile", task, **options)
+    if hasattr(automaton, "tasks"):
+        raise InputError(f"the file holds {len(automaton.tasks)} tasks: choose one by its line, as FILE:LINE, or take command('compile', FILE).tasks")
     automaton._source = task, options
     return automaton
 
@@ -191,6 +202,11 @@ def diagnose(run: PathLike, *others: Tasks, env: Env = None, out: PathLike | Non
             diagnosis = call(Diagnosis, "diagnose", run, *others, env=env, **options)
         diagnosis._png = picture.read_bytes() if picture.exists() else None
     return diagnosis
+
+
+def repair(run: PathLike, *, env: Env = None, labels: int | None = None, out: PathLike | None = None, **options: Any) -> Repair:
+    """Undo a run's shortcut with a few labels, and write a new run."""
+    return call(Repair, "repair", run, env=env, labels=labels, out=out, **options)
 
 
 def export(run: PathLike, *tasks: Tasks, out: PathLike, **options: Any) -> Result:

@@ -68,6 +68,18 @@ class Commands(unittest.TestCase):
         with self.assertRaisesRegex(nrm.InputError, "outside environment"):
             nrm.eval(courier_run().run)
 
+    def test_a_repair_is_a_run(self):
+        repaired = nrm.repair(courier_run(), context=False, out=FOLDER / "repaired", quiet=True)
+        self.assertEqual((repaired.complete, repaired.renamed), (True, {}))
+        self.assertEqual(nrm.eval(pickle.loads(pickle.dumps(repaired)), episodes=5).episodes, 5)
+
+    def test_a_file_of_several_tasks_is_compiled_by_line(self):
+        file = FOLDER / "two.ltlf"
+        file.write_text("F a\nF(a & X b)\n")
+        self.assertEqual(nrm.compile(f"{file}:2").states, 3)
+        with self.assertRaisesRegex(nrm.InputError, "holds 2 tasks"):
+            nrm.compile(file)
+
     def test_versions_of_wheels(self):
         for described, version in {
             "v1.2.3-0-gabc123": "1.2.3",

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -135,9 +134,7 @@ func (e suiteEntry) prepare(ctx context.Context, dir string, spec Spec) (*job, e
 	filesBeside := func(args []string) []string {
 		args = slices.Clone(args)
 		for i, arg := range args {
-			if _, err := os.Stat(beside(arg)); err == nil && filepath.Ext(arg) != "" && !slices.Contains(tasks.Names(), arg) {
-				args[i] = beside(arg)
-			}
+			args[i], _ = tasks.Locate(arg, dir)
 		}
 		return args
 	}

@@ -111,7 +111,7 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 	}
 	t, err := f.open(cmd.Context(), dir)
 	if err == nil && f.mixture {
-		err = t.agent.Mix()
+		err = t.agent.MixIn(cmd.Context(), t.source, f.seed)
 	}
 	if err != nil {
 		return err

@@ -175,13 +175,15 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 		field(w, "Tuned", fmt.Sprintf("on its labels and on fresh rewards; it had misread %d of the unchecked frames that were asked about", o.Corrected))
 	}
 	if o.Doubtful {
-		field(w, "Unsure", "The labels ran out while they were still correcting it.")
+		field(w, "Unsure", "Its last labels were still correcting it.")
 	}
 	for _, group := range o.Collapsed {
 		field(w, "Collapse", "It does not tell apart "+words.List(group, "and")+".")
 	}
-	if len(o.Unsure) > 0 {
+	if len(o.Unsure) > 0 && o.Spent {
 		field(w, "Unsure", "The labels ran out before "+words.List(o.Unsure, "and")+" could be settled.")
+	} else if len(o.Unsure) > 0 {
+		field(w, "Unsure", "No frame that was asked about showed "+words.List(o.Unsure, "or")+", and none that is left is likely to.")
 	}
 	if len(o.Unseen) > 0 {
 		field(w, "Unseen", "No frame was clearly read as "+words.List(o.Unseen, "or")+", so there was none to ask about.")
@@ -199,8 +201,8 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 	switch {
 	case len(o.Collapsed) > 0:
 		field(w, "Next", collapseAdvice(r)...)
-	case len(o.Unsure) > 0 || o.Doubtful || o.Diagnosis != nil && o.Kind == diagnose.Context:
-		field(w, "Next", repairCommand(r, o.Tuned || len(o.Unsure) == 0))
+	case len(o.Unsure) > 0 && o.Spent || o.Doubtful || o.Diagnosis != nil && o.Kind == diagnose.Context:
+		field(w, "Next", repairCommand(r, o.Tuned || len(o.Unsure) == 0 || !o.Spent))
 	case !o.Complete || o.Tuned && !o.Solved:
 		field(w, "Next", trainOnAdvice(r)...)
 	default:

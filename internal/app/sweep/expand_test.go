@@ -171,6 +171,26 @@ func TestFilesAreFoundBesideTheSweepFile(t *testing.T) {
 	}
 }
 
+func TestALineOfAFileIsFoundBesideTheSweepFile(t *testing.T) {
+	dir := t.TempDir()
+	path := write(t, filepath.Join(dir, "grid.toml"), "task = 'goals.ltlf:2'")
+	var names []string
+	for _, formulas := range []string{"F gem\nF door\n", "F gem\nF pickaxe\n"} {
+		write(t, filepath.Join(dir, "goals.ltlf"), formulas)
+		s, err := Expand(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if keys, _ := locate(s.Runs[0].Keys, dir); !slices.Equal(keys.Words("task"), []string{filepath.Join(dir, "goals.ltlf:2")}) {
+			t.Errorf("located %s", keys.Essence())
+		}
+		names = append(names, s.Runs[0].Name)
+	}
+	if names[0] == names[1] {
+		t.Errorf("the run is still %s after its line changed", names[0])
+	}
+}
+
 func TestShardsPartitionTheRuns(t *testing.T) {
 	s := expand(t, "task = 'paper1'\nobs = ['pixels', 'coords']\nseeds = 11")
 	for _, count := range []int{1, 2, 5, 30} {

@@ -14,6 +14,7 @@ import (
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/internal/textfile"
+	"github.com/nrm/nrm/tasks"
 )
 
 // The keys and tables that a sweep file has beside those of a run.
@@ -147,12 +148,9 @@ func locate(keys run.Keys, dir string) (located run.Keys, paths []string) {
 	for _, key := range pathKeys {
 		words, found := keys.Words(key), len(paths)
 		for i, word := range words {
-			path := word
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, word)
-			}
-			if _, err := os.Stat(path); err == nil && mayBePath(key, word) {
-				words[i], paths = path, append(paths, path)
+			var path string
+			if words[i], path = locateWord(key, word, dir); path != "" {
+				paths = append(paths, path)
 			}
 		}
 		if len(paths) > found && key == "task" {
@@ -164,14 +162,17 @@ func locate(keys run.Keys, dir string) (located run.Keys, paths []string) {
 	return located, paths
 }
 
-func mayBePath(key, word string) bool {
-	switch key {
-	case "task":
-		return strings.ContainsAny(word, `./\`)
-	case "world":
-		return word != "" && !slices.Contains(envs.WorldNames(), word)
+// locateWord is tasks.Locate for a word of any key.
+func locateWord(key, word, dir string) (located, path string) {
+	if key == "task" {
+		return tasks.Locate(word, dir)
+	} else if path = word; !filepath.IsAbs(word) {
+		path = filepath.Join(dir, word)
 	}
-	return word != ""
+	if _, err := os.Stat(path); err != nil || word == "" || key == "world" && slices.Contains(envs.WorldNames(), word) {
+		return word, ""
+	}
+	return path, path
 }
 
 func encode[T string | []string | uint32](value T) json.RawMessage {
