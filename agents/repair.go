@@ -20,9 +20,9 @@ type Labeller func(obs []byte) (symbol string, err error)
 // Repair is what a few labels showed of a grounding, and what was done about it.
 type Repair struct {
 	Labels []Label `json:"-"`
+	diagnose.Repair
 	// Spent says that no more labels could be asked for.
 	Spent bool `json:"spent"`
-	diagnose.Repair
 }
 
 // RepairOptions says where a repair's labels come from, and what it does with them.
