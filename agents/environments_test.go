@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/ltlf"
@@ -197,5 +198,15 @@ func TestLearnsFromFloatsAndSetsOfAtomsWithAnyActions(t *testing.T) {
 		if err != nil || !result.Solved || len(world.Symbols()) != 24 {
 			t.Errorf("%s actions, %d symbols: %+v, %v", c.spec.DescribeActions(), len(world.Symbols()), result, err)
 		}
+	}
+}
+
+func TestRewardsThatNeverPayAreNoShortcut(t *testing.T) {
+	game := setUp("wilds", envs.Pixels, "", "F gem")
+	source := variant{pay: func(float64, int, *rand.Rand) float64 { return -0.01 }}.of(game)
+	agent := playRounds(orPanic(NewTrainer(source, game.machines, small(""))), 3).Agent()
+	agent.Rewards, agent.grounders[0] = &automaton.RewardModel{Cost: 0.01}, grounding.Design{Network: agent.network, Symbols: agent.Symbols(), EmptyBias: 9}.New(0)
+	if d := orPanic(agent.Diagnose(t.Context(), source, 20, 0)); d.Verdict != "unlearned" {
+		t.Errorf("a grounder that reads nothing is judged %s, by %+v", d.Verdict, d.Groups)
 	}
 }

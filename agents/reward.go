@@ -28,7 +28,10 @@ func (w *Worker) result(move envs.Move) rl.Result {
 	e.Excess += move.Reward - paid
 	reward := paid / task.Scale
 
-	from, potential, share := vec.Argmax(state.belief), progress.Potential(state.belief), progress.Share(state.belief)
+	from, potential, share := vec.Argmax(state.belief), progress.Potential(state.belief), 0.0
+	if t.uses.subgoals {
+		share = progress.Share(state.belief)
+	}
 	if t.uses.correction {
 		task.Probabilistic.Fits(w.fits, e.Signals[step], step)
 		e.NLL -= math.Log(max(w.advance(move.Slot, w.fits), math.SmallestNonzeroFloat64))

@@ -113,6 +113,9 @@ func (p *Progress) HelpHarm(helps, harms []float32, belief []float64) {
 // Fatal adds up, for each symbol, the belief that reading it next would fail the task, times a weight.
 func (p *Progress) Fatal(fatal []float32, belief []float64, weight float64) {
 	for q, mass := range belief {
+		if mass < vec.Negligible {
+			continue
+		}
 		for _, s := range p.fatal[q] {
 			fatal[s] += float32(weight * mass)
 		}

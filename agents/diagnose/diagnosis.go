@@ -4,6 +4,7 @@ package diagnose
 
 import (
 	"context"
+	"slices"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/rscheck"
@@ -114,7 +115,9 @@ func groups(machines []*automaton.Probabilistic, episodes []Episode) (all []Grou
 			g := Group{Play: play, Outcome: outcome}
 			for _, e := range episodes {
 				if e.Random == (play == "random") && e.outcome() == outcome {
-					g.add(machines[e.Task].Reproduces(e.Read, e.Signals))
+					// Rewards that never pay for the task are fitted with no scale, and then any reading reproduces them.
+					m := machines[e.Task]
+					g.add(m.Reproduces(e.Read, e.Signals) && (!e.Success || gains(m, e.Read) || !gains(m, e.True)))
 				}
 			}
 			if g.Episodes > 0 {
@@ -123,6 +126,21 @@ func groups(machines []*automaton.Probabilistic, episodes []Episode) (all []Grou
 		}
 	}
 	return all
+}
+
+// gains reports whether a machine pays for progress on some symbols. It stops at one that is unknown.
+func gains(m *automaton.Probabilistic, symbols []int) bool {
+	q := 0
+	for _, s := range symbols {
+		i := slices.IndexFunc(m.Leaving(q), func(arc automaton.Arc) bool { return int(arc.Symbol) == s })
+		if i < 0 {
+			return false
+		} else if m.Gains(m.Signals[m.Leaving(q)[i].Signal]) {
+			return true
+		}
+		q = int(m.Leaving(q)[i].To)
+	}
+	return false
 }
 
 func (e Episode) outcome() string {

@@ -27,7 +27,7 @@ class Harbour(gym.Env[Frame, int]):
 
     metadata = {"symbols": list(COLOURS), "horizon": 160}  # noqa: RUF012
     observation_space = gym.spaces.Box(0, 255, (HEIGHT, WIDTH, 3), np.uint8)
-    action_space = gym.spaces.Discrete(len(MOVES))
+    action_space: gym.Space[Any] = gym.spaces.Discrete(len(MOVES))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Frame, dict[str, Any]]:
         super().reset(seed=seed)
