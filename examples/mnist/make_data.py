@@ -16,7 +16,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-Images, Numbers = NDArray[np.uint8], NDArray[np.int64]
+Images = NDArray[np.uint8]
+Numbers = NDArray[np.int64]
 Splits = dict[str, tuple[Images, Numbers]]
 
 # Declare templates: the formula, and a regular expression of the sequences that it accepts.
