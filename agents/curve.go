@@ -9,6 +9,7 @@ import (
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
+	"github.com/nrm/nrm/rl"
 )
 
 // CurvePoint is a small evaluation during training. It changes no weight.
@@ -27,10 +28,17 @@ const (
 	curveSpacing, curveGrowth, curveCost = 4000, 0.1, 8
 )
 
-// whileMeasuring collects and, if a point of the learning curves is due, measures it meanwhile: neither changes a weight.
+// whileMeasuring collects and, if a point of the learning curves is due, measures it.
+// It does both at once where it knows that collecting changes no weight.
 func (t *Trainer) whileMeasuring(ctx context.Context, collect func() error) (point *CurvePoint, err error) {
 	if every := t.agent.Settings.EvalEvery; every < 0 || t.agent.Steps < cmp.Or(t.statistics.NextCurve, every, curveSpacing) {
 		return nil, collect()
+	}
+	if _, onPolicy := t.learner.(*rl.Learner); !onPolicy {
+		if point, err = t.measureCurve(ctx); err != nil {
+			return nil, err
+		}
+		return point, collect()
 	}
 	var unmeasured error
 	parallel.Do(func() { err = collect() }, func() { point, unmeasured = t.measureCurve(ctx) })

@@ -5,6 +5,7 @@ import (
 	"image"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/nrm/nrm/automaton"
@@ -18,7 +19,7 @@ type switches struct {
 	atoms  []string
 	share  float64
 	asList bool
-	steps  *int
+	steps  *atomic.Int64
 	stream splitmix.Stream
 }
 
@@ -28,7 +29,7 @@ func (s *switches) Reset(_ int, seed uint64, _ []byte) error {
 }
 
 func (s *switches) Step(int, []byte) (Result, error) {
-	*s.steps++
+	s.steps.Add(1)
 	held := slices.DeleteFunc(slices.Clone(s.atoms), func(string) bool { return s.stream.Float64() >= s.share })
 	if s.asList || len(held) == 0 {
 		return Result{Atoms: append([]string(nil), held...)}, nil
@@ -40,16 +41,16 @@ func TestFindSets(t *testing.T) {
 	for _, c := range []struct {
 		env       switches
 		want      string
-		mostSteps int
+		mostSteps int64
 	}{
 		{switches{atoms: []string{"c", "b", "a"}, share: 0.2, asList: true}, "c b a a+b a+c b+c a+b+c empty", 9000},
 		{switches{atoms: []string{"c", "b", "a"}, share: 0.2}, "c b a empty", 70},
 		{switches{atoms: []string{"a"}}, "a empty", 510},
 	} {
-		c.env.steps = new(int)
+		c.env.steps = new(atomic.Int64)
 		env := Must(NewCustom("switches", oneByte(20), c.env.atoms, func() (Env, error) { return new(c.env), nil }))
-		if got := strings.Join(Must(env.FindSets(t.Context())).Symbols(), " "); got != c.want || *c.env.steps > c.mostSteps {
-			t.Errorf("found %s in %d steps, want %s", got, *c.env.steps, c.want)
+		if got := strings.Join(Must(env.FindSets(t.Context())).Symbols(), " "); got != c.want || c.env.steps.Load() > c.mostSteps {
+			t.Errorf("found %s in %d steps, want %s", got, c.env.steps.Load(), c.want)
 		}
 	}
 	_, err := scriptedEnv([]string{"gem"}, Result{Atoms: []string{"gem", "gen"}}).FindSets(t.Context())

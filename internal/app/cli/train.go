@@ -165,7 +165,9 @@ func (f *trainFlags) applyConfig(cmd *cobra.Command, args []string) ([]string, e
 	delete(keys, "task")
 	for key := range keys {
 		flag := cmd.Flag(strings.ReplaceAll(key, "_", "-"))
-		if flag.Changed {
+		if flag == nil {
+			return nil, fmt.Errorf("%s: %s is a key for runs that learn from data, which `nrm sweep %[1]s` trains", f.config, key)
+		} else if flag.Changed {
 			continue
 		}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {

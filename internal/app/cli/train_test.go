@@ -8,11 +8,12 @@ import (
 )
 
 // A settings file works by setting flags, and the docs say that a key is a flag.
-func TestEveryKeyIsAFlagOfTrain(t *testing.T) {
+func TestEveryKeyIsAFlag(t *testing.T) {
 	flags := newTrain().Flags()
+	flags.AddFlagSet(newGround().Flags())
 	for _, key := range run.KeyNames() {
 		if key != "task" && flags.Lookup(strings.ReplaceAll(key, "_", "-")) == nil {
-			t.Errorf("train has no flag for the key %s", key)
+			t.Errorf("neither train nor ground has a flag for the key %s", key)
 		}
 	}
 }
