@@ -57,7 +57,10 @@ func Names() []string {
 }
 
 // LongGamma and LongLambda take the place of the defaults where states are continuous, and steps short. With those, policies in zones stood still where the way round was long.
-const LongGamma, LongLambda = 0.98, 0.9
+const (
+	LongGamma  = 0.98
+	LongLambda = 0.9
+)
 
 // NoiseCorrelation is that of SmoothNoise from one step to the next.
 const NoiseCorrelation = 0.5

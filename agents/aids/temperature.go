@@ -26,8 +26,10 @@ type Stall struct {
 const (
 	// A policy has stalled when its stage has not changed for a share stalledShare of the horizon.
 	stalledShare = 0.25
-	// It then acts at StalledTemperature, with the same random draws for heldDraws steps at a time, since fresh ones would cancel out.
-	StalledTemperature, heldDraws = 1.5, 16
+	// StalledTemperature is what it then acts at.
+	StalledTemperature = 1.5
+	// It keeps the same random draws for heldDraws steps at a time, since fresh ones would cancel out.
+	heldDraws = 16
 )
 
 // Step counts a step in a stage. It returns what to draw the action with if the policy has stalled, and otherwise nil.

@@ -14,9 +14,7 @@ const mostChannels = 4
 type colour [mostChannels]byte
 
 func (p picture) colourAt(frame []byte, pixel int) (c colour) {
-	for i, x := range frame[pixel*p.Channels:][:p.Channels] {
-		c[i] = x
-	}
+	copy(c[:], frame[pixel*p.Channels:][:p.Channels])
 	return c
 }
 

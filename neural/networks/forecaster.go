@@ -1,8 +1,6 @@
 package networks
 
 import (
-	"math"
-
 	. "github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"gonum.org/v1/gonum/floats"
@@ -87,7 +85,8 @@ func (f *Forecaster) Fit(steps []Step) {
 	}
 	for _, s := range steps {
 		for d, x := range f.ahead(s) {
-			variances[d] += math.Pow(x-means[s.Symbol][d]/counts[s.Symbol], 2) / float64(len(steps))
+			residual := x - means[s.Symbol][d]/counts[s.Symbol]
+			variances[d] += residual * residual / float64(len(steps))
 		}
 	}
 	// leastVariance is for a world with no noise, and unseen the logit of a symbol with no step.
