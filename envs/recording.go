@@ -10,6 +10,10 @@ import (
 	"github.com/nrm/nrm/automaton"
 )
 
+// RecordedSteps is the usual length of the play that [RecordedPlay] shows.
+// It misses a symbol that holds on 1 step in 1,000 less than once in 100 times.
+const RecordedSteps = 5000
+
 // recording is random play with no task to end its episodes. A user's simulator may be slow, so
 // the search for sets, the probes and whoever calls [RecordedPlay] all begin with the same one.
 type recording struct {
@@ -40,7 +44,7 @@ func (c *Custom) record(ctx context.Context, definition Definition, more func(*s
 		return nil, nil, err
 	}
 	r, running := &recording{distinct: map[uint64][]byte{}}, make([]*recordedEpisode, findSlots)
-	rng, most := rand.New(rand.NewPCG(0, 1)), sampleLength(c.Spec())
+	rng, most, visited := rand.New(rand.NewPCG(0, 1)), sampleLength(c.Spec()), 0
 	begin := func(int) (RandomEpisode, bool) { return RandomEpisode{Seed: rng.Uint64(), Actions: rng}, true }
 	err = PlayAtRandom(ctx, source, findSlots, begin, func(s *RandomStep, _ Truth) bool {
 		switch frame, slot := r.keep(s.Move.Obs), s.Move.Slot; {
@@ -52,7 +56,9 @@ func (c *Custom) record(ctx context.Context, definition Definition, more func(*s
 			e := running[slot]
 			e.frames, e.results, r.steps = append(e.frames, frame), append(e.results, listener.latest[slot]), r.steps+1
 		}
-		return listener.steps < most && more(listener, r)
+		// The slots step together, and no step that was taken is left out.
+		visited += min(s.Step, 1)
+		return visited < listener.steps || listener.steps < most && more(listener, r)
 	})
 	r.distinct = nil
 	return listener, r, err
@@ -75,7 +81,7 @@ func (c *Custom) recorded() (*recording, error) {
 	if c.recording != nil {
 		return c.recording, nil
 	}
-	_, r, err := c.record(c.ctx, c.definition.spread(), func(l *setListener, r *recording) bool { return l.steps < quietSteps && !r.full })
+	_, r, err := c.record(c.ctx, c.definition.spread(), func(l *setListener, r *recording) bool { return l.steps < RecordedSteps && !r.full })
 	return r, err
 }
 

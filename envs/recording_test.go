@@ -3,6 +3,7 @@ package envs_test
 import (
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/nrm/nrm/envs"
@@ -53,7 +54,7 @@ func TestRecordedPlayFollowsTheTaskAndTakesNoStep(t *testing.T) {
 		return true
 	}))
 	// An episode of 30 steps lasts 10 × (1 − 0.9³⁰) = 9.6 under the task.
-	if share := float64(shown) / float64(played); played < 8000 || share < 0.28 || share > 0.36 || envs.StepsTaken(source) != before {
+	if share := float64(shown) / float64(played); played < 5000 || share < 0.28 || share > 0.36 || envs.StepsTaken(source) != before {
 		t.Errorf("%d of %d steps were shown, and %d taken", shown, played, envs.StepsTaken(source)-before)
 	}
 }
@@ -63,11 +64,12 @@ func TestProbesPlayOnOnlyForSymbolsThatLackFrames(t *testing.T) {
 		atoms       func(int) []string
 		least, most int
 	}{
-		"common symbols, and b never alone": {below(300, 100), 8000, 8200},
-		"a rare symbol with one frame":      {below(300, 1), 8000, 16_000},
-		"a symbol that never holds":         {below(300, 0), 32_000, 32_100},
-		// 200 meetings take about 13,300 steps, and its 15 frames are known well before.
-		"a rare symbol with a few frames": {below(300, 15), 8000, 8400},
+		"common symbols, and b never alone": {below(300, 100), 5000, 5100},
+		"a rare symbol with one frame":      {below(300, 1), 5000, 16_000},
+		"a symbol that never holds":         {below(300, 0), 5000, 5100},
+		"a symbol with some 75 frames":      {below(300, 15), 5000, 5100},
+		// 36 meetings take about 9,000 steps, and 8 in a row that bring no new frame about 4,000.
+		"a rare symbol with a few frames": {below(300, 4), 5000, 10_000},
 	} {
 		source := diceSource(t, "F b", c.atoms)
 		if err := envs.ProbeError(source.(envs.Prober)); err != nil {
@@ -76,5 +78,53 @@ func TestProbesPlayOnOnlyForSymbolsThatLackFrames(t *testing.T) {
 		if steps := envs.StepsTaken(source); steps < c.least || steps > c.most {
 			t.Errorf("%s: %d steps", name, steps)
 		}
+	}
+}
+
+// rareSource tells b on the one step in every so many that its slots take together, and shows that count.
+func rareSource(every int64) envs.Source {
+	steps := new(atomic.Int64)
+	spec := envs.Spec{Floats: 1, Actions: 2, Horizon: 30}
+	env := envtest.Must(envs.NewCustom("rare", spec, []string{"b"}, func() (envs.Env, error) { return counter{steps, every}, nil }))
+	return envtest.Must(env.Source(envtest.Machines("F b", env.Symbols()), envs.Pixels))
+}
+
+type counter struct {
+	steps *atomic.Int64
+	every int64
+}
+
+func (counter) Reset(int, uint64, []byte) error { return nil }
+
+func (c counter) Step(_ int, obs []byte) (result envs.Result, _ error) {
+	n := c.steps.Add(1)
+	if envs.PutFloats(obs, float32(n)); n%c.every == 0 {
+		result.Symbol = "b"
+	}
+	return result, nil
+}
+
+func TestARareAndVariedSymbolGetsThreeDozenFrames(t *testing.T) {
+	source, frames, obs := rareSource(200), map[float32]bool{}, make([]byte, 4)
+	for seed := range uint64(1000) {
+		source.(envs.Prober).Probe(0, seed|envs.HeldOut, obs)
+		frames[envs.Float(obs, 0)] = true
+	}
+	if steps := envs.StepsTaken(source); len(frames) != 36 || steps > 36*200+16 {
+		t.Errorf("%d frames in %d steps", len(frames), steps)
+	}
+}
+
+func TestOnlyALabelSearchesForAnUnmetSymbol(t *testing.T) {
+	source, obs := rareSource(20_000), make([]byte, 4)
+	prober := source.(envs.Prober)
+	if prober.Probe(0, envs.HeldOut, obs) || envs.StepsTaken(source) > 5004 {
+		t.Errorf("a measurement took %d steps", envs.StepsTaken(source))
+	}
+	if !prober.Probe(0, 0, obs) || envs.Float(obs, 0) != 20_000 || envs.ProbeError(prober) != nil {
+		t.Error("the search did not find the symbol")
+	}
+	if prober.Probe(0, envs.HeldOut, obs) {
+		t.Error("a label changed what is measured")
 	}
 }

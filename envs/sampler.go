@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/splitmix"
@@ -14,9 +15,11 @@ import (
 const (
 	// sampleFrames is how many frames of each symbol are kept, memory allowing: enough to measure an accuracy to about 1%.
 	sampleFrames = 500
-	// enoughFrames of a symbol are as many as a diagnosis reads. One that has few frames is
-	// known sooner: once play has come to it staleArrivals times in a row and seen nothing new.
-	enoughFrames, staleArrivals = 200, 8
+	// enoughFrames of a symbol give an accuracy of 0.9 a standard error of 0.05. Those of one stay are alike,
+	// so they must come from enoughArrivals, unless they are as many as a diagnosis reads.
+	enoughFrames, enoughArrivals, ampleFrames = 36, 8, 200
+	// staleArrivals in a row that bring no new frame show that a symbol has few, and that they are known.
+	staleArrivals = 8
 	// sampleBytes bounds the memory of all the frames kept, and that of a recording.
 	sampleBytes = 256 << 20
 	// sampleSteps bounds the random play: about a second of a light Python environment.
@@ -33,20 +36,31 @@ func sampleLength(spec Spec) int { return min(sampleSteps, sampleTraffic/spec.Si
 type sampler struct {
 	*product
 	recording func() (*recording, error)
-	frames    func() ([][][]byte, error) // by symbol
+	// Both are by symbol. The second also searches for the symbols that the first lacks.
+	frames, searched func() ([][][]byte, error)
+	searchError      atomic.Pointer[error] // nil until there has been a search
 }
 
 func newSampler(c *Custom, p *product) *sampler {
 	s := &sampler{product: p, recording: sync.OnceValues(c.recorded)}
-	s.frames = sync.OnceValues(func() ([][][]byte, error) { return s.sample(c.ctx) })
+	s.frames = sync.OnceValues(func() ([][][]byte, error) { return s.sample(c.ctx, false) })
+	s.searched = sync.OnceValues(func() ([][][]byte, error) { return s.sample(c.ctx, true) })
 	return s
 }
 
 // Probe fills obs with one of the frames in which random play met the symbol.
 // It returns false if there was none, or if the play failed: see [ProbeError].
+// Only a label is worth a search for a symbol that was not met: a diagnosis has the policy's episodes for that.
 func (s *sampler) Probe(symbol int, seed uint64, obs []byte) bool {
 	frames, err := s.frames()
-	if err != nil || symbol < 0 || symbol >= len(frames) || len(frames[symbol]) == 0 {
+	if err != nil || symbol < 0 || symbol >= len(frames) {
+		return false
+	}
+	if len(frames[symbol]) == 0 && seed&HeldOut == 0 {
+		frames, err = s.searched()
+		s.searchError.Store(&err)
+	}
+	if err != nil || len(frames[symbol]) == 0 {
 		return false
 	}
 	stream := splitmix.Stream(seed)
@@ -58,6 +72,9 @@ func (s *sampler) Probe(symbol int, seed uint64, obs []byte) bool {
 // there is one. Only a user's environment can fail, in the random play that its probes come from.
 func ProbeError(p Prober) error {
 	if s, ok := p.(*sampler); ok {
+		if err := s.searchError.Load(); err != nil {
+			return *err
+		}
 		_, err := s.frames()
 		return err
 	}
@@ -66,8 +83,8 @@ func ProbeError(p Prober) error {
 
 // reservoir is an even sample of one symbol's frames.
 type reservoir struct {
-	frames [][]byte
-	met    int
+	frames        [][]byte
+	met, arrivals int
 	// distinct holds the hashes of the first frames, and stale counts the arrivals at the symbol since the latest new one.
 	distinct map[uint64]bool
 	stale    int
@@ -79,7 +96,10 @@ func (r *reservoir) add(obs []byte, arrived bool, keep int, rng *rand.Rand) {
 	} else if i := rng.IntN(r.met); i < keep {
 		copy(r.frames[i], obs)
 	}
-	if r.met > enoughFrames {
+	if arrived {
+		r.arrivals++
+	}
+	if r.met > ampleFrames {
 		return
 	} else if hash := maphash.Bytes(frameSeed, obs); !r.distinct[hash] {
 		r.distinct[hash], r.stale = true, 0
@@ -88,8 +108,14 @@ func (r *reservoir) add(obs []byte, arrived bool, keep int, rng *rand.Rand) {
 	}
 }
 
-// sample keeps frames of each symbol, from play that has no task to end its episodes.
-func (s *sampler) sample(ctx context.Context) ([][][]byte, error) {
+// enough reports whether the frames suffice for a verdict, or fill their room.
+func (r *reservoir) enough(keep int) bool {
+	return r.met >= min(keep, ampleFrames) || r.met >= enoughFrames && r.arrivals >= enoughArrivals || r.stale >= staleArrivals
+}
+
+// sample keeps frames of each symbol, from play that has no task to end its episodes. It plays on past the recording
+// while a symbol has too few frames: one that has been met or, in a search, one that the recording lacks.
+func (s *sampler) sample(ctx context.Context, search bool) ([][][]byte, error) {
 	recorded, err := s.recording()
 	if err != nil {
 		return nil, err
@@ -113,11 +139,15 @@ func (s *sampler) sample(ctx context.Context) ([][][]byte, error) {
 	}
 	err = recorded.show(ctx, idle, take)
 
-	wanted := wantedSymbols(s.symbolOf, alphabet, func(symbol int) bool { return reservoirs[symbol].met > 0 })
+	// One that turns up only later is wanted too, or its verdict would rest on a frame or two.
+	met := func(symbol int) bool { return reservoirs[symbol].met > 0 }
+	wanted := func(symbol int32) bool { return met(int(symbol)) }
+	if search {
+		missing := missingSymbols(s.symbolOf, alphabet, met)
+		wanted = func(symbol int32) bool { return missing[symbol] }
+	}
 	more := func() bool {
-		return stepsLeft > 0 && slices.ContainsFunc(wanted, func(symbol int32) bool {
-			return reservoirs[symbol].met < min(keep, enoughFrames) && reservoirs[symbol].stale < staleArrivals
-		})
+		return stepsLeft > 0 && slices.ContainsFunc(s.symbolOf, func(symbol int32) bool { return wanted(symbol) && !reservoirs[symbol].enough(keep) })
 	}
 	if err == nil && more() {
 		begin := func(int) (RandomEpisode, bool) { return RandomEpisode{Seed: rng.Uint64(), Actions: rng}, true }
@@ -130,14 +160,18 @@ func (s *sampler) sample(ctx context.Context) ([][][]byte, error) {
 	return frames, err
 }
 
-// wantedSymbols leaves out of a world's symbols those that play has not met, and that it does not claim to show:
+// missingSymbols marks those of a world's symbols that play has not met, except for the ones that it does not claim to show:
 // empty, and an atom that has held together with others.
-func wantedSymbols(shown []int32, alphabet []string, met func(symbol int) bool) []int32 {
+func missingSymbols(shown []int32, alphabet []string, met func(symbol int) bool) []bool {
 	held := map[string]bool{automaton.Empty: true}
 	for symbol, name := range alphabet {
 		for _, atom := range automaton.Atoms(name) {
 			held[atom] = held[atom] || met(symbol)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(shown), func(symbol int32) bool { return !met(int(symbol)) && held[alphabet[symbol]] })
+	missing := make([]bool, len(alphabet))
+	for _, symbol := range shown {
+		missing[symbol] = !met(int(symbol)) && !held[alphabet[symbol]]
+	}
+	return missing
 }

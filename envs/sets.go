@@ -12,8 +12,6 @@ import (
 const (
 	// glanceSteps is the most for a world that tells no list, and leastGlance the least.
 	glanceSteps, leastGlance = 500, 64
-	// quietSteps ends the search when they bring no new set: one that holds on 1 step in 1,000 is then seldom missed.
-	quietSteps = 8000
 	// findSlots is low, since each is a copy of what may be a large simulator.
 	findSlots = 4
 )
@@ -90,8 +88,9 @@ func (l *setListener) glancing() bool {
 	return !l.tellsLists && (l.steps < leastGlance || !toldAName && l.steps < glanceSteps)
 }
 
+// searching goes on until the second half of the play has brought no new set.
 func (l *setListener) searching() bool {
-	return l.steps < l.lastNew+quietSteps && len(l.sets) <= maxSymbols
+	return l.steps < max(RecordedSteps, 2*l.lastNew) && len(l.sets) <= maxSymbols
 }
 
 // WithCompiler returns the environment with a way to tell what its tasks make of a set of atoms outside their alphabet.

@@ -43,7 +43,7 @@ func TestFindSets(t *testing.T) {
 		want      string
 		mostSteps int64
 	}{
-		{switches{atoms: []string{"c", "b", "a"}, share: 0.2, asList: true}, "c b a a+b a+c b+c a+b+c empty", 9000},
+		{switches{atoms: []string{"c", "b", "a"}, share: 0.2, asList: true}, "c b a a+b a+c b+c a+b+c empty", 5100},
 		{switches{atoms: []string{"c", "b", "a"}, share: 0.2}, "c b a empty", 70},
 		{switches{atoms: []string{"a"}}, "a empty", 510},
 	} {
