@@ -2,8 +2,6 @@ package static
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +24,7 @@ type Circuit struct {
 	// Order lists the concepts as the machines read them.
 	Order []int
 
-	// Either sum is set, or task is.
+	// sum is the task's own, and is nil if that is listed.
 	sum  *sum
 	task *Task
 	// whole is the task's machine for all labels, and into lists its transitions into each state, and then those that pay each label.
@@ -34,33 +32,33 @@ type Circuit struct {
 	into  [][]int32
 }
 
-// leastFactored is the number of combinations from which a label that is a sum is not listed. Below it, an audit can follow the combinations that data shows.
-const leastFactored = 1 << 12
+// mostListed is the most combinations that a circuit lists if the label is a sum. Up to it, an audit can follow the combinations that data shows.
+const mostListed = 1<<12 - 1
 
 // Circuit compiles the task. One whose label is a sum of whole numbers, each from one concept, may have any number of combinations.
-func (t Text) Circuit(ctx context.Context) (_ *Circuit, err error) {
+func (t Text) Circuit(ctx context.Context) (*Circuit, error) {
 	s, err := t.decode()
 	if err != nil {
 		return nil, err
 	}
-	c := &Circuit{}
-	if c.sum, c.Concepts, c.Label = s.asSum(); c.sum != nil {
-		c.Order, c.Extractor = c.sum.order, s.Extractor
-	} else if err := c.list(ctx, s); err != nil {
+	file, err := s.build(ctx, mostListed)
+	if err != nil {
 		return nil, t.locate(err)
 	}
-	names := &Task{Concepts: c.Concepts}
-	if c.Extractor == Shared && !names.SharesValues() {
-		return nil, t.locate(errUnshared)
-	} else if c.Extractor == "" && names.SharesValues() {
-		c.Extractor = Shared
-	} else if c.Extractor != Shared {
+	c := &Circuit{Concepts: file.Concepts, Label: file.Label, Extractor: file.Extractor, task: file.Task, sum: file.sum}
+	if c.Extractor == Joint {
 		c.Extractor = PerConcept
+	} else if c.Extractor == Shared && !file.SharesValues() {
+		return nil, t.locate(errUnshared)
 	}
-	c.Symbols, c.First = names.Symbols(c.Extractor), make([]int, len(c.Concepts))
-	for i := 1; i < len(c.First) && c.Extractor == PerConcept; i++ {
-		c.First[i] = c.First[i-1] + len(c.Concepts[i-1].Values)
+	if c.sum != nil {
+		c.Order = c.sum.order
+	} else {
+		for concept := range c.Concepts {
+			c.Order = append(c.Order, concept)
+		}
 	}
+	c.Symbols, c.First = file.Symbols(c.Extractor), file.firstSymbols(c.Extractor)
 	if err := rscheck.CheckAlphabet(c.Symbols); err != nil || c.sum != nil {
 		return c, t.locate(err)
 	}
@@ -77,21 +75,6 @@ func (t Text) Circuit(ctx context.Context) (_ *Circuit, err error) {
 		}
 	}
 	return c, nil
-}
-
-// list labels every combination.
-func (c *Circuit) list(ctx context.Context, s source) error {
-	file, err := s.build(ctx)
-	if errors.Is(err, errTooMany) {
-		return fmt.Errorf("%w; past that, seen must be left out, and the label must be a sum of whole numbers below 2^53, each from one concept", err)
-	} else if err != nil {
-		return err
-	}
-	c.task, c.Concepts, c.Label, c.Extractor = file.Task, file.Concepts, file.Label, file.Extractor
-	for concept := range c.Concepts {
-		c.Order = append(c.Order, concept)
-	}
-	return nil
 }
 
 // Signals returns what a label's machine gives on each step of a combination with that label. Any other gives none.

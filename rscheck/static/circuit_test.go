@@ -1,6 +1,7 @@
 package static
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -59,7 +60,7 @@ func TestACircuitGivesEachLabelItsProbability(t *testing.T) {
 			continue
 		}
 		s, _ := text.decode()
-		file, _ := s.build(t.Context())
+		file, _ := s.build(t.Context(), MaxCombinations)
 		count, _ := file.Count(t.Context(), Shared)
 		problem, _ := circuit.Problem(nil)
 		if maps, err := rscheck.Solve(t.Context(), problem); err != nil || maps.Count().Cmp(count) != 0 {
@@ -73,7 +74,18 @@ func TestALongSumKeepsACarry(t *testing.T) {
 	for i := range 30 {
 		names, terms = append(names, fmt.Sprintf("'d%d'", i)), append(terms, fmt.Sprintf("10**%d * d%d", i%15, i))
 	}
-	c, err := Text{Path: "t.toml", TOML: fmt.Sprintf("concepts = [%s]\n%slabel = %q", strings.Join(names, ","), digitValues, strings.Join(terms, " + "))}.Circuit(t.Context())
+	text := fmt.Sprintf("concepts = [%s]\n%slabel = %q", strings.Join(names, ","), digitValues, strings.Join(terms, " + "))
+	// With a network for each digit, the two digits of each place can be swapped.
+	file := read(t, write(t, "t.toml", text))
+	for extractor, want := range map[Extractor]int64{Shared: 1, PerConcept: 1 << 15} {
+		if count, err := file.Count(t.Context(), extractor); err != nil || count.Int64() != want {
+			t.Errorf("%s: %v maps, %v, want %d", extractor, count, err, want)
+		}
+	}
+	if _, err := file.Count(t.Context(), Joint); !errors.Is(err, automaton.ErrLimit) {
+		t.Errorf("joint: %v, want a limit", err)
+	}
+	c, err := Text{Path: "t.toml", TOML: text}.Circuit(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,5 +101,38 @@ func TestALongSumKeepsACarry(t *testing.T) {
 	}
 	if _, ok := c.Find("1999999999999999"); ok {
 		t.Error("the largest sum ends in 8")
+	}
+}
+
+// The oracle is the audit of the same task with every combination listed.
+func TestASumIsAuditedAsItsListIs(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	terms := []string{"%s", "-%s", "2*%s", "%s %% 2", "(%s + 1) %% 2", "0*%s", "3*%s + 1", "%[1]s*%[1]s", "max(%s, 1)", "2*(%s %% 2)"}
+	for i := range 150 {
+		var parts []string
+		for _, name := range []string{"a", "b", "c"} {
+			parts = append(parts, "("+fmt.Sprintf(terms[rng.IntN(len(terms))], name)+")")
+		}
+		text := fmt.Sprintf("concepts = ['a', 'b', 'c']\nvalues = [0, 1, 2]\nlabel = %q\n%s", strings.Join(parts, " + "), []string{"", "values_of.b = [1, 0]"}[i%2])
+		s, _ := Text{Path: "t.toml", TOML: text}.decode()
+		var answers []string
+		for _, most := range []int{0, MaxCombinations} {
+			file, err := s.build(t.Context(), most)
+			if err != nil || file.Listed() != (most > 0) {
+				t.Fatal(text, err)
+			}
+			answer := fmt.Sprint(file.Ambiguity())
+			for _, extractor := range []Extractor{file.Extractor, PerConcept} {
+				maps, err := file.Solve(t.Context(), extractor)
+				if err != nil {
+					t.Fatal(text, err)
+				}
+				answer += fmt.Sprint(maps.Count(), maps.Readings())
+			}
+			answers = append(answers, answer)
+		}
+		if answers[0] != answers[1] {
+			t.Errorf("%s\nas a sum: %s\nas a list: %s", text, answers[0], answers[1])
+		}
 	}
 }

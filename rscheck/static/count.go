@@ -70,6 +70,15 @@ func (t *Task) Symbols(extractor Extractor) (symbols []string) {
 	return symbols
 }
 
+// firstSymbols returns the number, among Symbols, of each concept's first value.
+func (t *Task) firstSymbols(extractor Extractor) []int {
+	first := make([]int, len(t.Concepts))
+	for c := 1; c < len(first) && extractor != Shared; c++ {
+		first[c] = first[c-1] + len(t.Concepts[c-1].Values)
+	}
+	return first
+}
+
 // Unseen returns the values that training never shows a Shared extractor.
 func (t *Task) Unseen() (values []int) {
 	if t.seen == nil {
@@ -110,7 +119,10 @@ func (t *Task) solveShared(ctx context.Context) (*rscheck.Maps, error) {
 	if !t.SharesValues() {
 		return nil, errUnshared
 	}
-	first := make([]int, len(t.Concepts))
+	first := t.firstSymbols(Shared)
+	if t.sum != nil {
+		return rscheck.Solve(ctx, rscheck.Problem{Machines: []*automaton.Machine{t.sum.chain(t.Symbols(Shared), first)}})
+	}
 	machine, err := t.machine(ctx, t.Symbols(Shared), first, false)
 	if err != nil {
 		return nil, err
@@ -121,9 +133,9 @@ func (t *Task) solveShared(ctx context.Context) (*rscheck.Maps, error) {
 
 // solvePerConcept lets the machine read the concepts in any order, so that a permutation of them is a map of symbols like any other.
 func (t *Task) solvePerConcept(ctx context.Context) (*rscheck.Maps, error) {
-	symbols, first := t.Symbols(PerConcept), []int{0}
-	for c, concept := range t.Concepts {
-		first = append(first, first[c]+len(concept.Values))
+	symbols, first := t.Symbols(PerConcept), t.firstSymbols(PerConcept)
+	if t.sum != nil {
+		return rscheck.Solve(ctx, rscheck.Problem{Machines: []*automaton.Machine{t.sum.pairing(symbols, first)}})
 	}
 	machine, err := t.machine(ctx, symbols, first, true)
 	if err != nil {
@@ -147,6 +159,9 @@ const maxDigits = 1e6
 
 // countJoint is the closed form: each seen combination may go to any other with its label.
 func (t *Task) countJoint() (*big.Int, error) {
+	if !t.Listed() {
+		return nil, fmt.Errorf("a joint extractor's maps are counted only where the combinations can be listed, and %w", errTooMany)
+	}
 	exponents, digits := map[int]int64{}, 0.0
 	for label, seen := range t.seenSizes() {
 		exponents[t.sizes[label]] += int64(seen)

@@ -85,7 +85,7 @@ func ReadFile(ctx context.Context, path string) (*File, error) {
 		return nil, err
 	}
 	s, _ := t.decode() // ReadText has decoded it.
-	file, err := s.build(ctx)
+	file, err := s.build(ctx, MaxCombinations)
 	return file, t.locate(err)
 }
 
@@ -105,7 +105,8 @@ func IsDIMACS(path string) bool {
 	return slices.Contains([]string{".cnf", ".dimacs"}, strings.ToLower(filepath.Ext(path)))
 }
 
-func (s source) build(ctx context.Context) (*File, error) {
+// build lists the task's combinations, unless there are more than most, all are seen, and the label is a sum.
+func (s source) build(ctx context.Context, most int) (*File, error) {
 	text, err := labelText(s.Label)
 	if err != nil {
 		return nil, err
@@ -127,9 +128,6 @@ func (s source) build(ctx context.Context) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := countCombinations(concepts); err != nil {
-		return nil, err
-	}
 	seen, err := s.seen(concepts)
 	if err != nil {
 		return nil, err
@@ -140,8 +138,16 @@ func (s source) build(ctx context.Context) (*File, error) {
 			return nil, fmt.Errorf("label: %w", err)
 		}
 	}
-	if file.Task, err = New(ctx, concepts, label, seen); err != nil {
-		return nil, err
+	file.Task = &Task{Concepts: concepts}
+	if n, tooMany := countCombinations(concepts); (tooMany != nil || n > most) && seen == nil && formula == nil {
+		file.sum = asSum(text, concepts, s.Concepts, label)
+	}
+	if file.sum == nil {
+		if file.Task, err = New(ctx, concepts, label, seen); errors.Is(err, errTooMany) {
+			return nil, fmt.Errorf("%w; past that, seen must be left out, and the label must be a sum of whole numbers below 2^53, each from one concept", err)
+		} else if err != nil {
+			return nil, err
+		}
 	}
 	if file.Extractor == "" {
 		if file.Extractor = PerConcept; file.SharesValues() && formula == nil {

@@ -2,6 +2,7 @@ package static
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math/big"
 	"slices"
@@ -31,23 +32,11 @@ const (
 	maxCarries = 1 << 12
 )
 
-// asSum returns the task's label as a sum, or nil if it is none, or is small enough to list. Listing reports any error.
-func (s source) asSum() (_ *sum, concepts []Concept, text string) {
-	text, err := labelText(s.Label)
-	if err != nil || s.Seen != nil || s.CNF != "" || s.Extractor != "" && !slices.Contains(Extractors(), string(s.Extractor)) {
-		return nil, nil, ""
-	}
-	concepts, values, err := s.concepts()
-	if err != nil {
-		return nil, nil, ""
-	}
+// asSum returns a label as a sum, or nil if it is none. It reports no error, since listing the combinations will.
+func asSum(text string, concepts []Concept, names []string, label func([]int) (string, error)) *sum {
 	tree, err := parser.Parse(text)
-	if n, many := countCombinations(concepts); err != nil || many == nil && n < leastFactored || !additive(tree.Node, s.Concepts) {
-		return nil, nil, ""
-	}
-	label, err := compileLabel(text, s.Concepts, values)
-	if err != nil {
-		return nil, nil, ""
+	if err != nil || !additive(tree.Node, names) {
+		return nil
 	}
 	total := func(concept, value int) int64 {
 		combination := make([]int, len(concepts))
@@ -64,9 +53,9 @@ func (s source) asSum() (_ *sum, concepts []Concept, text string) {
 		}
 	}
 	if err != nil {
-		return nil, nil, ""
+		return nil
 	}
-	return newSum(base, terms), concepts, text
+	return newSum(base, terms)
 }
 
 // additive reports whether an expression is a sum of terms that each name at most one concept.
@@ -159,6 +148,15 @@ func (s *sum) walk(label int64, visit func(step int, from, to int32, value int))
 	return states, len(layer) > 0
 }
 
+// label returns that of a combination.
+func (s *sum) label(combination []int) int64 {
+	label := s.least
+	for t, c := range s.order {
+		label += s.terms[t][combination[c]]
+	}
+	return label
+}
+
 func (s *sum) reaches(label int64) bool {
 	_, reached := s.walk(label, func(int, int32, int32, int) {})
 	return reached
@@ -186,6 +184,31 @@ func (s *sum) chain(symbols []string, first []int) *automaton.Machine {
 		for value, term := range terms {
 			cell := t*k + first[s.order[t]] + value
 			m.Next[cell], m.Rewards[cell] = int32(t+1), float64(slices.Index(terms, term)+1)
+		}
+	}
+	return m
+}
+
+// pairing is chain for maps that may also permute the concepts. One concept can only become another that has the same set of terms,
+// since it needs all of its own there, and the permutation comes back to it. So the machine reads any two values:
+// it pays for the first one's term and set of terms, and then for whether both are of one concept.
+func (s *sum) pairing(symbols []string, first []int) *automaton.Machine {
+	n, k := len(s.terms), len(symbols)
+	done := int32(n + 1)
+	m := &automaton.Machine{
+		Table:    automaton.Table{Symbols: symbols, Next: slices.Repeat([]int32{done}, (n+2)*k)},
+		Rewards:  make([]float64, (n+2)*k),
+		Outcomes: append(make([]automaton.Outcome, n+1), automaton.Success),
+	}
+	numbers := map[string]int{}
+	for t, terms := range s.terms {
+		set := slices.Compact(slices.Sorted(slices.Values(terms)))
+		key := fmt.Sprint(set)
+		numbers[key] = cmp.Or(numbers[key], t+1)
+		for value, term := range terms {
+			symbol := first[s.order[t]] + value
+			m.Next[symbol], m.Rewards[symbol] = int32(t+1), float64(numbers[key]*k+slices.Index(set, term))
+			m.Rewards[(t+1)*k+symbol] = 1
 		}
 	}
 	return m

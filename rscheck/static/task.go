@@ -6,9 +6,11 @@
 package static
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
@@ -36,6 +38,8 @@ type Task struct {
 	numbers map[string]int32
 	// seen lists the distinct combinations seen in training, by their place in labels. Nil means all.
 	seen []int
+	// sum stands for all of those in a task that is not listed.
+	sum *sum
 }
 
 // New returns the task in which label names the label of each combination.
@@ -97,7 +101,7 @@ func checkConcepts(concepts []Concept) error {
 	if len(concepts) == 0 {
 		return errors.New("the task has no concepts")
 	} else if len(concepts) > maxConcepts {
-		return errTooMany
+		return fmt.Errorf("a task may have %d concepts at most, not %d: %w", maxConcepts, len(concepts), automaton.ErrLimit)
 	}
 	for i, c := range concepts {
 		switch {
@@ -138,6 +142,14 @@ func (t *Task) see(seen [][]int) error {
 	return nil
 }
 
+// label returns a number that stands for the label of a combination.
+func (t *Task) label(combination []int) int64 {
+	if t.sum != nil {
+		return t.sum.label(combination)
+	}
+	return int64(t.labels[t.index(combination)])
+}
+
 func (t *Task) index(combination []int) (i int) {
 	for c, v := range combination {
 		i = i*len(t.Concepts[c].Values) + v
@@ -163,12 +175,19 @@ func (t *Task) Format(combination []int) string {
 	return "(" + text[2:] + ")"
 }
 
-// Size returns the number of combinations, how many of them training sees, and the number of labels.
-func (t *Task) Size() (combinations, seen, labels int) {
-	if seen = len(t.seen); t.seen == nil {
-		seen = len(t.labels)
+// Listed is false for a file's task that has over MaxCombinations, and whose label is a sum.
+func (t *Task) Listed() bool { return t.sum == nil }
+
+// Size returns the number of combinations, how many of them training sees, and the number of labels, or 0 if the task is not Listed.
+func (t *Task) Size() (combinations, seen *big.Int, labels int) {
+	combinations = big.NewInt(1)
+	for _, c := range t.Concepts {
+		combinations.Mul(combinations, big.NewInt(int64(len(c.Values))))
 	}
-	return len(t.labels), seen, len(t.sizes)
+	if t.seen == nil {
+		return combinations, new(big.Int).Set(combinations), len(t.sizes)
+	}
+	return combinations, big.NewInt(int64(len(t.seen))), len(t.sizes)
 }
 
 // seenSizes counts the seen combinations with each label.
@@ -185,9 +204,9 @@ func (t *Task) seenSizes() []int {
 
 // Complexity returns the knowledge complexity (Yang et al., 2024): the mean number
 // of combinations that a training label rules out, with every seen combination
-// equally likely. It is one less than all of them at most.
+// equally likely. It is one less than all of them at most. The task must be [Task.Listed].
 func (t *Task) Complexity() float64 {
-	combinations, seen, _ := t.Size()
+	combinations, seen := len(t.labels), cmp.Or(len(t.seen), len(t.labels))
 	sum := int64(0)
 	for label, n := range t.seenSizes() {
 		sum += int64(n) * int64(combinations-t.sizes[label])
@@ -207,10 +226,10 @@ func (t *Task) Ambiguity() (a, b []int, ambiguous bool) {
 	if !t.SharesValues() {
 		return nil, nil, false
 	}
-	first := map[int32][]int{}
+	first := map[int64][]int{}
 	for v := range t.Concepts[0].Values {
 		b := slices.Repeat([]int{v}, len(t.Concepts))
-		label := t.labels[t.index(b)]
+		label := t.label(b)
 		if a, ok := first[label]; ok {
 			return a, b, true
 		}

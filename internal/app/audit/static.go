@@ -28,13 +28,14 @@ type StaticSpec struct {
 type StaticReport struct {
 	Concepts     []static.Concept `json:"concepts"`
 	Label        string           `json:"label"`
-	Labels       int              `json:"labels"`
-	Combinations int              `json:"combinations"`
-	Seen         int              `json:"seen"`
+	Labels       int              `json:"labels,omitempty"`
+	Combinations *big.Int         `json:"combinations"`
+	Seen         *big.Int         `json:"seen"`
 	Extractor    static.Extractor `json:"extractor"`
 	Tally
 	Explanation []string `json:"explanation,omitempty"`
-	Complexity  float64  `json:"knowledge_complexity"`
+	// Complexity is nil, and Labels 0, for a sum with too many combinations to list.
+	Complexity *float64 `json:"knowledge_complexity,omitempty"`
 	// Unambiguous is nil where concepts do not share their values.
 	Unambiguous *bool `json:"k_unambiguous"`
 	// Ambiguity holds two combinations that show the task to be ambiguous.
@@ -55,7 +56,10 @@ func RunStatic(ctx context.Context, spec StaticSpec) (*StaticReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &StaticReport{Concepts: file.Concepts, Label: file.Label, Extractor: cmp.Or(spec.Extractor, file.Extractor), Complexity: file.Complexity()}
+	r := &StaticReport{Concepts: file.Concepts, Label: file.Label, Extractor: cmp.Or(spec.Extractor, file.Extractor)}
+	if file.Listed() {
+		r.Complexity = new(file.Complexity())
+	}
 	r.Combinations, r.Seen, r.Labels = file.Size()
 	if file.SharesValues() {
 		a, b, ambiguous := file.Ambiguity()
@@ -148,10 +152,14 @@ func (r *StaticReport) Write(w io.Writer) error {
 		fmt.Fprintf(w, "concepts   %s in {%s}\n", strings.Join(names, ", "), strings.Join(values, ", "))
 	}
 	fmt.Fprintf(w, "label      %s\n", strings.Join(strings.Fields(r.Label), " "))
-	fmt.Fprintf(w, "seen       %d of %d combinations\n", r.Seen, r.Combinations)
+	fmt.Fprintf(w, "seen       %s of %s combinations\n", words.Number(r.Seen), words.Number(r.Combinations))
 	fmt.Fprintf(w, "extractor  %s\n", r.Extractor)
 	r.writeCount(w, r.Explanation)
-	fmt.Fprintf(w, "\nKnowledge complexity: %s of at most %d (the combinations that a training label rules out, on average).\n", rounded(r.Complexity), r.Combinations-1)
+	if r.Complexity == nil {
+		fmt.Fprintln(w, "\nKnowledge complexity is left out, since there are too many combinations to list.")
+	} else {
+		fmt.Fprintf(w, "\nKnowledge complexity: %s of at most %d (the combinations that a training label rules out, on average).\n", rounded(*r.Complexity), r.Combinations.Int64()-1)
+	}
 	switch k := len(r.Concepts); {
 	case r.Unambiguous == nil:
 		fmt.Fprintln(w, "k-unambiguity is not defined, since the concepts have different values.")
