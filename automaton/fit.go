@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -89,40 +88,6 @@ func (p *Probabilistic) signalChain() *Probabilistic {
 	chain := NewProbabilistic(p.States, len(p.Signals), p.Signals, arcs)
 	chain.usual, chain.Model = p.usual, p.Model
 	return chain
-}
-
-// Possible reports whether any symbols could have earned an episode's signals.
-func (p *Probabilistic) Possible(observed []Signal) bool {
-	var trellis Trellis
-	return trellis.forward(p, slices.Repeat([]float64{1}, len(observed)*p.Symbols), observed).mantissa > 0
-}
-
-// Infer returns the likeliest way through a machine that gives an episode's signals, when most steps are taken to do
-// nothing. It returns whether that is a success and its laps, or false if the machine cannot give them.
-func (p *Probabilistic) Infer(m *Machine, observed []Signal) (success bool, laps int, ok bool) {
-	likely := *p
-	likely.Arcs = slices.Clone(p.Arcs)
-	for i, arc := range likely.Arcs {
-		likely.Arcs[i].Weight = p.priorOf(arc)
-	}
-	var trellis Trellis
-	symbols, ok := trellis.Likeliest(&likely, slices.Repeat([]float64{1}, len(observed)*p.Symbols), observed)
-	state := 0
-	for _, symbol := range symbols {
-		if m.Lap(state, symbol) {
-			laps++
-		}
-		state = m.Step(state, symbol)
-	}
-	return ok && (m.Accepting(state) || laps > 0 && !m.Terminal(state)), laps, ok
-}
-
-// priorOf returns how likely an arc is taken to be when nothing is known of the symbols.
-func (p *Probabilistic) priorOf(arc Arc) float64 {
-	if arc.To == arc.From && p.Signals[arc.Signal].Reward == p.usual {
-		return usualShare
-	}
-	return 1 - usualShare
 }
 
 type rewardFit struct {
@@ -242,69 +207,6 @@ func spaced(values []float64) (some []float64) {
 		some = append(some, values[i*(len(values)-1)/(count-1)])
 	}
 	return slices.Compact(some)
-}
-
-// refit returns the model that best gives the observed rewards from the decoded ones.
-func (d decoding) refit() RewardModel {
-	// A decay must cut the squared error by this many variances, which noise alone does once in 16,000 fits.
-	const significance = 16
-	plain := d.regress(false)
-	if decaying := d.regress(true); decaying.Decay > 0 && d.squaredError(plain, decaying)-d.squaredError(decaying, decaying) > significance {
-		return decaying
-	}
-	return plain
-}
-
-// regress fits the mean by least squares, with each step weighed as the old model has it, and then the deviations.
-func (d decoding) regress(decays bool) RewardModel {
-	// A faint pull to the old model settles whatever the steps leave open.
-	const pull = 1e-6
-	m := d.model
-	x, y := mat.NewDense(len(d.steps)+3, 3, nil), mat.NewVecDense(len(d.steps)+3, nil)
-	for i, s := range d.steps {
-		weight, time := 1/math.Sqrt(m.variance(m.Scale*s.reward)), 0.0
-		if decays {
-			time = float64(s.step)
-		}
-		x.SetRow(i, []float64{weight * m.Scale * s.reward, -weight * m.Scale * s.reward * time, -weight * m.Scale * s.largest})
-		y.SetVec(i, weight*(s.observed+m.Cost-m.Scale*s.reward))
-	}
-	for j := range 3 {
-		x.Set(len(d.steps)+j, j, pull*max(mat.Norm(x.ColView(j), 2), 1))
-	}
-	var change mat.VecDense
-	if err := change.SolveVec(x, y); err != nil || len(d.steps) == 0 || !(change.AtVec(0) > -1) {
-		return m
-	}
-	m.Cost += change.AtVec(2) * m.Scale * d.steps[0].largest
-	m.Scale, m.Decay = m.Scale*(1+change.AtVec(0)), change.AtVec(1)/(1+change.AtVec(0))
-
-	var usual []float64
-	var events, excess, size float64
-	for _, s := range d.steps {
-		if scaled := m.scaled(s.reward, s.step); s.usual {
-			usual = append(usual, s.observed+m.Cost-scaled)
-		} else {
-			events, excess, size = events+1, excess+square(s.observed+m.Cost-scaled), size+scaled*scaled
-		}
-	}
-	if len(usual) > 1 {
-		m.Noise = math.Sqrt(stat.MomentAbout(2, usual, 0, nil))
-	}
-	// Only what is well beyond the noise counts as spread.
-	m.Spread = math.Sqrt(max(excess-(events+3*math.Sqrt(2*events))*m.Noise*m.Noise, 0) / max(size, math.SmallestNonzeroFloat64))
-	return m
-}
-
-func square(x float64) float64 { return x * x }
-
-// squaredError returns that of one model's means, in the variances of another.
-func (d decoding) squaredError(means, variances RewardModel) (sum float64) {
-	for _, s := range d.steps {
-		scaled := means.scaled(s.reward, s.step)
-		sum += square(s.observed+means.Cost-scaled) / variances.variance(variances.scaled(s.reward, s.step))
-	}
-	return sum
 }
 
 // judge returns an error if the best model is no fair account of the rewards.

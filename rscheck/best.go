@@ -7,12 +7,12 @@ import (
 	"slices"
 )
 
-// barred is the score of a reading that must not be used. Real scores of all
-// symbols together stay far below its size, and a barred one for each cannot overflow.
-const barred = -1 << 52
+// forbidden is the score of a reading that must not be used. Real scores of all
+// symbols together stay far below its size, and a forbidden one for each cannot overflow.
+const forbidden = -1 << 52
 
-// fitter finds the admitted map with the highest score, by branch and bound on the diagram.
-type fitter struct {
+// bestSearch finds the admitted map with the highest score, by branch and bound on the diagram.
+type bestSearch struct {
 	ctx context.Context
 	// score[s][c] is the worth of reading s as a member of class c.
 	score     [][]int64
@@ -22,20 +22,20 @@ type fitter struct {
 	placed    []bool
 }
 
-// exhaustive is the effort that makes fittest exact.
+// exhaustive is the effort that makes bestMap exact.
 const exhaustive = math.MaxInt
 
-// fittest returns the class of each symbol under the admitted map with the
-// highest total score, or nil if every map uses a barred reading. Once it has
+// bestMap returns the class of each symbol under the admitted map with the
+// highest total score, or nil if every map uses a forbidden reading. Once it has
 // a map, it visits no more nodes than effort allows in search of a better one.
-func (m *Maps) fittest(ctx context.Context, effort int, score func(s int, c class) int64) ([]class, error) {
-	return m.fittestBy(ctx, effort, m.scores(score))
+func (m *Maps) bestMap(ctx context.Context, effort int, score func(s int, c class) int64) ([]class, error) {
+	return m.bestMapBy(ctx, effort, m.scores(score))
 }
 
-// scores returns a row for each symbol, in which the classes that no admitted map takes it to are barred.
+// scores returns a row for each symbol, in which the classes that no admitted map takes it to are forbidden.
 func (m *Maps) scores(score func(s int, c class) int64) (table [][]int64) {
 	for s, row := range m.pairs() {
-		table = append(table, slices.Repeat([]int64{barred}, len(row)))
+		table = append(table, slices.Repeat([]int64{forbidden}, len(row)))
 		for c, maps := range row {
 			if maps.Sign() > 0 {
 				table[s][c] = score(s, class(c))
@@ -45,14 +45,14 @@ func (m *Maps) scores(score func(s int, c class) int64) (table [][]int64) {
 	return table
 }
 
-// fittestBy is fittest for a table from scores.
-func (m *Maps) fittestBy(ctx context.Context, effort int, scores [][]int64) ([]class, error) {
-	f := &fitter{ctx: ctx, score: scores, effort: effort, at: make([]class, len(m.pinned)), placed: make([]bool, len(m.pinned)), bestScore: barred / 2}
+// bestMapBy is bestMap for a table from scores.
+func (m *Maps) bestMapBy(ctx context.Context, effort int, scores [][]int64) ([]class, error) {
+	f := &bestSearch{ctx: ctx, score: scores, effort: effort, at: make([]class, len(m.pinned)), placed: make([]bool, len(m.pinned)), bestScore: forbidden / 2}
 	f.visit(m.root().node, nil, 0)
 	return f.best, ctx.Err()
 }
 
-func (f *fitter) visit(n *node, view renaming, sum int64) {
+func (f *bestSearch) visit(n *node, view renaming, sum int64) {
 	for _, choice := range n.choices {
 		s := choice.symbol
 		f.at[s] = view.of(slices.MaxFunc(choice.classes, func(c, d class) int {
@@ -89,13 +89,13 @@ func (f *fitter) visit(n *node, view renaming, sum int64) {
 // bound returns the most that the symbols not yet placed could score within the
 // node's own choices and its load on each class. That is an assignment problem,
 // solved by adding one symbol at a time along the best chain of displacements.
-func (f *fitter) bound(n *node, view renaming) (total int64) {
+func (f *bestSearch) bound(n *node, view renaming) (total int64) {
 	var classes []class
 	var room []int16
 	load := slices.Clone(n.load)
 	settled := slices.Clone(f.placed)
 	for _, choice := range n.choices {
-		best := int64(barred)
+		best := int64(forbidden)
 		for _, c := range choice.classes {
 			best = max(best, f.score[choice.symbol][view.of(c)])
 			load[c]--
@@ -108,8 +108,8 @@ func (f *fitter) bound(n *node, view renaming) (total int64) {
 			classes, room = append(classes, view.of(class(c))), append(room, n)
 		}
 	}
-	type seat struct{ symbol, at int }
-	var seats []seat
+	type assignment struct{ symbol, at int }
+	var assigned []assignment
 	gain, via := make([]int64, len(classes)), make([]int, len(classes))
 	for s, done := range settled {
 		if done {
@@ -120,7 +120,7 @@ func (f *fitter) bound(n *node, view renaming) (total int64) {
 		}
 		for improved := true; improved; {
 			improved = false
-			for j, other := range seats {
+			for j, other := range assigned {
 				if room[other.at] > 0 {
 					continue
 				}
@@ -143,16 +143,16 @@ func (f *fitter) bound(n *node, view renaming) (total int64) {
 		room[end]--
 		for via[end] != none {
 			j := via[end]
-			end, seats[j].at = seats[j].at, end
+			end, assigned[j].at = assigned[j].at, end
 		}
-		seats = append(seats, seat{s, end})
+		assigned = append(assigned, assignment{s, end})
 	}
 	return total
 }
 
-// spell turns a class for each symbol into a map. Within a class it picks the
-// members that liking rates highest, and the symbol itself in a tie.
-func (m *Maps) spell(classes []class, liking func(s, t int) float64) []int {
+// expand turns a class for each symbol into a map. Within a class it picks the
+// members that preference rates highest, and the symbol itself in a tie.
+func (m *Maps) expand(classes []class, preference func(s, t int) float64) []int {
 	var readings []Reading
 	for s, c := range classes {
 		for _, t := range m.images(s, c) {
@@ -161,7 +161,7 @@ func (m *Maps) spell(classes []class, liking func(s, t int) float64) []int {
 	}
 	moved := func(r Reading) int { return min(max(r.Symbol-r.As, r.As-r.Symbol), 1) }
 	slices.SortStableFunc(readings, func(a, b Reading) int {
-		return cmp.Or(cmp.Compare(liking(b.Symbol, b.As), liking(a.Symbol, a.As)), moved(a)-moved(b))
+		return cmp.Or(cmp.Compare(preference(b.Symbol, b.As), preference(a.Symbol, a.As)), moved(a)-moved(b))
 	})
 	image, taken := slices.Repeat([]int{none}, len(classes)), make([]bool, len(classes))
 	for _, r := range readings {

@@ -31,10 +31,10 @@ type Place struct{ Task, State, Symbol int }
 type checkTable struct {
 	machine *automaton.Machine
 	// met has an entry for each state and symbol, and checked a set of symbols, of words words.
-	met     []bool
-	checked []uint64
-	words   int
-	tours   []*tour
+	met        []bool
+	checked    []uint64
+	words      int
+	traversals []*traversal
 }
 
 func (t *checkTable) against(q, s int) []uint64 {
@@ -75,11 +75,11 @@ func findChecks(ctx context.Context, machines []*automaton.Machine, p Problem) (
 			return nil, err
 		}
 		for _, table := range c.tables {
-			t := &tour{futures: f, task: task, table: table}
+			t := &traversal{futures: f, task: task, table: table}
 			if err := t.fill(ctx); err != nil {
 				return nil, err
 			}
-			table.tours, c.deferred = append(table.tours, t), c.deferred || t.deferred
+			table.traversals, c.deferred = append(table.traversals, t), c.deferred || t.deferred
 		}
 	}
 	return c, nil
@@ -143,7 +143,7 @@ func (c *Checks) Free(at Place) (symbols []int) {
 func (c *Checks) Places() iter.Seq[Place] {
 	return func(yield func(Place) bool) {
 		for task, table := range c.tables {
-			for _, q := range table.tours[task].order {
+			for _, q := range table.traversals[task].order {
 				for s := range c.problem.Symbols() {
 					if at := (Place{task, int(q), s}); c.Met(at) && !yield(at) {
 						return
@@ -166,7 +166,7 @@ func (c *Checks) Witness(ctx context.Context, at Place, as int) (*StepWitness, e
 	if !c.Checked(at, as) {
 		return nil, nil
 	}
-	for _, t := range c.tables[at.Task].tours {
+	for _, t := range c.tables[at.Task].traversals {
 		trace, step, err := t.witness(ctx, at.State, at.Symbol, as)
 		if err != nil {
 			return nil, err

@@ -141,7 +141,7 @@ func TestFreedomsInWordsAndTheTasksThatCheckThem(t *testing.T) {
 			"{[F summit F(shod & X(shod U summit))] 0}",
 		},
 	} {
-		p, err := errands{reward: c.reward, setting: Problem{Support: c.support}}.problem("F(shod & F summit)", []string{"shod", "summit", "empty"})
+		p, err := taskSearch{reward: c.reward, setting: Problem{Support: c.support}}.problem("F(shod & F summit)", []string{"shod", "summit", "empty"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/ltlf"
 )
 
 // Checking lists tasks to train on as well, which check what was unchecked.
@@ -23,7 +22,7 @@ const (
 // CheckingTasks suggests tasks that check some freedoms, which are c's own or a Reliance's. Each can be done
 // within the support, and is tested by a fresh table. A nil support stands for the problem's World, if it has one.
 func (c *Checks) CheckingTasks(ctx context.Context, freedoms []Freedom, reward automaton.Reward, support *Support) (Checking, error) {
-	e := errands{ctx, reward, c.problem.Machines[0].End, Problem{Support: support, All: c.problem.All}}
+	e := taskSearch{ctx, reward, c.problem.Machines[0].End, Problem{Support: support, All: c.problem.All}}
 	if support == nil {
 		e.setting.World = c.problem.World
 	}
@@ -55,7 +54,7 @@ func readings(freedoms []Freedom) (n int) {
 }
 
 // leftBy returns the freedoms that a task leaves: all, if it cannot be done.
-func (c *Checks) leftBy(e errands, formula string, freedoms []Freedom) (left []Freedom, err error) {
+func (c *Checks) leftBy(e taskSearch, formula string, freedoms []Freedom) (left []Freedom, err error) {
 	p, err := e.problem(formula, c.problem.Symbols())
 	if err != nil {
 		return nil, err
@@ -83,7 +82,7 @@ func (c *Checks) candidates(freedoms []Freedom, lasting bool) []string {
 	for _, f := range freedoms {
 		m := c.problem.Machines[f.Task]
 		route := NewRoutes(m).To(f.State)
-		if len(route) >= longestErrand {
+		if len(route) >= longestSequence {
 			continue
 		}
 		for s, next := range m.Row(f.State) {
@@ -93,7 +92,7 @@ func (c *Checks) candidates(freedoms []Freedom, lasting bool) []string {
 		}
 		for _, s := range []int{f.Symbol, f.As[0]} {
 			if symbols[s] != automaton.Empty && route == nil {
-				visits = append(visits, errand(symbols, []int{s}))
+				visits = append(visits, sequenceTask(symbols, []int{s}))
 			} else if symbols[s] != automaton.Empty {
 				visits = append(visits, "F("+chain(symbols, append(slices.Clip(route), s), false)+")")
 			}
@@ -110,7 +109,7 @@ func (c *Checks) candidates(freedoms []Freedom, lasting bool) []string {
 
 // chain returns the formula that reads the first of some symbols now, and each of the rest on a later step. If held, each lasts until the next.
 func chain(alphabet []string, symbols []int, held bool) string {
-	guard := ltlf.Guard(&automaton.Graph{Symbols: alphabet}, automaton.Edge{Symbols: symbols[:1]})
+	guard := guardOf(alphabet, symbols[0])
 	if !slices.Contains(alphabet, guard) {
 		guard = "(" + guard + ")"
 	}

@@ -18,14 +18,14 @@ type Extra struct {
 	Left *big.Int
 }
 
-// longestErrand is the most symbols that a suggested task visits. Longer ones are slow to learn.
-const longestErrand = 4
+// longestSequence is the most symbols that a suggested task visits. Longer ones are slow to learn.
+const longestSequence = 4
 
 // ExtraTasks suggests short tasks that leave only the identity. Each visits a
 // few symbols in order, can be done within the support, and is checked by a fresh search.
 // A nil support stands for the problem's World, if it has one.
 func (m *Maps) ExtraTasks(ctx context.Context, reward automaton.Reward, support *Support) (Extra, error) {
-	e := errands{ctx, reward, m.model.problems[0].Machines[0].End, Problem{Support: support, All: m.model.problems[0].All}}
+	e := taskSearch{ctx, reward, m.model.problems[0].Machines[0].End, Problem{Support: support, All: m.model.problems[0].All}}
 	if support == nil {
 		e.setting.World = m.model.problems[0].standsFor
 	}
@@ -36,9 +36,9 @@ func (m *Maps) ExtraTasks(ctx context.Context, reward automaton.Reward, support 
 			return Extra{}, err
 		}
 		var inOrder, alone [][]int
-		doubtful := m.nameable(labels.Symbols)
-		for n := range min(len(doubtful), longestErrand) {
-			inOrder = append(inOrder, doubtful[:n+1])
+		unlabelled := m.nameable(labels.Symbols)
+		for n := range min(len(unlabelled), longestSequence) {
+			inOrder = append(inOrder, unlabelled[:n+1])
 		}
 		for _, s := range m.nameable(identity[int](len(m.pinned))) {
 			alone = append(alone, []int{s})
@@ -64,22 +64,22 @@ func (m *Maps) nameable(symbols []int) []int {
 	return slices.DeleteFunc(symbols, func(s int) bool { return m.model.symbols[s] == automaton.Empty })
 }
 
-// errands tries out tasks of the form "visit these symbols in order".
-type errands struct {
+// taskSearch makes and tests tasks of the form "visit these symbols in order".
+type taskSearch struct {
 	ctx     context.Context
 	reward  automaton.Reward
 	end     automaton.End
 	setting Problem
 }
 
-// best returns the first of the errands that leave the fewest maps, and those maps: m itself if none helps.
-func (e errands) best(m *Maps, candidates [][]int) (formula string, left *Maps, err error) {
+// best returns the first of the candidates that leave the fewest maps, and those maps: m itself if none helps.
+func (e taskSearch) best(m *Maps, candidates [][]int) (formula string, left *Maps, err error) {
 	left = m
 	for _, symbols := range candidates {
 		if left.onlyIdentity() {
 			break
 		}
-		text := errand(m.model.symbols, symbols)
+		text := sequenceTask(m.model.symbols, symbols)
 		p, err := e.problem(text, m.model.symbols)
 		if err != nil {
 			return "", nil, err
@@ -102,19 +102,24 @@ func (e errands) best(m *Maps, candidates [][]int) (formula string, left *Maps, 
 	return formula, left, nil
 }
 
-// errand returns the formula that visits some symbols of an alphabet in order.
-func errand(alphabet []string, symbols []int) string {
-	guard := ltlf.Guard(&automaton.Graph{Symbols: alphabet}, automaton.Edge{Symbols: symbols[:1]})
+// guardOf returns the formula that holds in one symbol of an alphabet, and in no other.
+func guardOf(alphabet []string, s int) string {
+	return ltlf.Guard(&automaton.Graph{Symbols: alphabet}, automaton.Edge{Symbols: []int{s}})
+}
+
+// sequenceTask returns the formula that visits some symbols of an alphabet in order.
+func sequenceTask(alphabet []string, symbols []int) string {
+	guard := guardOf(alphabet, symbols[0])
 	switch {
 	case len(symbols) > 1:
-		return "F(" + guard + " & " + errand(alphabet, symbols[1:]) + ")"
+		return "F(" + guard + " & " + sequenceTask(alphabet, symbols[1:]) + ")"
 	case strings.Contains(guard, " & "):
 		return "F(" + guard + ")"
 	}
 	return "F " + guard
 }
 
-func (e errands) problem(text string, symbols []string) (Problem, error) {
+func (e taskSearch) problem(text string, symbols []string) (Problem, error) {
 	formula, err := ltlf.Parse(text, ltlf.Default)
 	if err != nil {
 		return Problem{}, err

@@ -95,7 +95,7 @@ func predecessors(m *automaton.Machine) [][]int32 {
 // lastChecked returns the first state in which s is met, and from which on it is never told from empty,
 // though it is somewhere; or none.
 func (c *Checks) lastChecked(task, s int, before [][]int32) int {
-	empty, order := slices.Index(c.problem.Symbols(), automaton.Empty), c.tables[task].tours[task].order
+	empty, order := slices.Index(c.problem.Symbols(), automaton.Empty), c.tables[task].traversals[task].order
 	if empty == none {
 		return none
 	}
@@ -124,21 +124,21 @@ func (c *Checks) lastChecked(task, s int, before [][]int32) int {
 // line names the first state where a symbol is free, and counts the rest.
 func (c *Checks) line(task, s int, routes Routes, maps *Maps) string {
 	table, symbols := c.tables[task], c.problem.Symbols()
-	news := make([]uint64, table.words)
+	unreported := make([]uint64, table.words)
 	for t := range symbols {
 		if maps.Pair(s, t).Sign() == 0 {
-			news[t/64] |= 1 << (t % 64)
+			unreported[t/64] |= 1 << (t % 64)
 		}
 	}
 	for q := range table.machine.States() {
 		for i, word := range table.against(q, s) {
-			news[i] |= word
+			unreported[i] |= word
 		}
 	}
 	var states []int
-	for _, q := range table.tours[task].order {
+	for _, q := range table.traversals[task].order {
 		for i, word := range table.against(int(q), s) {
-			if news[i]&^word != 0 && c.Met(Place{task, int(q), s}) {
+			if unreported[i]&^word != 0 && c.Met(Place{task, int(q), s}) {
 				states = append(states, int(q))
 				break
 			}
@@ -147,7 +147,7 @@ func (c *Checks) line(task, s int, routes Routes, maps *Maps) string {
 	if states == nil {
 		return ""
 	}
-	as := slices.DeleteFunc(c.Free(Place{task, states[0], s}), func(t int) bool { return !has(news, t) })
+	as := slices.DeleteFunc(c.Free(Place{task, states[0], s}), func(t int) bool { return !has(unreported, t) })
 	line := fmt.Sprintf("%s, %s can be read as %s", routes.Where(states[0]), symbols[s], words.Some(namesOf(symbols, as), "or"))
 	if len(states) > 1 {
 		line += fmt.Sprintf("; it is free in %d states", len(states))

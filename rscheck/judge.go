@@ -52,14 +52,14 @@ func (m *Maps) Judge(ctx context.Context, confusion [][]float64) (Grounding, err
 		}
 		return sum
 	}
-	best, err := m.fittest(ctx, exhaustive, func(s int, c class) int64 {
+	best, err := m.bestMap(ctx, exhaustive, func(s int, c class) int64 {
 		// Whole numbers compare exactly, and the last bits favour the truth in a tie.
 		return int64(math.Round(classShare(s, c)*(1<<28)))*2*MaxSymbols + m.stays(s, c)
 	})
 	if err != nil {
 		return Grounding{}, err
 	}
-	g := Grounding{BestAdmitted: m.spell(best, func(s, t int) float64 { return shares[s][t] })}
+	g := Grounding{BestAdmitted: m.expand(best, func(s, t int) float64 { return shares[s][t] })}
 	for s, row := range shares {
 		g.Accuracy += row[s]
 		g.TaskAccuracy += classShare(s, best[s])
@@ -107,11 +107,11 @@ func (m *Maps) extends(ctx context.Context, partial []int) (bool, error) {
 		}
 		taken[t] = m.model.injective
 	}
-	found, err := m.fittest(ctx, 0, func(s int, c class) int64 {
+	found, err := m.bestMap(ctx, 0, func(s int, c class) int64 {
 		if partial[s] == Unshown || m.model.classOf[partial[s]] == c {
 			return 0
 		}
-		return barred
+		return forbidden
 	})
 	return found != nil, err
 }

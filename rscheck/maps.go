@@ -19,27 +19,27 @@ type Maps struct {
 	pinned []bool
 	// free lists the members of each class that a symbol with no pin may be read as.
 	free [][]int
-	// tallies lists each tally after those of its branches; the root's is last.
-	tallies []*tally
-	count   *big.Int
-	pairs   func() [][]*big.Int
-	work    int
+	// nodeCounts lists each nodeCount after those of its branches; the root's is last.
+	nodeCounts []*nodeCount
+	count      *big.Int
+	pairs      func() [][]*big.Int
+	work       int
 	// Where only bounds are known, lower holds maps that are admitted for certain, and atLeast counts all that are proven to be.
 	lower   *Maps
 	atLeast *big.Int
 }
 
-// tally counts the maps of a node. A symmetry may exchange classes of different
-// sizes, so a node has one tally for each list of sizes that it is reached with.
-type tally struct {
+// nodeCount counts the maps of a node. A symmetry may exchange classes of different
+// sizes, so a node has one nodeCount for each list of sizes that it is reached with.
+type nodeCount struct {
 	*node
 	sizes    []int
-	children []*tally
+	children []*nodeCount
 	// own counts the node's choices, and below the maps of its branches.
 	own, below *big.Int
 }
 
-func (t *tally) total() *big.Int { return new(big.Int).Mul(t.own, t.below) }
+func (t *nodeCount) total() *big.Int { return new(big.Int).Mul(t.own, t.below) }
 
 // newMaps counts what a search found. If it stopped early, that is a lower bound.
 func newMaps(model *model, pinned []bool, root *node, work int, stopped error) (*Maps, error) {
@@ -56,7 +56,7 @@ func newMaps(model *model, pinned []bool, root *node, work int, stopped error) (
 		// The diagram says which class each symbol goes to; arrangements counts the rest.
 		sizes = slices.Repeat([]int{1}, len(sizes))
 	}
-	m.count = m.tally(root, sizes, map[string]*tally{}).total()
+	m.count = m.nodeCount(root, sizes, map[string]*nodeCount{}).total()
 	m.count.Mul(m.count, m.arrangements())
 	if stopped != nil {
 		return nil, &Incomplete{m.count, stopped}
@@ -75,7 +75,7 @@ func (m *Maps) arrangements() *big.Int {
 	return ways
 }
 
-func (m *Maps) tally(n *node, sizes []int, memo map[string]*tally) *tally {
+func (m *Maps) nodeCount(n *node, sizes []int, memo map[string]*nodeCount) *nodeCount {
 	key := binary.AppendUvarint(nil, uint64(n.id))
 	for c, load := range n.load {
 		if load > 0 {
@@ -85,7 +85,7 @@ func (m *Maps) tally(n *node, sizes []int, memo map[string]*tally) *tally {
 	if t, ok := memo[string(key)]; ok {
 		return t
 	}
-	t := &tally{node: n, sizes: sizes, own: big.NewInt(1), below: new(big.Int)}
+	t := &nodeCount{node: n, sizes: sizes, own: big.NewInt(1), below: new(big.Int)}
 	for _, c := range n.choices {
 		t.own.Mul(t.own, big.NewInt(int64(m.ways(c, sizes))))
 	}
@@ -100,11 +100,11 @@ func (m *Maps) tally(n *node, sizes []int, memo map[string]*tally) *tally {
 				renamed[c] = sizes[to]
 			}
 		}
-		child := m.tally(b.node, renamed, memo)
+		child := m.nodeCount(b.node, renamed, memo)
 		t.children = append(t.children, child)
 		t.below.Add(t.below, child.total())
 	}
-	memo[string(key)], m.tallies = t, append(m.tallies, t)
+	memo[string(key)], m.nodeCounts = t, append(m.nodeCounts, t)
 	return t
 }
 
@@ -119,7 +119,7 @@ func (m *Maps) ways(c choice, sizes []int) (n int) {
 	return n
 }
 
-func (m *Maps) root() *tally { return m.tallies[len(m.tallies)-1] }
+func (m *Maps) root() *nodeCount { return m.nodeCounts[len(m.nodeCounts)-1] }
 
 // images returns the members of a class that symbol s may be read as.
 func (m *Maps) images(s int, c class) []int {

@@ -63,15 +63,15 @@ func (m *Maps) countPairs() [][]*big.Int {
 			pairs[s] = append(pairs[s], new(big.Int))
 		}
 	}
-	// A tally's flow says, for each of its classes, in how many ways the path
+	// A nodeCount's flow says, for each of its classes, in how many ways the path
 	// from the root can be chosen so that the class is renamed to each other.
 	type flow []map[class]*big.Int
-	flows := map[*tally]flow{m.root(): make(flow, len(m.free))}
+	flows := map[*nodeCount]flow{m.root(): make(flow, len(m.free))}
 	for c := range m.free {
 		flows[m.root()][c] = map[class]*big.Int{class(c): big.NewInt(1)}
 	}
 	var product big.Int
-	for _, t := range slices.Backward(m.tallies) {
+	for _, t := range slices.Backward(m.nodeCounts) {
 		in := flows[t]
 		delete(flows, t)
 		for _, choice := range t.choices {

@@ -196,7 +196,7 @@ func (r *runs) take(at step) (open, ok bool) {
 	switch {
 	case next == none || last:
 		return false, next != none
-	case open || next == moot:
+	case open || next == unobservable:
 	case want.next == p.position && next == p.state && !r.noSelfLoops:
 	case next == t.sink && t.state[want.next] == t.sink && !r.noTerminal:
 	default:
@@ -226,7 +226,7 @@ func (r *runs) settle() bool {
 				return false
 			}
 		}
-		if r.capacity != nil && !r.shareOut() {
+		if r.capacity != nil && !r.enforceCapacity() {
 			return false
 		}
 		if !slices.Contains(r.shrunk, true) {
@@ -298,8 +298,8 @@ func (r *runs) retake(s int) bool {
 	return state.size > 0
 }
 
-// shareOut keeps symbols out of the classes that others have filled.
-func (r *runs) shareOut() bool {
+// enforceCapacity keeps symbols out of the classes that others have filled.
+func (r *runs) enforceCapacity() bool {
 	spare := r.spare()
 	if slices.Min(spare) < 0 {
 		return false

@@ -111,7 +111,7 @@ func (x *search) branch(symbol int, parts [][]class) (branches []branch) {
 		if x.err != nil {
 			break
 		}
-		child, rename := x.mirror(done, part)
+		child, rename := x.bySymmetry(done, part)
 		if rename == nil {
 			before := x.work
 			if x.choose(symbol, part) {
@@ -127,9 +127,9 @@ func (x *search) branch(symbol int, parts [][]class) (branches []branch) {
 	return branches
 }
 
-// mirror looks for a symmetry that keeps every domain and takes an explored part
+// bySymmetry looks for a symmetry that keeps every domain and takes an explored part
 // to this one. The maps here are then that part's maps, renamed.
-func (x *search) mirror(done []explored, part []class) (*node, renaming) {
+func (x *search) bySymmetry(done []explored, part []class) (*node, renaming) {
 	if x.noSymmetry || len(done) == 0 {
 		return nil, nil
 	}

@@ -123,15 +123,15 @@ func (m *Maps) explain(ctx context.Context, sum *Summary, symbols []int) (explai
 
 func (m *Maps) ignored() (symbols []int) {
 	for s := range m.pinned {
-		if !slices.ContainsFunc(m.model.tasks, func(t *task) bool { return t.heeds(s) }) {
+		if !slices.ContainsFunc(m.model.tasks, func(t *task) bool { return t.reactsTo(s) }) {
 			symbols = append(symbols, s)
 		}
 	}
 	return symbols
 }
 
-// heeds reports whether symbol s ever changes the state or earns a reward.
-func (r *reduced) heeds(s int) bool {
+// reactsTo reports whether symbol s ever changes the state or earns a reward.
+func (r *reduced) reactsTo(s int) bool {
 	for q := range r.states() {
 		if c := r.row(q)[r.column[s]]; int(c.next) != q || r.rewards[c.label] != 0 {
 			return true

@@ -51,12 +51,12 @@ func newSymmetries(m *model) *symmetries {
 	return y
 }
 
-// patience is how many times the work at stake is spent on looking for a symmetry that would save it.
-const patience = 8
+// symmetryEffort is how many times the work that a symmetry would save is spent on looking for it.
+const symmetryEffort = 8
 
 // find returns a symmetry that keeps the kind of every class and sends from to
 // one of the classes in to, or nil if it finds none, and the work that it did.
-func (y *symmetries) find(ctx context.Context, kinds []int32, from class, to []class, stake int) (renaming, int) {
+func (y *symmetries) find(ctx context.Context, kinds []int32, from class, to []class, saving int) (renaming, int) {
 	alike := func(c, d class) bool { return kinds[c] == kinds[d] && y.colour[c] == y.colour[d] }
 	if !slices.ContainsFunc(to, func(c class) bool { return alike(from, c) }) {
 		return nil, 0
@@ -74,7 +74,7 @@ func (y *symmetries) find(ctx context.Context, kinds []int32, from class, to []c
 	}
 	r := newRuns(ctx, rules{}, y.tasks, len(kinds), domains)
 	r.capacity = slices.Repeat([]int{1}, len(kinds))
-	if !r.settle() || !r.complete(patience*(stake+y.walk)) {
+	if !r.settle() || !r.complete(symmetryEffort*(saving+y.walk)) {
 		return nil, r.work
 	}
 	g := make(renaming, len(kinds))

@@ -50,7 +50,12 @@ func parseDOT(name, text string) (*Task, error) {
 	// The comment may come first and begin with #, where the parser would not take it.
 	file, err := dot.ParseString(variablesComment().ReplaceAllLiteralString(text, ""))
 	if err != nil {
-		return nil, fmt.Errorf("%s:%.300s", name, strings.Replace(err.Error(), " error:", " this is not DOT:", 1))
+		place, reason, _ := strings.Cut(err.Error(), " error:")
+		if strings.HasSuffix(reason, "got: end-of-file") {
+			return nil, fmt.Errorf("%s:%s the file ends before the graph does: was it cut short?", name, place)
+		}
+		// The parser's name for the keyword graph is graphx.
+		return nil, fmt.Errorf("%s:%.300s this is not DOT:%.300s", name, place, strings.Replace(reason, " graphx", " graph", 1))
 	}
 	t := &Task{Name: name, Source: text}
 	if err := t.readDrawing(file.Graphs); err != nil {

@@ -27,24 +27,6 @@ var families = []family{
 	{"global-avoid", span{1, 3}, span{1, 2}, func(depth, conjuncts int) int { return depth*conjuncts + 1 }, globalAvoidChains},
 }
 
-func apply(op ltlf.Op, args ...*ltlf.Formula) *ltlf.Formula { return &ltlf.Formula{Op: op, Args: args} }
-
-// combine applies And or Or to those of some formulas that are not nil. It returns nil if none is.
-func combine(op ltlf.Op, args ...*ltlf.Formula) *ltlf.Formula {
-	if args = slices.DeleteFunc(slices.Clone(args), func(f *ltlf.Formula) bool { return f == nil }); len(args) == 0 {
-		return nil
-	}
-	return join(op, args)
-}
-
-func joinAtoms(op ltlf.Op, names []string) *ltlf.Formula {
-	atoms := make([]*ltlf.Formula, len(names))
-	for i, name := range names {
-		atoms[i] = &ltlf.Formula{Op: ltlf.Atom, Name: name}
-	}
-	return combine(op, atoms...)
-}
-
 // reach is the formula that comes to a goal, with nothing avoided before it. Avoided may be nil.
 func reach(goal, avoided *ltlf.Formula) *ltlf.Formula {
 	if avoided == nil {

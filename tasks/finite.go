@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/graph/simple"
-	"gonum.org/v1/gonum/graph/topo"
-
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/scc"
 	"github.com/nrm/nrm/ltlf"
 )
 
@@ -140,22 +138,11 @@ func (h *hoa) onCycles(name, property string) (*ltlf.Formula, error) {
 
 // components returns the number of each state's strongly connected component.
 func (h *hoa) components() []int {
-	g := simple.NewDirectedGraph()
-	for q := range h.States {
-		g.AddNode(simple.Node(q))
-	}
+	successors := make([][]int, len(h.States))
 	for q, moves := range h.States {
 		for _, m := range moves {
-			if m.To != q {
-				g.SetEdge(simple.Edge{F: simple.Node(q), T: simple.Node(m.To)})
-			}
+			successors[q] = append(successors[q], m.To)
 		}
 	}
-	component := make([]int, len(h.States))
-	for c, states := range topo.TarjanSCC(g) {
-		for _, q := range states {
-			component[q.ID()] = c
-		}
-	}
-	return component
+	return scc.Components(successors)
 }

@@ -192,17 +192,17 @@ func (h *handWritten) listedEdges(q int, symbols []string, steps [][]string) ([]
 
 func (h *handWritten) propEdges(q int, atoms []string) (edges []automaton.Edge, err error) {
 	rules, edges := h.states[q].rules, h.bareEdges(q)
-	never := &ltlf.Formula{Op: ltlf.False}
-	matched := &ltlf.Formula{Op: ltlf.Or, Args: []*ltlf.Formula{never, never}}
-	unmatched := &ltlf.Formula{Op: ltlf.Not, Args: []*ltlf.Formula{matched}}
+	never := apply(ltlf.False)
+	matched := apply(ltlf.Or, never, never)
+	unmatched := apply(ltlf.Not, matched)
 	for i, r := range rules {
-		both, err := ltlf.Cubes(&ltlf.Formula{Op: ltlf.And, Args: []*ltlf.Formula{matched, r.guard}}, atoms)
+		both, err := ltlf.Cubes(apply(ltlf.And, matched, r.guard), atoms)
 		if err != nil {
 			return nil, err
 		}
 		guard := r.guard
 		if len(both) > 0 && h.ordered {
-			guard = &ltlf.Formula{Op: ltlf.And, Args: []*ltlf.Formula{guard, unmatched}}
+			guard = apply(ltlf.And, guard, unmatched)
 		} else if len(both) > 0 {
 			step := holding(both[0], atoms)
 			return nil, h.overlap(q, slices.IndexFunc(rules, func(r rule) bool { return r.guard.Holds([][]string{step}) }), i, step)

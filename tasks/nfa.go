@@ -44,24 +44,3 @@ func (b *nfaBuilder) formula(name string, accepts func(from int, m ltlf.Move) bo
 	}
 	return &ltlf.Formula{Op: ltlf.Automaton, Name: name, NFA: nfa, Args: b.guards}
 }
-
-// join returns the And or the Or of any number of formulas.
-func join(op ltlf.Op, args []*ltlf.Formula) *ltlf.Formula {
-	switch {
-	case len(args) == 1:
-		return args[0]
-	case len(args) > 1:
-		return &ltlf.Formula{Op: op, Args: args}
-	case op == ltlf.And:
-		return &ltlf.Formula{Op: ltlf.True}
-	}
-	return &ltlf.Formula{Op: ltlf.False}
-}
-
-// literal returns f if it is to hold, and else its negation.
-func literal(f *ltlf.Formula, holds bool) *ltlf.Formula {
-	if holds {
-		return f
-	}
-	return &ltlf.Formula{Op: ltlf.Not, Args: []*ltlf.Formula{f}}
-}

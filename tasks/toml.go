@@ -53,6 +53,10 @@ func looksLikeTOML(text string) bool {
 }
 
 func parseTOML(name, text string) (*Task, error) {
+	// It may have been meant for a suite or a static task, so no key of a machine is asked for.
+	if firstLines(text, 1) == nil {
+		return nil, fmt.Errorf("%s is empty, or holds only comments", name)
+	}
 	var file machineFile
 	if err := textfile.DecodeTOML(name, text, &file); err != nil {
 		return nil, err

@@ -1,8 +1,7 @@
 package layout
 
 import (
-	"gonum.org/v1/gonum/graph/simple"
-	"gonum.org/v1/gonum/graph/topo"
+	"github.com/nrm/nrm/internal/scc"
 )
 
 // ranks gives each node a layer, such that no edge but a loop stays within one.
@@ -19,7 +18,7 @@ func ranks(g Graph) []int {
 			neighbours[e.To] = append(neighbours[e.To], e.From)
 		}
 	}
-	component := components(successors)
+	component := scc.Components(successors)
 	waiting := make([]int, n) // by component: edges into it from nodes not ranked yet
 	for u := range n {
 		for _, v := range successors[u] {
@@ -71,30 +70,6 @@ func ranks(g Graph) []int {
 		}
 	}
 	return rank
-}
-
-// components names each node's strongly connected component by its lowest node.
-func components(successors [][]int) []int {
-	g := simple.NewDirectedGraph()
-	for u := range successors {
-		g.AddNode(simple.Node(u))
-	}
-	for u := range successors {
-		for _, v := range successors[u] {
-			g.SetEdge(simple.Edge{F: simple.Node(u), T: simple.Node(v)})
-		}
-	}
-	component := make([]int, len(successors))
-	for _, members := range topo.TarjanSCC(g) {
-		lowest := len(successors)
-		for _, node := range members {
-			lowest = min(lowest, int(node.ID()))
-		}
-		for _, node := range members {
-			component[node.ID()] = lowest
-		}
-	}
-	return component
 }
 
 // Span returns the number of columns that all the edges cross. A drawing's size grows with it.

@@ -17,10 +17,11 @@ const quoted = 200
 
 // Nearest returns the known name closest to name, if one is close enough to be a slip.
 func Nearest(name string, known []string) (nearest string, ok bool) {
-	best := max(len(name)/3, 1) + 2
+	length := utf8.RuneCountInString(name)
+	best := max(length/3, 1) + 2
 	for _, candidate := range known {
 		d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
-		if d < best && d < len(name) {
+		if d < best && d < length {
 			best, nearest, ok = d, candidate, true
 		}
 	}

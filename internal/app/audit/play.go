@@ -68,10 +68,12 @@ func (p *Play) Begin() (step func(symbol int, obs []byte)) {
 	}
 }
 
+var errOnlyRewards = errors.New("this environment tells only rewards, so play cannot show which symbols its episodes hold")
+
 // AtRandom adds a number of random steps, in which the source's tasks take turns.
 func (p *Play) AtRandom(ctx context.Context, source envs.Source, tasks, steps int) error {
 	if _, tellsSymbols := source.(envs.Prober); !tellsSymbols {
-		return errors.New("this environment tells only rewards, so play cannot show which symbols its episodes hold")
+		return errOnlyRewards
 	}
 	rng, begun := rand.New(rand.NewPCG(0, 1)), 0
 	return envs.PlayAtRandom(ctx, source, playSlots, func(int) (envs.RandomEpisode, bool) {

@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -29,7 +28,7 @@ func (j *job) loadWorld(ctx context.Context) (grid *envs.World, symbols []string
 		return grid, grid.Symbols(), nil
 	}
 	if j.env = env; env.Symbols() == nil {
-		return nil, nil, errors.New("this environment tells only rewards, so play cannot show which symbols its episodes hold: leave out --world to audit the task alone")
+		return nil, nil, fmt.Errorf("%w: leave out --world to audit the task alone", errOnlyRewards)
 	}
 	return nil, env.Symbols(), nil
 }

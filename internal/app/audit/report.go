@@ -25,7 +25,7 @@ type Report struct {
 	Notes     []string      `json:"notes"`
 	// UpperBound says that the support is what play met, so that the world itself may admit fewer maps.
 	UpperBound bool `json:"upper_bound,omitempty"`
-	Tally
+	Counts
 	*rscheck.Summary
 	Explanation []string  `json:"explanation,omitempty"`
 	Context     *Context  `json:"context,omitempty"`

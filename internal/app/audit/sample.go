@@ -51,6 +51,9 @@ func (j *job) findEnough(ctx context.Context, maps *big.Int) (_ *Sample, err err
 
 func (s *Sample) write(w io.Writer) {
 	text := fmt.Sprintf("%s: the last %d of %d tasks remove no more shortcuts, and some are left", s.Sampler, s.Drawn-s.Enough, s.Drawn)
+	if s.Enough == s.Drawn {
+		text = fmt.Sprintf("%s: some shortcuts are left after all %d tasks", s.Sampler, s.Drawn)
+	}
 	if s.NoneLeft {
 		text = fmt.Sprintf("%s: no shortcut is left after the first %d of its tasks", s.Sampler, s.Enough)
 	}

@@ -32,7 +32,7 @@ type StaticReport struct {
 	Combinations *big.Int         `json:"combinations"`
 	Seen         *big.Int         `json:"seen"`
 	Extractor    static.Extractor `json:"extractor"`
-	Tally
+	Counts
 	Explanation []string `json:"explanation,omitempty"`
 	// Complexity is nil, and Labels 0, for a sum with too many combinations to list.
 	Complexity *float64 `json:"knowledge_complexity,omitempty"`

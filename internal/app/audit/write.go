@@ -3,12 +3,8 @@ package audit
 import (
 	"fmt"
 	"io"
-	"iter"
-	"math"
 	"math/big"
-	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/words"
@@ -60,7 +56,7 @@ func (r *Report) Write(w io.Writer) error {
 	}
 	if r.Gate != nil {
 		fmt.Fprintf(w, "\nGate %s.\n", r.Gate)
-	} else if r.Complete && r.Tally.Shortcuts != "0" && r.Map == nil && r.Transfer == nil && r.Repair == nil && r.List == nil && r.Name == "" {
+	} else if r.Complete && r.Counts.Shortcuts != "0" && r.Map == nil && r.Transfer == nil && r.Repair == nil && r.List == nil && r.Name == "" {
 		fmt.Fprintln(w, "\nA shortcut costs nothing on this task and can wreck the next. Add --transfer TASK\nto test one, or --repair for ways to remove them.")
 	}
 	return nil
@@ -69,7 +65,7 @@ func (r *Report) Write(w io.Writer) error {
 func field(w io.Writer, name, value string) { fmt.Fprintf(w, "%-8s %s\n", name, value) }
 
 // writeCount prints an explanation, whose first line gives the count, or else what is known of the count.
-func (t *Tally) writeCount(w io.Writer, explanation []string) {
+func (t *Counts) writeCount(w io.Writer, explanation []string) {
 	fmt.Fprintln(w)
 	switch {
 	case t.MapsAtMost != "" && len(explanation) > 0:
@@ -150,64 +146,6 @@ func (t *Transfer) write(w io.Writer, maps *big.Int, atRisk bool) {
 	}
 	fmt.Fprintf(w, "  An agent that reads %s misjudges this trace:\n", words.List(phrases(t.Example), "and"))
 	t.Witness.write(w)
-}
-
-func (t *Witness) write(w io.Writer) {
-	if t.several {
-		fmt.Fprintf(w, "    (for %s)\n", t.Task)
-	}
-	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "    step\ttruly\tpays\tread as\twould pay")
-	last := len(t.Trace) - 1
-	for i, n := range t.stretches() {
-		steps := strconv.Itoa(i + 1)
-		if n > 1 {
-			steps += "-" + strconv.Itoa(i+n)
-		}
-		fmt.Fprintf(table, "    %s\t%s\t%s\t%s\t%[3]s\n", steps, t.Trace[i], rounded(t.Rewards[i]), t.MappedTrace[i])
-	}
-	paid, mapped := t.lastRewards()
-	fmt.Fprintf(table, "    %d\t%s\t%s\t%s\t%s\n", last+1, t.Trace[last], paid, t.MappedTrace[last], mapped)
-	_ = table.Flush()
-}
-
-// stretches yields the steps before the last, each with a length of 1, or more if it stands for a long run of equal ones, as play has.
-func (t *Witness) stretches() iter.Seq2[int, int] {
-	const long = 4
-	return func(yield func(step, length int) bool) {
-		for i, n := 0, 1; i < len(t.Trace)-1; i, n = i+n, 1 {
-			for i+n < len(t.Trace)-1 && t.Trace[i+n] == t.Trace[i] && t.MappedTrace[i+n] == t.MappedTrace[i] && t.Rewards[i+n] == t.Rewards[i] {
-				n++
-			}
-			if n < long {
-				n = 1
-			}
-			if !yield(i, n) {
-				return
-			}
-		}
-	}
-}
-
-// lastRewards writes the step on which the two runs differ.
-func (t *Witness) lastRewards() (paid, mapped string) {
-	last := len(t.Trace) - 1
-	paid, mapped = rounded(t.Rewards[last]), rounded(t.MappedRewards[last])
-	if paid == mapped {
-		paid, mapped = fmt.Sprint(t.Rewards[last]), fmt.Sprint(t.MappedRewards[last])
-	}
-	return paid + ending(t.Outcome), mapped + ending(t.MappedOutcome)
-}
-
-func rounded(reward float64) string {
-	return strconv.FormatFloat(math.Round(reward*100)/100, 'g', -1, 64)
-}
-
-func ending(outcome string) string {
-	if outcome == automaton.Running.String() {
-		return ""
-	}
-	return " (" + outcome + ")"
 }
 
 func (r *Repair) write(w io.Writer) {

@@ -9,8 +9,8 @@ import (
 	"github.com/nrm/nrm/rscheck"
 )
 
-// Tally is the count that every report holds.
-type Tally struct {
+// Counts is the count that every report holds.
+type Counts struct {
 	// Complete is false if the audit stopped early, and Stopped then says why.
 	Complete bool   `json:"complete"`
 	Stopped  string `json:"stopped,omitempty"`
@@ -25,11 +25,11 @@ type Tally struct {
 	count, atLeast *big.Int
 }
 
-func (t *Tally) setCount(maps *big.Int) {
+func (t *Counts) setCount(maps *big.Int) {
 	t.count, t.Maps, t.Shortcuts = maps, maps.String(), new(big.Int).Sub(maps, big.NewInt(1)).String()
 }
 
-func (t *Tally) setBounds(atLeast, atMost *big.Int) {
+func (t *Counts) setBounds(atLeast, atMost *big.Int) {
 	if atLeast.Cmp(atMost) == 0 {
 		t.setCount(atMost)
 		return
@@ -38,7 +38,7 @@ func (t *Tally) setBounds(atLeast, atMost *big.Int) {
 }
 
 // finish records how an audit ended. It returns false if that was by bad input, which leaves nothing to report.
-func (t *Tally) finish(err error) bool {
+func (t *Counts) finish(err error) bool {
 	t.Complete = err == nil
 	switch {
 	case err == nil:

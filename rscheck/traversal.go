@@ -8,41 +8,41 @@ import (
 	"github.com/nrm/nrm/automaton"
 )
 
-// tour walks a support, breadth first, with the machine whose rewards check and the machine whose table it fills.
-type tour struct {
+// traversal walks a support, breadth first, with the machine whose rewards check and the machine whose table it fills.
+type traversal struct {
 	*futures
-	task  int
-	table *checkTable
-	stops []stop
-	// inState lists the stops in each state of the table's machine, and order those states as they were met.
+	task   int
+	table  *checkTable
+	visits []visit
+	// inState lists the visits in each state of the table's machine, and order those states as they were met.
 	inState  [][]int32
 	order    []int32
 	deferred bool
 }
 
-// stop is a node of the support with the state of each machine, and a shortest trace to it.
-type stop struct {
+// visit is a node of the support with the state of each machine, and a shortest trace to it.
+type visit struct {
 	node, q, state        int32
 	parent, symbol, depth int32
 }
 
-func (t *tour) fill(ctx context.Context) error {
+func (t *traversal) fill(ctx context.Context) error {
 	m, steps := t.table.machine, 0
 	t.inState = make([][]int32, m.States())
 	seen := map[[3]int32]bool{}
-	reach := func(at stop) {
+	reach := func(at visit) {
 		if key := [3]int32{at.node, at.q, at.state}; !seen[key] {
 			if t.inState[at.state] == nil {
 				t.order = append(t.order, at.state)
 			}
-			seen[key], t.inState[at.state], t.stops = true, append(t.inState[at.state], int32(len(t.stops))), append(t.stops, at)
+			seen[key], t.inState[at.state], t.visits = true, append(t.inState[at.state], int32(len(t.visits))), append(t.visits, at)
 		}
 	}
 	for _, node := range t.support.Starts {
-		reach(stop{node: node, parent: none})
+		reach(visit{node: node, parent: none})
 	}
-	for i := 0; i < len(t.stops); i++ {
-		at := t.stops[i]
+	for i := 0; i < len(t.visits); i++ {
+		at := t.visits[i]
 		if steps += len(t.support.Edges[at.node]); steps > maxSteps {
 			return fmt.Errorf("the support and the tasks together have over %d steps: %w", maxSteps, automaton.ErrLimit)
 		} else if err := ctx.Err(); err != nil {
@@ -56,7 +56,7 @@ func (t *tour) fill(ctx context.Context) error {
 			q, state := t.machine.Step(int(at.q), s), m.Step(int(at.state), s)
 			moved := edge.To != at.node || q != int(at.q) || state != int(at.state)
 			if moved && t.left(at.depth+1) > 0 && (t.all || !t.machine.Terminal(q) && !m.Terminal(state)) {
-				reach(stop{edge.To, int32(q), int32(state), int32(i), edge.Symbol, at.depth + 1})
+				reach(visit{edge.To, int32(q), int32(state), int32(i), edge.Symbol, at.depth + 1})
 			}
 		}
 	}
@@ -64,7 +64,7 @@ func (t *tour) fill(ctx context.Context) error {
 }
 
 // check adds to the table what one step checks.
-func (t *tour) check(ctx context.Context, at stop, edge Edge) error {
+func (t *traversal) check(ctx context.Context, at visit, edge Edge) error {
 	s, row := int(edge.Symbol), t.row(int(t.block[at.q]))
 	t.table.met[int(at.state)*len(t.column)+s] = true
 	checked, truth := t.table.against(int(at.state), s), row[t.column[s]]
@@ -89,14 +89,14 @@ func (t *tour) check(ctx context.Context, at stop, edge Edge) error {
 }
 
 // after returns where the two runs stand once a step has been misread.
-func (t *tour) after(at stop, edge Edge, read cell) place {
+func (t *traversal) after(at visit, edge Edge, read cell) place {
 	return place{edge.To, int32(t.machine.Step(int(at.q), int(edge.Symbol))), read.next}
 }
 
 // witness returns a trace that checks s in a state against another symbol, and the index of that step; or nil.
-func (t *tour) witness(ctx context.Context, state, s, as int) (trace []int, step int, err error) {
+func (t *traversal) witness(ctx context.Context, state, s, as int) (trace []int, step int, err error) {
 	for _, i := range t.inState[state] {
-		at := t.stops[i]
+		at := t.visits[i]
 		row := t.row(int(t.block[at.q]))
 		for _, edge := range t.support.Edges[at.node] {
 			if int(edge.Symbol) != s {
@@ -112,7 +112,7 @@ func (t *tour) witness(ctx context.Context, state, s, as int) (trace []int, step
 				}
 				future = t.future(from)
 			}
-			for back := at; back.parent != none; back = t.stops[back.parent] {
+			for back := at; back.parent != none; back = t.visits[back.parent] {
 				trace = append(trace, int(back.symbol))
 			}
 			slices.Reverse(trace)

@@ -79,32 +79,6 @@ func (g GroupChecks) others() string {
 	return strings.Join(others, ", ")
 }
 
-// line writes the witness of one misread step.
-func (t *Witness) line() string {
-	if t == nil {
-		return "none: it is unchecked"
-	}
-	name := func(i int) string {
-		if t.MappedTrace[i] != t.Trace[i] {
-			return "[" + t.Trace[i] + " as " + t.MappedTrace[i] + "]"
-		}
-		return t.Trace[i]
-	}
-	var steps []string
-	for i, n := range t.stretches() {
-		if steps = append(steps, name(i)); n > 1 {
-			steps[len(steps)-1] += fmt.Sprintf(" ×%d", n)
-		}
-	}
-	steps = append(steps, name(len(t.Trace)-1))
-	paid, mapped := t.lastRewards()
-	line := fmt.Sprintf("%s pays %s, not %s", strings.Join(steps, ", "), mapped, paid)
-	if t.several {
-		line += ", in " + t.Task
-	}
-	return line
-}
-
 func (c *Context) writeTransfer(w io.Writer, target string) {
 	if c == nil || c.Transfer == nil {
 		return
