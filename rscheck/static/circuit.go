@@ -32,16 +32,13 @@ type Circuit struct {
 	into  [][]int32
 }
 
-// mostListed is the most combinations that a circuit lists if the label is a sum. Up to it, an audit can follow the combinations that data shows.
-const mostListed = 1<<12 - 1
-
 // Circuit compiles the task. One whose label is a sum of whole numbers, each from one concept, may have any number of combinations.
 func (t Text) Circuit(ctx context.Context) (*Circuit, error) {
 	s, err := t.decode()
 	if err != nil {
 		return nil, err
 	}
-	file, err := s.build(ctx, mostListed)
+	file, err := s.build(ctx, smallSum)
 	if err != nil {
 		return nil, t.locate(err)
 	}

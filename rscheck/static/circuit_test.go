@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -61,6 +62,7 @@ func TestACircuitGivesEachLabelItsProbability(t *testing.T) {
 		}
 		s, _ := text.decode()
 		file, _ := s.build(t.Context(), MaxCombinations)
+		file.sum = nil
 		count, _ := file.Count(t.Context(), Shared)
 		problem, _ := circuit.Problem(nil)
 		if maps, err := rscheck.Solve(t.Context(), problem); err != nil || maps.Count().Cmp(count) != 0 {
@@ -134,5 +136,17 @@ func TestASumIsAuditedAsItsListIs(t *testing.T) {
 		if answers[0] != answers[1] {
 			t.Errorf("%s\nas a sum: %s\nas a list: %s", text, answers[0], answers[1])
 		}
+	}
+}
+
+// A machine that reads 18 bits in any order would pass the limit on transitions.
+func TestAListedSumNeedsNoMachineForEveryOrder(t *testing.T) {
+	var names []string
+	for i := range 18 {
+		names = append(names, fmt.Sprint("x", i))
+	}
+	file := read(t, write(t, "t.toml", fmt.Sprintf("concepts = ['%s']\nvalues = [0, 1]\nlabel = %q", strings.Join(names, "', '"), strings.Join(names, " + "))))
+	if count, err := file.Count(t.Context(), PerConcept); err != nil || !file.Listed() || count.Cmp(new(big.Int).MulRange(1, 18)) != 0 {
+		t.Errorf("%v maps, %v, want 18!", count, err)
 	}
 }

@@ -138,17 +138,19 @@ func (s source) build(ctx context.Context, most int) (*File, error) {
 			return nil, fmt.Errorf("label: %w", err)
 		}
 	}
-	file.Task = &Task{Concepts: concepts}
-	if n, tooMany := countCombinations(concepts); (tooMany != nil || n > most) && seen == nil && formula == nil {
-		file.sum = asSum(text, concepts, s.Concepts, label)
+	n, tooMany := countCombinations(concepts)
+	var summed *sum
+	if (tooMany != nil || n > min(most, smallSum)) && seen == nil && formula == nil {
+		summed = asSum(text, concepts, s.Concepts, label)
 	}
-	if file.sum == nil {
-		if file.Task, err = New(ctx, concepts, label, seen); errors.Is(err, errTooMany) {
-			return nil, fmt.Errorf("%w; past that, seen must be left out, and the label must be a sum of whole numbers below 2^53, each from one concept", err)
-		} else if err != nil {
-			return nil, err
-		}
+	if summed != nil && (tooMany != nil || n > most) {
+		file.Task = &Task{Concepts: concepts}
+	} else if file.Task, err = New(ctx, concepts, label, seen); errors.Is(err, errTooMany) {
+		return nil, fmt.Errorf("%w; past that, seen must be left out, and the label must be a sum of whole numbers below 2^53, each from one concept", err)
+	} else if err != nil {
+		return nil, err
 	}
+	file.sum = summed
 	if file.Extractor == "" {
 		if file.Extractor = PerConcept; file.SharesValues() && formula == nil {
 			file.Extractor = Shared

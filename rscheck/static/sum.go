@@ -28,6 +28,8 @@ type sum struct {
 const (
 	// maxSum is the largest label that an expression gives exactly, even through floats.
 	maxSum = 1 << 53
+	// Up to smallSum combinations a sum is treated as any other label, so that an audit can follow the combinations that data shows.
+	smallSum = 1<<12 - 1
 	// maxCarries bounds the states of a sum's machine between two steps.
 	maxCarries = 1 << 12
 )

@@ -38,7 +38,7 @@ type Task struct {
 	numbers map[string]int32
 	// seen lists the distinct combinations seen in training, by their place in labels. Nil means all.
 	seen []int
-	// sum stands for all of those in a task that is not listed.
+	// sum is set for a large task whose label is one. The labels may then not be listed.
 	sum *sum
 }
 
@@ -176,7 +176,7 @@ func (t *Task) Format(combination []int) string {
 }
 
 // Listed is false for a file's task that has over MaxCombinations, and whose label is a sum.
-func (t *Task) Listed() bool { return t.sum == nil }
+func (t *Task) Listed() bool { return t.labels != nil }
 
 // Size returns the number of combinations, how many of them training sees, and the number of labels, or 0 if the task is not Listed.
 func (t *Task) Size() (combinations, seen *big.Int, labels int) {

@@ -60,7 +60,10 @@ func (t *Witness) lastRewards() (paid, mapped string) {
 }
 
 func rounded(reward float64) string {
-	return fmt.Sprint(math.Round(reward*100)/100 + 0) // Adding 0 turns −0 into 0.
+	if math.Abs(reward) >= 1e15 {
+		return fmt.Sprint(reward)
+	}
+	return strconv.FormatFloat(math.Round(reward*100)/100+0, 'f', -1, 64) // Adding 0 turns −0 into 0.
 }
 
 func ending(outcome string) string {
