@@ -1,6 +1,7 @@
 package replays
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
@@ -21,6 +22,8 @@ const Version = 2
 const MaxBytes = 256 << 20
 
 const formatName = "nrm-replay"
+
+var byteOrderMark = []byte("\ufeff")
 
 // ErrTooLong is returned for a replay of more than MaxBytes.
 var ErrTooLong = fmt.Errorf("a replay holds at most %d MiB, unpacked: %w", MaxBytes>>20, automaton.ErrLimit)
@@ -64,7 +67,9 @@ func Read(from io.Reader) (*Replay, error) {
 	file := document{Replay: new(Replay)}
 	// A field of the wrong type does not stop the decoder, so another version's stamp is still read.
 	err = json.Unmarshal(text, &file)
+	_, badSyntax := errors.AsType[*json.SyntaxError](err)
 	switch {
+	case badSyntax && bytes.Contains(text, []byte(formatName)):
 	case file.Format != formatName:
 		return nil, fmt.Errorf("not a replay: it holds no JSON object whose format is %q", formatName)
 	case file.Version < 1 || file.Version > Version:
@@ -78,11 +83,17 @@ func Read(from io.Reader) (*Replay, error) {
 	return file.Replay, nil
 }
 
-func unpack(from io.Reader) ([]byte, error) {
+// unpack also takes the bare JSON, as a browser's download or an edit with jq leaves it.
+func unpack(from io.Reader) (_ []byte, err error) {
 	var text bytes.Buffer
-	packed, err := gzip.NewReader(from)
+	buffered := bufio.NewReader(from)
+	if start, _ := buffered.Peek(len(byteOrderMark) + 1); bytes.HasPrefix(bytes.TrimPrefix(start, byteOrderMark), []byte("{")) {
+		from = buffered
+	} else if from, err = gzip.NewReader(buffered); errors.Is(err, gzip.ErrHeader) {
+		return nil, errors.New("not a replay: it does not start as a gzip file or a JSON object does")
+	}
 	if err == nil {
-		_, err = text.ReadFrom(io.LimitReader(packed, MaxBytes+1))
+		_, err = text.ReadFrom(io.LimitReader(from, MaxBytes+1))
 	}
 	_, unreadable := errors.AsType[*os.PathError](err)
 	switch {
@@ -92,14 +103,12 @@ func unpack(from io.Reader) ([]byte, error) {
 		return nil, errors.New("the file is empty")
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("the replay is cut short: copy or record it again")
-	case errors.Is(err, gzip.ErrHeader) && packed == nil:
-		return nil, errors.New("not a replay: it does not start as a gzip file does")
 	case err != nil:
 		return nil, fmt.Errorf("the replay is corrupt: %w", err)
 	case text.Len() > MaxBytes:
 		return nil, ErrTooLong
 	}
-	return text.Bytes(), nil
+	return bytes.TrimPrefix(text.Bytes(), byteOrderMark), nil
 }
 
 // ReadFile reads the replay in a file.

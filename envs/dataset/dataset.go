@@ -6,13 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/image/draw"
 
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/imagefile"
 )
 
 // Split is a part of a data set.
@@ -31,8 +34,6 @@ const (
 	MaxBytes = 1 << 30
 	// maxImages is above EMNIST's 814,255.
 	maxImages = 1 << 20
-	// maxPixels is a 4,096×4,096 picture.
-	maxPixels = 1 << 24
 	rgb, rgba = 3, 4
 )
 
@@ -52,7 +53,7 @@ type Set struct {
 // IDX files come split. So do pictures in the folders train and test. Of other pictures,
 // every fifth of a class is held out, counted from the last in order of name.
 func Read(dir string, side int) (*Set, error) {
-	entries, err := os.ReadDir(dir)
+	dir, entries, err := unwrap(dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the data set: %w; %s", err, Help)
 	}
@@ -72,6 +73,29 @@ func Read(dir string, side int) (*Set, error) {
 	}
 	s.settleChannels()
 	return s, nil
+}
+
+// unwrap goes down through folders that hold only one other, as an unpacked archive or torchvision's MNIST/raw does.
+// It stops above a folder of pictures, which is a class.
+func unwrap(dir string) (string, []fs.DirEntry, error) {
+	entries, err := os.ReadDir(dir)
+	held := contents(entries)
+	if err != nil || len(held) != 1 || !held[0].IsDir() {
+		return dir, entries, err
+	}
+	inner, below, err := unwrap(filepath.Join(dir, held[0].Name()))
+	isClass := !slices.ContainsFunc(below, isIDX) && slices.ContainsFunc(contents(below), func(e fs.DirEntry) bool { return !e.IsDir() })
+	if isClass {
+		return dir, entries, nil
+	}
+	return inner, below, err
+}
+
+// contents leaves out of a folder's entries the hidden ones and the notes.
+func contents(entries []fs.DirEntry) []fs.DirEntry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e fs.DirEntry) bool {
+		return imagefile.IsHidden(e.Name()) || !e.IsDir() && imagefile.IsNote(e.Name())
+	})
 }
 
 // Names lists the classes, sorted as text.

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -67,6 +68,7 @@ func TestIDXFilesHoweverTheyAreKept(t *testing.T) {
 		"dotted": func(f map[string][]byte, name string, data []byte) {
 			f[strings.Replace(name, "-idx", ".idx", 1)], f[name+"/"+name] = data, data
 		},
+		"torchvision": func(f map[string][]byte, name string, data []byte) { f["MNIST/raw/"+name] = data },
 		"EMNIST": func(f map[string][]byte, name string, data []byte) {
 			f["emnist-digits-"+strings.Replace(name, "t10k", "test", 1)] = data
 		},
@@ -77,6 +79,34 @@ func TestIDXFilesHoweverTheyAreKept(t *testing.T) {
 		}
 		if got, err := dataset.Read(Folder(t, files), 28); err != nil || !reflect.DeepEqual(got, want) || got.Digest() != want.Digest() {
 			t.Errorf("%s: other images, or %v", how, err)
+		}
+	}
+}
+
+func TestPicturesHoweverTheyAreKept(t *testing.T) {
+	// Each pair is the paths of a training image and a held-out one, with the class as %s.
+	for _, paths := range [][2]string{
+		{"%s/1.png", "%s/2.jfif"},
+		{"archive/pets/%s/1.png", "archive/pets/%s/2.png"},
+		{"train/%s/1.png", "train/%s/2.png"},
+		{"pets/train/%s/1.png", "pets/val2017/%s/1.png"},
+		{"seg_train/%s/1.png", "seg_test/%s/1.png"},
+		{"Training Set/%s/1.png", "testset/%s/1.png"},
+	} {
+		files := map[string][]byte{"LICENSE": nil}
+		for _, class := range []string{"test tube", "train"} {
+			for split, path := range paths {
+				path = fmt.Sprintf(path, class)
+				files[path] = plain(color.Gray{uint8(split)})
+				if runtime.GOOS != "windows" {
+					files[path+":Zone.Identifier"], files[filepath.Dir(path)+"/Icon\r"], files[filepath.Dir(path)+"/@eaDir/small.png"] = nil, nil, nil
+				}
+			}
+		}
+		set, err := dataset.Read(Folder(t, files), 1)
+		want := &[dataset.Splits][][]byte{{{0}}, {{1}}}
+		if err != nil || len(set.Classes) != 2 || !reflect.DeepEqual(set.Classes["train"], want) || !reflect.DeepEqual(set.Classes["test tube"], want) {
+			t.Errorf("%s: %v, %v", paths, set, err)
 		}
 	}
 }
@@ -122,7 +152,12 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{with(images, IDX(nil, 0, 28, 28)), "holds nothing"},
 		{with("other-"+images, whole), "two data sets"},
 		{map[string][]byte{"a.png": grey}, "has no class"},
-		{map[string][]byte{"x/a.png": grey[:len(grey)/2]}, "a.png: "},
+		{map[string][]byte{"x/a.png": grey[:len(grey)/2]}, "a.png"},
+		{map[string][]byte{"x/a.png": grey[:20]}, "a.png is cut short"},
+		{map[string][]byte{"x/a.png": {}}, "a.png is cut short"},
+		{map[string][]byte{"x/a.jpg": []byte("<html>")}, `a.jpg starts with "<html>"`},
+		{map[string][]byte{"train/x/a.png": grey, "test/b.png": grey}, "b.png is not at train/CLASS"},
+		{map[string][]byte{"seg_train/x/a.png": grey, "seg_test/x/a.png": grey, "seg_pred/b.png": grey}, "b.png is not at train/CLASS"},
 		{map[string][]byte{"x/a.heic": grey}, "not named as an image"},
 	} {
 		_, err := dataset.Read(Folder(t, c.files), 28)

@@ -17,13 +17,14 @@ import (
 	"strings"
 
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/imagefile"
 )
 
 // idxName matches the files of MNIST, Fashion-MNIST, KMNIST and EMNIST, as published and as unpacked by other tools.
 var idxName = regexp.MustCompile(`(?i)^(.*)(train|t10k|test)[-_.](images|labels)[-_.]idx\d[-_.]ubyte(?:\.gz)?$`)
 
 func isIDX(entry fs.DirEntry) bool {
-	return !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && idxName.MatchString(entry.Name())
+	return !entry.IsDir() && !imagefile.IsHidden(entry.Name()) && idxName.MatchString(entry.Name())
 }
 
 // findIDX returns the paths of each split's images and labels.
@@ -102,12 +103,7 @@ func pictureOf(pixels []byte, width, height int) image.Image {
 	if len(pixels) == width*height {
 		return &image.Gray{Pix: pixels, Stride: width, Rect: image.Rect(0, 0, width, height)}
 	}
-	picture := image.NewRGBA(image.Rect(0, 0, width, height))
-	for i := range width * height {
-		copy(picture.Pix[i*rgba:], pixels[i*rgb:][:rgb])
-		picture.Pix[i*rgba+rgb] = 255
-	}
-	return picture
+	return imagefile.FromRGB(pixels, width)
 }
 
 // readArray reads an IDX file of bytes.

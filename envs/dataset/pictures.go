@@ -2,11 +2,10 @@ package dataset
 
 import (
 	"fmt"
+	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 
-	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/imagefile"
 	"github.com/nrm/nrm/internal/parallel"
 )
@@ -14,10 +13,16 @@ import (
 // holdOutEvery gives the usual split of 80 to 20.
 const holdOutEvery = 5
 
-// splitFolders are the names that data sets give their parts. One with both a test and a validation part holds out both.
-var splitFolders = map[string]Split{
-	"train": Training, "training": Training,
-	"test": HeldOut, "testing": HeldOut, "val": HeldOut, "valid": HeldOut, "validation": HeldOut,
+// splitName matches the names that data sets give their parts, such as test, seg_train, training_set and val2017.
+var splitName = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:(train|training)|test|testing|val|valid|validation)(?:set)?(?:$|[^a-z])`)
+
+// splitOf returns the part that a folder is named as. A data set with both a test and a validation part holds out both.
+func splitOf(folder string) (split Split, named bool) {
+	match := splitName.FindStringSubmatch(folder)
+	if match != nil && match[1] != "" {
+		return Training, true
+	}
+	return HeldOut, match != nil
 }
 
 type pictureFile struct {
@@ -45,11 +50,13 @@ func (s *Set) readPictures(dir string) error {
 	if err != nil {
 		return err
 	}
-	divide(files)
+	if err := divide(files); err != nil {
+		return err
+	}
 	readers := runtime.GOMAXPROCS(0)
 	err = parallel.Try(readers, func(first int) error {
 		for i := first; i < len(files); i += readers {
-			picture, err := imagefile.Read(files[i].path, checkSize)
+			picture, err := imagefile.Read(files[i].path, imagefile.CheckSize)
 			if err != nil {
 				return err
 			}
@@ -63,27 +70,33 @@ func (s *Set) readPictures(dir string) error {
 	return err
 }
 
-func checkSize(width, height int) error {
-	if width*height > maxPixels {
-		return fmt.Errorf("%d×%d pixels is over %d: %w", width, height, maxPixels, automaton.ErrLimit)
-	}
-	return nil
-}
-
 // divide gives each file its split. The files of a class come one after another.
-func divide(files []pictureFile) {
-	comesSplit := !slices.ContainsFunc(files, func(f pictureFile) bool {
-		_, named := splitFolders[strings.ToLower(f.folders[0])]
-		return !named || len(f.folders) < 2
-	})
+func divide(files []pictureFile) error {
+	// A class may be called train too, but then its pictures lie directly in it.
+	var hasClasses [Splits]bool
+	var stray *pictureFile
+	for i, f := range files {
+		if split, named := splitOf(f.folders[0]); named && len(f.folders) > 1 {
+			hasClasses[split] = true
+		} else if stray == nil {
+			stray = &files[i]
+		}
+	}
+	if stray != nil {
+		if _, named := splitOf(stray.folders[0]); hasClasses[Training] && (named || hasClasses[HeldOut]) {
+			return fmt.Errorf("%s is not at train/CLASS/NAME or test/CLASS/NAME, as other pictures are: move its folder away, or name only the training folder", stray.path)
+		}
+	}
 	fromLast := map[string]int{}
 	for i := len(files) - 1; i >= 0; i-- {
 		f := &files[i]
-		if comesSplit {
-			f.class, f.split = f.folders[1], splitFolders[strings.ToLower(f.folders[0])]
+		if stray == nil {
+			f.class = f.folders[1]
+			f.split, _ = splitOf(f.folders[0])
 		} else if fromLast[f.class]%holdOutEvery == 0 {
 			f.split = HeldOut
 		}
 		fromLast[f.class]++
 	}
+	return nil
 }

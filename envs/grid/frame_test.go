@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/nrm/nrm/internal/imagefile"
 )
 
 // centre returns the tile in the middle of a frame.
@@ -33,10 +35,10 @@ func TestCentredFrameIsAWindowOnTheMap(t *testing.T) {
 	for _, keys := range []string{"wrap = true", "wrap = false", "wrap = true\ncell = 5"} {
 		w := testWorld("@a|.#.\n-\nb.c..\n.....\n....a\n..b..", "view = 'centred'\nwindow = 5\n"+keys)
 		e, side := w.NewWalk(0), w.Cell()
-		wall := pictureOf(w.painter().tiles[0][w.wall()][0], side)
+		wall := imagefile.FromRGB(w.painter().tiles[0][w.wall()][0], side)
 		for _, move := range "rdddrrl" {
 			walk(e, string(move))
-			whole, frame := e.Picture(), pictureOf(observation(e), 5*side)
+			whole, frame := e.Picture(), imagefile.FromRGB(observation(e), 5*side)
 			agentX, agentY := e.Agent()
 			for i := range 25 * side * side {
 				x, y := i%(5*side), i/(5*side)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs/dataset"
+	"github.com/nrm/nrm/internal/imagefile"
 )
 
 // Icon draws one cell with the symbol on it, in its first look. It is nil for a symbol that the world lacks.
@@ -13,13 +14,13 @@ func (w *World) Icon(symbol string) *image.RGBA {
 	if k < 0 {
 		return nil
 	}
-	return pictureOf(w.painter().inColour(w.painter().tiles[dataset.Training][k][0]), w.Cell())
+	return imagefile.FromRGB(w.painter().inColour(w.painter().tiles[dataset.Training][k][0]), w.Cell())
 }
 
 // Picture draws the whole map as it is now, with no noise, at [World.Cell] pixels to a cell.
 func (w *Walk) Picture() *image.RGBA {
 	l := &w.layout
-	return pictureOf(w.paint(image.Rect(0, 0, l.width, l.height)), l.width*l.Cell())
+	return imagefile.FromRGB(w.paint(image.Rect(0, 0, l.width, l.height)), l.width*l.Cell())
 }
 
 // Tile returns one cell of the Picture: red, green and blue for each pixel, row by row.
@@ -39,13 +40,4 @@ func (p *painter) inColour(pixels []byte) []byte {
 		return pixels
 	}
 	return dataset.InColour(pixels)
-}
-
-func pictureOf(pixels []byte, width int) *image.RGBA {
-	picture := image.NewRGBA(image.Rect(0, 0, width, len(pixels)/rgb/width))
-	for i := range len(pixels) / rgb {
-		copy(picture.Pix[i*rgba:], pixels[i*rgb:][:rgb])
-		picture.Pix[i*rgba+rgb] = 255
-	}
-	return picture
 }

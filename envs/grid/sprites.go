@@ -4,10 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"image/png"
-	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +14,7 @@ import (
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs/grid/internal/art"
 	"github.com/nrm/nrm/envs/internal/limit"
+	"github.com/nrm/nrm/internal/imagefile"
 	"github.com/nrm/nrm/internal/spell"
 )
 
@@ -32,8 +30,6 @@ const (
 	maxLooks = 256
 	// maxAgentLooks is lower, as every tile is drawn ahead beneath each of them.
 	maxAgentLooks = 8
-	// maxSpritePixels is a 4,096×4,096 file, which would shrink to a cell of at most 64×64.
-	maxSpritePixels = 1 << 24
 )
 
 // spriteKeys returns the key in a looks table of each entry of Sprites.
@@ -135,41 +131,18 @@ func artName(key string) string {
 	return key
 }
 
-// loadLook returns the PNG file or the built-in art of that name.
+// loadLook returns the image file or the built-in art of that name.
 func loadLook(name, folder string, side int) (image.Image, error) {
-	if !strings.EqualFold(filepath.Ext(name), ".png") {
+	if imagefile.CheckName(name) != nil {
 		if picture, ok := art.Named(name, side); ok {
 			return picture, nil
 		}
-		return nil, fmt.Errorf("not a .png file, and %w", spell.Unknown("built-in look", name, art.Names()))
+		return nil, fmt.Errorf("not a .png or other image file, and %w", spell.Unknown("built-in look", name, art.Names()))
 	}
 	if name = filepath.FromSlash(strings.ReplaceAll(name, `\`, "/")); !filepath.IsAbs(name) {
 		name = filepath.Join(folder, name)
 	}
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	picture, err := decodePNG(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return picture, nil
-}
-
-func decodePNG(file io.ReadSeeker) (image.Image, error) {
-	config, err := png.DecodeConfig(file)
-	if err != nil {
-		return nil, err
-	}
-	if config.Width*config.Height > maxSpritePixels {
-		return nil, fmt.Errorf("%d×%d pixels is too large for a sprite: %w", config.Width, config.Height, automaton.ErrLimit)
-	}
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return nil, err
-	}
-	return png.Decode(file)
+	return imagefile.Read(name, imagefile.CheckSize)
 }
 
 // newSprite scales a picture to a cell: by repeating pixels where that is even, so that pixel art stays sharp.

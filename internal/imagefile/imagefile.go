@@ -1,13 +1,15 @@
-// Package imagefile reads folders of pictures that are sorted by class.
+// Package imagefile reads pictures, and folders of them that are sorted by class.
 package imagefile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"image"
 	_ "image/gif" // These are the formats of extensions.
 	_ "image/jpeg"
 	_ "image/png"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,12 +18,15 @@ import (
 	_ "golang.org/x/image/bmp"
 	_ "golang.org/x/image/tiff"
 	_ "golang.org/x/image/webp"
+
+	"github.com/nrm/nrm/automaton"
 )
 
 // The files that are read as pictures, and those that may lie among them unread.
 var (
-	extensions     = []string{".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
+	extensions     = []string{".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
 	noteExtensions = []string{".txt", ".md", ".csv", ".json", ".xml", ".db", ".ini"}
+	noteNames      = []string{"readme", "license", "licence"}
 )
 
 func hasExtension(path string, among []string) bool {
@@ -29,7 +34,14 @@ func hasExtension(path string, among []string) bool {
 }
 
 // IsNote reports whether a file is named as one that people keep beside their pictures.
-func IsNote(path string) bool { return hasExtension(path, noteExtensions) }
+func IsNote(path string) bool {
+	return hasExtension(path, noteExtensions) || slices.Contains(noteNames, strings.ToLower(filepath.Base(path)))
+}
+
+// IsHidden reports whether a file or folder is one that a system adds unasked: macOS, Windows through WSL, or a Synology server.
+func IsHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "Zone.Identifier") || slices.Contains([]string{"__MACOSX", "Icon\r", "@eaDir"}, name)
+}
 
 // CheckName returns an error unless a file is named as a picture that Read takes.
 func CheckName(path string) error {
@@ -57,7 +69,7 @@ func walk(dir string, folders []string, visit func(path string, folders []string
 		return fmt.Errorf("cannot read the labelled images: %w", err)
 	}
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX" {
+		if IsHidden(entry.Name()) {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
@@ -81,14 +93,43 @@ func Read(path string, accept func(width, height int) error) (picture image.Imag
 		return nil, err
 	}
 	size, _, err := image.DecodeConfig(bytes.NewReader(data))
-	if err == nil {
+	if err == nil && min(size.Width, size.Height) < 1 {
+		err = errors.New("it has no pixels")
+	} else if err == nil {
 		err = accept(size.Width, size.Height)
 	}
 	if err == nil {
 		picture, _, err = image.Decode(bytes.NewReader(data))
 	}
-	if err != nil {
+	switch {
+	case len(data) == 0 || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
+		return nil, fmt.Errorf("%s is cut short: copy it again", path)
+	case errors.Is(err, image.ErrFormat):
+		return nil, fmt.Errorf("%s starts with %.8q, which no image of a known format does", path, data)
+	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return picture, nil
+}
+
+// maxPixels is a 4,096×4,096 picture.
+const maxPixels = 1 << 24
+
+// CheckSize refuses a picture that is too large to be worth shrinking.
+func CheckSize(width, height int) error {
+	if width*height > maxPixels {
+		return fmt.Errorf("%d×%d pixels is over %d: %w", width, height, maxPixels, automaton.ErrLimit)
+	}
+	return nil
+}
+
+// FromRGB returns the picture of some rows of red, green and blue bytes.
+func FromRGB(pixels []byte, width int) *image.RGBA {
+	const rgb, rgba = 3, 4
+	picture := image.NewRGBA(image.Rect(0, 0, width, len(pixels)/rgb/width))
+	for i := range len(pixels) / rgb {
+		copy(picture.Pix[i*rgba:], pixels[i*rgb:][:rgb])
+		picture.Pix[i*rgba+rgb] = 255
+	}
+	return picture
 }
