@@ -163,7 +163,7 @@ func (t *timedSource) Step(moves []Move) error {
 
 func (r *Report) summarize(trials []*trial, shown, alphabet []string, hasTask bool) {
 	rewards, symbolOfFrame := map[float64]bool{}, map[uint64]int{}
-	var twoFaced []string
+	var ambiguous []string
 	r.Episodes, r.Symbols = len(trials), map[string]int{}
 	for _, t := range trials {
 		r.Steps += len(t.moments) - 1
@@ -174,7 +174,7 @@ func (r *Report) summarize(trials []*trial, shown, alphabet []string, hasTask bo
 			}
 			symbol := m.truth.Symbol
 			if other, seen := symbolOfFrame[m.frame]; seen && other != symbol {
-				twoFaced = []string{alphabet[min(other, symbol)], alphabet[max(other, symbol)]}
+				ambiguous = []string{alphabet[min(other, symbol)], alphabet[max(other, symbol)]}
 			}
 			if symbolOfFrame[m.frame] = symbol; symbol != Unknown {
 				r.Symbols[alphabet[symbol]]++
@@ -194,8 +194,8 @@ func (r *Report) summarize(trials []*trial, shown, alphabet []string, hasTask bo
 		}
 	}
 	warn(len(symbolOfFrame) == 1, "every step gave the same observation")
-	if twoFaced != nil {
-		warn(true, fmt.Sprintf("one observation came with both %s and %s: a grounder reads a symbol from a single observation, so each must show it", twoFaced[0], twoFaced[1]))
+	if ambiguous != nil {
+		warn(true, fmt.Sprintf("one observation came with both %s and %s: a grounder reads a symbol from a single observation, so each must show it", ambiguous[0], ambiguous[1]))
 	}
 	met := automaton.AtomsOf(slices.Collect(maps.Keys(r.Symbols)))
 	for _, atom := range automaton.AtomsOf(shown) {

@@ -10,8 +10,8 @@ import (
 
 // These are steps of random play. All are counts and not times, so that each load finds the same sets.
 const (
-	// glanceSteps is the most for a world that tells no list, and leastGlance the least.
-	glanceSteps, leastGlance = 500, 64
+	// mostListSteps and leastListSteps bound the play that shows whether a world tells lists of atoms.
+	mostListSteps, leastListSteps = 500, 64
 	// findSlots is low, since each is a copy of what may be a large simulator.
 	findSlots = 4
 )
@@ -23,7 +23,7 @@ func (c *Custom) FindSets(ctx context.Context) (*Custom, error) {
 		return c, nil
 	}
 	with := *c
-	listener, _, err := c.record(ctx, c.definition, func(l *setListener, _ *recording) bool { return l.glancing() })
+	listener, _, err := c.record(ctx, c.definition, func(l *setListener, _ *recording) bool { return l.undecided() })
 	if err == nil && listener.tellsLists {
 		listener, with.recording, err = c.record(ctx, c.definition.spread(), func(l *setListener, _ *recording) bool { return l.searching() })
 	}
@@ -82,10 +82,10 @@ func (l *setListener) Step(moves []Move, results []Result) error {
 	return nil
 }
 
-// glancing reports whether it is yet to be seen if the world tells lists.
-func (l *setListener) glancing() bool {
+// undecided reports whether it is yet to be seen if the world tells lists.
+func (l *setListener) undecided() bool {
 	toldAName := len(l.seen) > 1
-	return !l.tellsLists && (l.steps < leastGlance || !toldAName && l.steps < glanceSteps)
+	return !l.tellsLists && (l.steps < leastListSteps || !toldAName && l.steps < mostListSteps)
 }
 
 // searching goes on until the second half of the play has brought no new set.

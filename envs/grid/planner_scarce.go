@@ -22,7 +22,7 @@ func (p *Planner) scarceKinds(m *automaton.Machine) (scarce []bool) {
 // situation is a point of the search among consumed items.
 type situation struct {
 	state, cell int32
-	eaten       cellSet
+	consumed    cellSet
 }
 
 // cellSet is a set of cells, kept as a string so that it can be part of a map's key: one bit for each scarce item.
@@ -50,14 +50,14 @@ func itemBits(kinds []kind, marked []bool) (bitOf []int32, none cellSet) {
 
 // stepAmong returns where an action leads and what it reads there, when the marked kinds are consumed.
 func (l *layout) stepAmong(from situation, action int, marked []bool, bitOf []int32) (situation, kind) {
-	to := situation{cell: l.target(from.cell, action), eaten: from.eaten}
+	to := situation{cell: l.target(from.cell, action), consumed: from.consumed}
 	k, bit := l.kinds[to.cell], bitOf[to.cell]
 	switch {
 	case !marked[k]:
-	case from.eaten.has(bit):
+	case from.consumed.has(bit):
 		k = l.empty()
 	default:
-		to.eaten = from.eaten.with(bit)
+		to.consumed = from.consumed.with(bit)
 	}
 	return to, k
 }

@@ -11,14 +11,14 @@ import (
 const (
 	// maxLayoutNodes bounds the layouts times the cells of a world whose layouts are listed. It takes about two seconds.
 	maxLayoutNodes = 1 << 20
-	// maxDrawingEdges bounds the exact graph of any other world, which few worlds fit: it takes a tenth of a second.
-	maxDrawingEdges = 1 << 18
+	// maxPartialEdges bounds the exact graph of any other world, which few worlds fit: it takes a tenth of a second.
+	maxPartialEdges = 1 << 18
 )
 
-// drawing is an episode whose layout is drawn only as the agent meets it. It holds the agent's cell,
+// partialLayout is an episode whose layout is drawn only as the agent meets it. It holds the agent's cell,
 // and then a mark for each cell that is known to differ from the map or to have been left empty, in order.
 // It is a string so that it can be a key.
-type drawing string
+type partialLayout string
 
 // mark holds a cell, whether its item is consumed, and the kind that was put there, from its high bits down.
 type mark uint32
@@ -32,15 +32,15 @@ func markOf(cell int32, k kind) mark { return mark(cell)<<9 | mark(k) }
 func (m mark) cell() int32           { return int32(m >> 9) }
 func (m mark) kind() kind            { return kind(m) }
 
-func newDrawing(agent int32, marks []mark) drawing {
+func newPartialLayout(agent int32, marks []mark) partialLayout {
 	text := binary.LittleEndian.AppendUint32(make([]byte, 0, markBytes*(1+len(marks))), uint32(agent))
 	for _, m := range marks {
 		text = binary.LittleEndian.AppendUint32(text, uint32(m))
 	}
-	return drawing(text)
+	return partialLayout(text)
 }
 
-func (d drawing) parts() (agent int32, marks []mark) {
+func (d partialLayout) parts() (agent int32, marks []mark) {
 	marks = make([]mark, 0, len(d)/markBytes)
 	for i := markBytes; i < len(d); i += markBytes {
 		marks = append(marks, mark(binary.LittleEndian.Uint32([]byte(d[i:i+markBytes]))))
@@ -54,15 +54,15 @@ func findMark(marks []mark, cell int32) (i int, found bool) {
 }
 
 // undrawn returns the start of an episode, with nothing yet placed.
-func (e *episodes) undrawn(start int32) drawing {
+func (e *episodes) undrawn(start int32) partialLayout {
 	if e.isFree[start] && len(e.w.placed) > 0 {
-		return newDrawing(start, []mark{markOf(start, e.w.empty())})
+		return newPartialLayout(start, []mark{markOf(start, e.w.empty())})
 	}
-	return newDrawing(start, nil)
+	return newPartialLayout(start, nil)
 }
 
-// standing returns what an agent that stays on a cell reads.
-func (e *episodes) standing(cell int32, marks []mark) kind {
+// kindAt returns what an agent that stays on a cell reads.
+func (e *episodes) kindAt(cell int32, marks []mark) kind {
 	i, found := findMark(marks, cell)
 	switch {
 	case !found:
@@ -77,7 +77,7 @@ func (e *episodes) standing(cell int32, marks []mark) kind {
 const anyKind = -1
 
 // exactSteps visits the steps that read a kind, with every way to fill a cell that is met for the first time.
-func (e *episodes) exactSteps(from drawing, only int32, step func(kind, drawing)) {
+func (e *episodes) exactSteps(from partialLayout, only int32, step func(kind, partialLayout)) {
 	w := e.w
 	agent, marks := from.parts()
 	unplaced, unknown := len(w.placed), len(w.free)
@@ -100,7 +100,7 @@ func (e *episodes) exactSteps(from drawing, only int32, step func(kind, drawing)
 	enter := func(cell int32, k kind, isNew bool) {
 		to, read := cell, k
 		if k == w.wall() {
-			to, read = agent, e.standing(agent, marks)
+			to, read = agent, e.kindAt(agent, marks)
 		}
 		if only != anyKind && only != int32(read) {
 			return
@@ -117,11 +117,11 @@ func (e *episodes) exactSteps(from drawing, only int32, step func(kind, drawing)
 			// With all placed, an unmarked cell is empty too, and the way that led here can be forgotten.
 			after = slices.DeleteFunc(after, func(m mark) bool { return m.kind() == w.empty() })
 		}
-		step(read, newDrawing(to, after))
+		step(read, newPartialLayout(to, after))
 	}
 	for _, cell := range w.next[agent] {
 		if _, known := findMark(marks, cell); known || !e.isFree[cell] || unplaced == 0 {
-			enter(cell, e.standing(cell, marks), false)
+			enter(cell, e.kindAt(cell, marks), false)
 			continue
 		}
 		if unknown > unplaced && (only == anyKind || only == int32(w.empty())) && allows(cell, w.empty()) {
@@ -143,7 +143,7 @@ func (e *episodes) exactSteps(from drawing, only int32, step func(kind, drawing)
 	}
 }
 
-func (e *episodes) situation(d drawing) automaton.Situation {
+func (e *episodes) situation(d partialLayout) automaton.Situation {
 	agent, marks := d.parts()
 	var consumed int32
 	for _, m := range marks {
@@ -151,13 +151,13 @@ func (e *episodes) situation(d drawing) automaton.Situation {
 			consumed += e.digit[m.kind()]
 		}
 	}
-	return automaton.Situation{Key: string(d), Node: e.nodeOf[e.node(agent, e.standing(agent, marks), consumed)]}
+	return automaton.Situation{Key: string(d), Node: e.nodeOf[e.node(agent, e.kindAt(agent, marks), consumed)]}
 }
 
 func (e *episodes) Starts() []automaton.Situation { return e.starts }
 
 func (e *episodes) Step(from automaton.Situation, symbol int32, visit func(automaton.Situation)) {
-	e.exactSteps(drawing(from.Key), symbol, func(_ kind, to drawing) { visit(e.situation(to)) })
+	e.exactSteps(partialLayout(from.Key), symbol, func(_ kind, to partialLayout) { visit(e.situation(to)) })
 }
 
 // Exact starts from every layout if they are few. Otherwise it draws them as it
@@ -168,12 +168,12 @@ func (e *episodes) Exact(ctx context.Context) *automaton.Support {
 	if e.triedExact {
 		return e.exact
 	}
-	steps := func(from drawing, step func(kind, drawing)) { e.exactSteps(from, anyKind, step) }
-	var starts []drawing
+	steps := func(from partialLayout, step func(kind, partialLayout)) { e.exactSteps(from, anyKind, step) }
+	var starts []partialLayout
 	for _, start := range e.starts {
-		starts = append(starts, drawing(start.Key))
+		starts = append(starts, partialLayout(start.Key))
 	}
-	support, _ := explore(ctx, starts, e.w.Horizon(), maxDrawingEdges, steps)
+	support, _ := explore(ctx, starts, e.w.Horizon(), maxPartialEdges, steps)
 	if support == nil && e.layoutNodes() <= maxLayoutNodes {
 		support, _ = explore(ctx, e.layouts(), e.w.Horizon(), actions*maxLayoutNodes, steps)
 	}
@@ -203,7 +203,7 @@ func (e *episodes) layoutNodes() float64 {
 }
 
 // layouts returns every start of an episode with all things placed.
-func (e *episodes) layouts() (starts []drawing) {
+func (e *episodes) layouts() (starts []partialLayout) {
 	w := e.w
 	var marks []mark
 	var place func(from int)
@@ -215,7 +215,7 @@ func (e *episodes) layouts() (starts []drawing) {
 			}
 			for _, cell := range e.startCells() {
 				if _, taken := findMark(sorted, cell); !taken {
-					starts = append(starts, newDrawing(cell, sorted))
+					starts = append(starts, newPartialLayout(cell, sorted))
 				}
 			}
 			return

@@ -189,7 +189,7 @@ func TestAuditsMatchEveryLayout(t *testing.T) {
 		}
 		e := must(w.Episodes()).(*episodes)
 		relaxed, _ := e.Relaxed()
-		whole, _ := explore(ctx, e.layouts(), w.Horizon(), maxSupportEdges, func(from drawing, step func(kind, drawing)) { e.exactSteps(from, anyKind, step) })
+		whole, _ := explore(ctx, e.layouts(), w.Horizon(), maxSupportEdges, func(from partialLayout, step func(kind, partialLayout)) { e.exactSteps(from, anyKind, step) })
 		count := func(s *automaton.Support) int {
 			listed.Support = s.Renumber(w.numbersIn(symbols))
 			return must(rscheck.Count(ctx, listed)).Cmp(want.Count())

@@ -100,7 +100,7 @@ func (p *Painter) arrow(a layout.Arrow, width float64, place func(point) point) 
 	p.c.Polygon(place(a.Head[0]), place(a.Head[1]), place(a.Head[2]))
 }
 
-// state paints a state as a glass that the belief fills, with a badge for how
+// state paints a state as a disc that the belief fills, with a badge for how
 // it ends an episode or for how many of its successors are not shown.
 func (p *Painter) state(q int, at point, zoom float64, actual bool, hidden int) {
 	radius := stateSide / 2 * zoom

@@ -126,7 +126,7 @@ func (p *Painter) neighbourhood(m *automaton.Machine) []int {
 		}
 	}
 	for i := 0; i < len(near); i++ {
-		if i < here || i >= behind { // the roads not taken matter least
+		if i < here || i >= behind { // the other successors of the previous state matter least
 			onward(near[i])
 		}
 	}
