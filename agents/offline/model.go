@@ -25,6 +25,7 @@ type Model struct {
 	Support Support
 
 	audit *Audit
+	alike firstAlike // Of an ensemble.
 }
 
 // Audit returns the maps that the labels of the model's data admit.
@@ -48,21 +49,33 @@ func (m *Model) Ready(ctx context.Context) error {
 	return err
 }
 
-// reporter readies the model's awareness, if it has any.
-func (m *Model) reporter(ctx context.Context) (report, error) {
+// marginal readies the model's awareness, if it has any, and returns what it says. Ties says that it gives the symbols in doubt equal shares.
+func (m *Model) marginal(ctx context.Context) (_ report, ties bool, err error) {
 	mixture, mixes := m.Agent.Awareness().(*belief.Mixture)
-	if !m.Agent.Aware() {
-		return func(probabilities []float64, readings [][]float64) { copy(probabilities, readings[0]) }, nil
-	} else if !mixes || m.Agent.Plays() {
-		return m.Agent.Awareness().Marginal, nil
+	switch {
+	case !m.Agent.Aware():
+		return func(probabilities []float64, readings [][]float64) { copy(probabilities, readings[0]) }, false, nil
+	case m.weighsMaps():
+		return m.alike.marginal, true, nil
+	case !mixes || m.Agent.Plays():
+		return m.Agent.Awareness().Marginal, false, nil
 	}
 	audit, err := m.Task.Audit(ctx, m.Support, m.Agent.Pins())
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	mixture.SetMaps(audit.Maps)
+	return mixture.Marginal, true, nil
+}
+
+// reporter is marginal, with its ties broken.
+func (m *Model) reporter(ctx context.Context) (report, error) {
+	marginal, ties, err := m.marginal(ctx)
+	if !ties {
+		return marginal, err
+	}
 	return func(probabilities []float64, readings [][]float64) {
-		mixture.Marginal(probabilities, readings)
+		marginal(probabilities, readings)
 		breakTies(probabilities, readings[0])
 	}, nil
 }
@@ -70,8 +83,8 @@ func (m *Model) reporter(ctx context.Context) (report, error) {
 // tieBreak is the largest share by which breakTies changes a probability.
 const tieBreak = 0.01
 
-// breakTies moves each probability a little, at random but the same way for the same reading. A mixture gives the symbols in doubt
-// equal shares, and the likeliest would otherwise be whichever comes first, which is right more or less often than its share says.
+// breakTies moves each probability a little, at random but the same way for the same reading. The symbols in doubt
+// have equal shares, and the likeliest would otherwise be whichever comes first, which is right more or less often than its share says.
 func breakTies(probabilities, reading []float64) {
 	var seed uint64
 	for _, p := range reading {
@@ -176,6 +189,9 @@ func (e *evidence) add(episode diagnose.Episode, machine *automaton.Probabilisti
 	var hypotheses []belief.Hypothesis
 	if a.Aware() && len(e.episodes) < sampledExamples {
 		hypotheses = a.Awareness().Hypotheses(e.rng)
+		if e.model.weighsMaps() {
+			hypotheses = e.model.alike.distinct(hypotheses)
+		}
 		episode.Hypotheses = make([][]int, len(hypotheses))
 	}
 	for step, symbol := range episode.True {

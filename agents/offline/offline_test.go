@@ -140,6 +140,32 @@ func TestAMixtureDoubtsWhatTheAuditDoes(t *testing.T) {
 	}
 }
 
+func TestAnEnsembleFindsEachMapAndCountsItOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains five grounders to the end")
+	}
+	task := staticTask(halfValues)
+	data, s := must(offline.Read(save(t.TempDir(), half()...), task, nil)), offline.DefaultSettings()
+	s.Mitigate = []string{"bears"}
+	trainer, saved := must(offline.NewTrainer(t.Context(), task, data, nil, s, nil)), new(bytes.Buffer)
+	trained(t, trainer, data)
+	loaded := must(offline.Load(must(saved, trainer.Save(saved)).Bytes(), task))
+	d := must(loaded.Score(t.Context(), data)).Diagnosis
+	// Five equal shares could not make a third.
+	for symbol, want := range []float64{1, 1, 1. / 3, 1. / 3, 1. / 3} {
+		if got := d.Reported[symbol][0][symbol]; math.Abs(got-want) > 0.02 {
+			t.Errorf("%d has %v, want %v", symbol, got, want)
+		}
+	}
+	if d.Samples.Sequences != 3*100 || d.Samples.Fit < 1 {
+		t.Error(d.Samples)
+	}
+	// A mixture takes the ensemble's place.
+	if _, err := loaded.Score(t.Context(), must(data, loaded.Agent.Mix())); err != nil {
+		t.Error(err)
+	}
+}
+
 func weights(trainer *offline.Trainer) (all []float32) {
 	for _, g := range trainer.Agent.Grounders() {
 		all = append(all, g.Weights.Vector()...)

@@ -48,7 +48,16 @@ func (t *Trainer) review(ctx context.Context) error {
 	// Trials take at most half of a given number of steps.
 	steps := t.Agent.Settings.Steps
 	spent := steps > 0 && t.end()-t.Agent.Steps < steps/len(t.training)/2
-	if s.Last, s.On = now, now.Corrected > fitted; !s.On || !stuck && !spent {
+	fits := now.Corrected <= fitted
+	if fits && t.seeking() {
+		first, err := t.firstAlike(ctx)
+		if err != nil {
+			return err
+		}
+		fits, stuck = first == member, true
+	}
+	s.Last, s.On = now, !fits
+	if fits || !stuck && !spent {
 		return nil
 	}
 	weights := &t.Agent.Grounders()[member].Weights
@@ -66,12 +75,17 @@ func (t *Trainer) review(ctx context.Context) error {
 	return nil
 }
 
+// reviewed returns the training examples that every review reads, and the number of their frames.
+func (t *Trainer) reviewed() (examples []int, frames int) {
+	return (&dealer{data: t.data, seed: t.dealer.seed, strata: slices.Clone(t.dealer.strata)}).deal(reviewedFrames)
+}
+
 func (t *Trainer) fit(ctx context.Context) (*fit, error) {
 	k, empty := len(t.Task.Symbols()), slices.Index(t.Task.Symbols(), automaton.Empty)
-	examples, frames := (&dealer{data: t.data, seed: t.dealer.seed, strata: slices.Clone(t.dealer.strata)}).deal(reviewedFrames)
+	examples, frames := t.reviewed()
 	var trellis automaton.Trellis
 	var corrected, shown, misread, nll float64
-	err := t.reader().each(ctx, t.data, examples, func(example int, readings [][]float64) {
+	err := t.reader(t.state.Member).each(ctx, t.data, examples, func(example int, readings [][]float64) {
 		trace, machine := t.data.label(example)
 		fitting, _ := trellis.Likeliest(machine, readings[0], trace.Signals)
 		read, before := likeliest(readings[0], k), corrected

@@ -172,6 +172,9 @@ func newTrainer(ctx context.Context, m *Model, data, test *Data, h *hints) (*Tra
 		}
 		terms = append(terms, losses.EveryMap(audit.Maps))
 	}
+	if m.isEnsemble() {
+		terms = append(terms, t.spread)
+	}
 	if h != nil {
 		terms = append(terms, losses.Hints)
 	}
@@ -217,10 +220,11 @@ func (t *Trainer) Train(ctx context.Context, report func(agents.Progress) error)
 		} else if err == nil && more {
 			continue
 		}
+		if err == nil && !more {
+			err = t.endMember(context.WithoutCancel(ctx))
+		}
 		if err != nil {
 			return err
-		} else if !more {
-			t.beginMember(s.Member + 1)
 		}
 		if report != nil {
 			if err := report(p); err != nil {
@@ -301,8 +305,7 @@ func (t *Trainer) endRound(ctx context.Context) (point *agents.CurvePoint, more 
 	return point, true, t.review(ctx)
 }
 
-func (t *Trainer) reader() *reader {
-	member := t.state.Member
+func (t *Trainer) reader(member int) *reader {
 	if t.readers[member] == nil {
 		t.readers[member] = newReader(t.Agent, t.Agent.Grounders()[member])
 	}
@@ -320,7 +323,7 @@ func (t *Trainer) measure(ctx context.Context, goal float64) (_ *agents.CurvePoi
 	}
 	for len(examples) > 0 && err == nil && (right.N == 0 || right.Value() >= goal-math.Sqrt(goal*(1-goal)/right.N)) {
 		some := t.test.first(examples, goalFrames)
-		examples, err = examples[len(some):], t.reader().each(ctx, t.test, some, func(example int, readings [][]float64) {
+		examples, err = examples[len(some):], t.reader(t.state.Member).each(ctx, t.test, some, func(example int, readings [][]float64) {
 			trace, machine := t.test.label(example)
 			read := likeliest(readings[0], k)
 			if right.Count(machine.Reproduces(read, trace.Signals)); t.test.truth != nil {
@@ -353,6 +356,9 @@ func (t *Trainer) Save(w io.Writer) error {
 	file := archive.Create(w)
 	t.Agent.SaveTo(file)
 	archive.Value(file, "support", &t.Support)
+	if t.isEnsemble() {
+		archive.Value(file, "alike", &t.alike)
+	}
 	t.checkpoint(file)
 	return file.Close()
 }
@@ -377,6 +383,12 @@ func Load(saved []byte, task Task) (*Model, error) {
 	}
 	m, file := &Model{Agent: a, Task: task}, archive.Open(saved)
 	archive.Value(file, "support", &m.Support)
+	if m.isEnsemble() && file.Holds("alike") {
+		archive.Value(file, "alike", &m.alike)
+	}
+	if !m.alike.valid(len(a.Grounders())) {
+		file.Fail(errors.New("the maps of its ensemble are damaged"))
+	}
 	return m, cmp.Or(file.Err(), m.Support.Check(task))
 }
 

@@ -78,12 +78,12 @@ def addition(bench: Bench) -> None:
 def shortcuts(bench: Bench) -> None:
     header("Task", "Method", "Labels", "ECE", "OOD ECE", "Notes")
     for name, published in PUBLISHED_SHORTCUTS.items():
-        plain, mixture = bench.ground(f"{name}.toml"), bench.ground(f"{name}.toml", "mixture")
-        truth = ", ".join(f"{mean(r['truth_probability'][s] for r in mixture):.2f}" for s in mixture[0]["symbols"])
-        rows = [
-            ("plain", plain, f"{plain[0]['maps']} maps; {sum(r['admitted'] for r in plain)} of {len(plain)} seeds learn one"),
-            ("`mixture`", mixture, f"the truth gets {truth}"),
-        ]
+        plain = bench.ground(f"{name}.toml")
+        rows = [("plain", plain, f"{plain[0]['maps']} maps; {sum(r['admitted'] for r in plain)} of {len(plain)} seeds learn one")]
+        for mitigation in "bears", "mixture":
+            aware = bench.ground(f"{name}.toml", mitigation)
+            truth = ", ".join(f"{mean(r['truth_probability'][s] for r in aware):.2f}" for s in aware[0]["symbols"])
+            rows.append((f"`{mitigation}`", aware, f"the truth gets {truth}"))
         if name == "half":
             repaired = bench.repair(name)
             rows.append(("`repair`", repaired, f"{max(r['labels'] for r in repaired)} label; {percent(repaired, 'accuracy')}% of digits"))
