@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/vec"
@@ -21,7 +22,7 @@ import (
 
 // Export is an agent in a form that runs without this package, as docs/onnx.md lays down.
 type Export struct {
-	// Grounder and Policy are ONNX models. Grounder is nil for a kind that has none.
+	// Grounder and Policy are ONNX models. Each is nil for an agent that has none.
 	Grounder []byte `json:"-"`
 	Policy   []byte `json:"-"`
 
@@ -40,10 +41,10 @@ type ExportedTask struct {
 	Accepting []bool      `json:"accepting"`
 	// Arcs says how the belief moves: each is a state, an entry of the grounder's own reading, the next state and a weight.
 	Arcs [][4]float64 `json:"arcs"`
-	// Kept marks the states in which a belief is kept, before it is scaled to sum to 1 and used.
-	Kept []bool `json:"kept"`
+	// Kept marks the states in which a belief is kept, before it is scaled to sum to 1 and used. It and Contexts are nil with no policy.
+	Kept []bool `json:"kept,omitempty"`
 	// Contexts holds the policy's context when it is sure of each state. That of a belief is their mean under it.
-	Contexts [][]float32 `json:"contexts"`
+	Contexts [][]float32 `json:"contexts,omitempty"`
 }
 
 // mostContexts bounds the entries of an export's tables of contexts, which grow as the square of the states.
@@ -65,8 +66,30 @@ func (a *Agent) Export() (e Export, err error) {
 	if e.Policy, err = onnx.Write("policy", func(m *onnx.Model) { buildPolicy(m, a, policy) }); err != nil || !a.Grounds() {
 		return e, err
 	}
-	e.Grounder, err = onnx.Write("grounder", func(m *onnx.Model) { buildGrounder(m, a) })
+	var reports func(readings [][]float64) []float64
+	if a.Aware() || a.kind.LearnsMachine {
+		reports = func(readings [][]float64) []float64 { return a.learned.merge(report(a, readings)) }
+	}
+	e.Grounder, err = a.ExportGrounder(nil, reports)
 	return e, err
+}
+
+// ExportGrounder returns the agent's grounders as one ONNX model. Spans, unless nil, cut the alphabet into parts that each have
+// a softmax. Reports, unless nil, gives what the model says of a frame from each grounder's reading, and must be linear.
+func (a *Agent) ExportGrounder(spans []grounding.Span, reports func(readings [][]float64) []float64) ([]byte, error) {
+	return onnx.Write("grounder", func(m *onnx.Model) { buildGrounder(m, a, spans, reports) })
+}
+
+// ExportTask returns the tables of a machine whose belief moves by some arcs, with nothing of a policy's.
+func ExportTask(m *automaton.Machine, arcs []automaton.Arc) ExportedTask {
+	task := ExportedTask{Machine: m, Next: slices.Collect(slices.Chunk(m.Next, len(m.Symbols))), Rewards: slices.Collect(slices.Chunk(m.Rewards, len(m.Symbols)))}
+	for _, arc := range arcs {
+		task.Arcs = append(task.Arcs, [4]float64{float64(arc.From), float64(arc.Symbol), float64(arc.To), arc.Weight})
+	}
+	for q := range m.States() {
+		task.Terminal, task.Accepting = append(task.Terminal, m.Terminal(q)), append(task.Accepting, m.Accepting(q))
+	}
+	return task
 }
 
 func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
@@ -82,10 +105,7 @@ func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
 		if entries += m.States() * size; entries > mostContexts {
 			return nil, fmt.Errorf("the policy's contexts would take over %d numbers: %w", mostContexts, automaton.ErrLimit)
 		}
-		task := ExportedTask{Machine: m, Next: slices.Collect(slices.Chunk(m.Next, len(m.Symbols))), Rewards: slices.Collect(slices.Chunk(m.Rewards, len(m.Symbols)))}
-		for _, arc := range a.tasks[i].Probabilistic.Arcs {
-			task.Arcs = append(task.Arcs, [4]float64{float64(arc.From), float64(arc.Symbol), float64(arc.To), arc.Weight})
-		}
+		task := ExportTask(m, a.tasks[i].Probabilistic.Arcs)
 		o.reset(0, i)
 		for q := range m.States() {
 			state, context := &o.states[0], make([]float32, size)
@@ -93,7 +113,6 @@ func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
 				state.belief[q] = 1
 			}
 			o.writeContext(context, state)
-			task.Terminal, task.Accepting = append(task.Terminal, m.Terminal(q)), append(task.Accepting, m.Accepting(q))
 			task.Kept, task.Contexts = append(task.Kept, !m.Terminal(q) || !a.Settings.Uses(aids.Running)), append(task.Contexts, context)
 		}
 		tasks = append(tasks, task)
@@ -140,18 +159,23 @@ func buildPolicy(m *onnx.Model, a *Agent, policy *neuralPolicy) {
 	}
 }
 
-func buildGrounder(m *onnx.Model, a *Agent) {
+func buildGrounder(m *onnx.Model, a *Agent, spans []grounding.Span, reports func(readings [][]float64) []float64) {
 	b := neural.Frozen(m.Graph())
 	features, k := buildFeatures(m, b, a), len(a.Symbols())
+	if spans == nil {
+		spans = []grounding.Span{{End: k}}
+	}
 	readings := make([]*Node, len(a.grounders))
 	for i, g := range a.grounders {
-		readings[i] = Exp(neural.LogProbabilities(g.Logits(b, features)))
+		logits, parts := g.Logits(b, features), make([]*Node, len(spans))
+		for j, span := range spans {
+			parts[j] = Exp(neural.LogProbabilities(neural.Columns(logits, span.First, span.End)))
+		}
+		readings[i] = Concatenate(parts, 1)
 	}
 	reported := readings[0]
-	if a.Aware() || a.kind.LearnsMachine {
-		reported = linearly(Concatenate(readings, 1), func(all []float64) []float64 {
-			return a.learned.merge(report(a, slices.Collect(slices.Chunk(all, k))))
-		})
+	if reports != nil {
+		reported = linearly(Concatenate(readings, 1), func(all []float64) []float64 { return reports(slices.Collect(slices.Chunk(all, k))) })
 	}
 	m.Output("probabilities", reported)
 	m.Output("own", readings[0])

@@ -30,9 +30,9 @@ func (d *Data) readStatic(f *npy.File, c *static.Circuit, like *envs.Spec, label
 	for i := range d.starts {
 		d.starts[i] = i * concepts
 	}
-	for _, concept := range c.Order {
-		if c.Extractor == static.PerConcept {
-			d.spans = append(d.spans, grounding.Span{First: c.First[concept], End: c.First[concept] + len(c.Concepts[concept].Values)})
+	if spans := conceptSpans(c); spans != nil {
+		for _, concept := range c.Order {
+			d.spans = append(d.spans, spans[concept])
 		}
 	}
 	if !labelled {
@@ -50,6 +50,17 @@ func (d *Data) readStatic(f *npy.File, c *static.Circuit, like *envs.Spec, label
 		return d.readConcepts(f, c)
 	}
 	return nil
+}
+
+// conceptSpans returns the symbols of each concept, or nil if they share the alphabet or there is no static task.
+func conceptSpans(c *static.Circuit) (spans []grounding.Span) {
+	if c == nil || c.Extractor != static.PerConcept {
+		return nil
+	}
+	for i, concept := range c.Concepts {
+		spans = append(spans, grounding.Span{First: c.First[i], End: c.First[i] + len(concept.Values)})
+	}
+	return spans
 }
 
 func readLabels(f *npy.File, c *static.Circuit, n int) ([]int64, error) {

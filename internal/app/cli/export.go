@@ -28,7 +28,8 @@ func newExport() *cobra.Command {
 any size, and machines.json, whose tables join the two. Each machine is also
 written as a task's file. No environment is started.
 
-For a run that was trained with --sample, name the tasks whose machines to write.`,
+For a run that was trained with --sample, name the tasks whose machines to write.
+A run of ground has no policy, and gives grounder.onnx and machines.json.`,
 		Example: `  nrm export runs/first --out first-onnx
   nrm export runs/letters 'F(a & F b)' --out letters-onnx`,
 		Args: cobra.MinimumNArgs(1),
@@ -41,7 +42,7 @@ For a run that was trained with --sample, name the tasks whose machines to write
 			if err != nil {
 				return err
 			}
-			files, err := r.Export(out)
+			files, err := r.Export(cmd.Context(), out)
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -16,7 +17,9 @@ import (
 // exportFormat is the version of an export's machines.json.
 const exportFormat = 1
 
-// exportedMachines is that file.
+const grounderFile, machinesFile = "grounder.onnx", "machines.json"
+
+// exportedMachines is what machinesFile holds.
 type exportedMachines struct {
 	Format int `json:"format"`
 	// Names holds the text of each task.
@@ -25,11 +28,15 @@ type exportedMachines struct {
 }
 
 // Export writes the run's agent in a folder, which must be new or empty, and returns the files' paths.
-func (r *Run) Export(dir string) (paths []string, err error) {
+func (r *Run) Export(ctx context.Context, dir string) (paths []string, err error) {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return nil, fmt.Errorf("%s is not empty: choose another folder", dir)
 	}
-	files, err := r.exportedFiles()
+	export := r.exportAgent
+	if r.Ground != nil {
+		export = r.exportModel
+	}
+	files, err := export(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +52,24 @@ func (r *Run) Export(dir string) (paths []string, err error) {
 	return paths, nil
 }
 
-func (r *Run) exportedFiles() (map[string][]byte, error) {
+// exportModel returns the files of a run that learned from data.
+func (r *Run) exportModel(ctx context.Context) (map[string][]byte, error) {
+	model, err := r.Model(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e := exportedMachines{Format: exportFormat}
+	if e.Export, err = model.Export(ctx); err != nil {
+		return nil, err
+	}
+	for _, task := range r.Tasks {
+		e.Names = append(e.Names, task.Text)
+	}
+	machines, err := json.Marshal(e)
+	return map[string][]byte{grounderFile: e.Grounder, machinesFile: machines}, err
+}
+
+func (r *Run) exportAgent(context.Context) (map[string][]byte, error) {
 	agent, err := r.Agent()
 	if err != nil {
 		return nil, err
@@ -56,7 +80,7 @@ func (r *Run) exportedFiles() (map[string][]byte, error) {
 	}
 	files := map[string][]byte{"policy.onnx": e.Policy}
 	if e.Grounder != nil {
-		files["grounder.onnx"] = e.Grounder
+		files[grounderFile] = e.Grounder
 	}
 	for i, task := range e.Tasks {
 		e.Names = append(e.Names, r.Tasks[i].Text)
@@ -68,6 +92,6 @@ func (r *Run) exportedFiles() (map[string][]byte, error) {
 			return nil, err
 		}
 	}
-	files["machines.json"], err = json.Marshal(e)
+	files[machinesFile], err = json.Marshal(e)
 	return files, err
 }
