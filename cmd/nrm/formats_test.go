@@ -80,6 +80,9 @@ func TestStoredFormats(t *testing.T) {
 	all, _ := filepath.Glob(filepath.Join(root, "*"))
 	for _, stored := range all {
 		t.Run(filepath.Base(stored), func(t *testing.T) {
+			if testing.Short() && stored != current {
+				t.Skip("an older version runs the same goroutines")
+			}
 			dir := t.TempDir()
 			if err := os.CopyFS(dir, os.DirFS(stored)); err != nil {
 				t.Fatal(err)
@@ -120,6 +123,9 @@ func TestStoredRuns(t *testing.T) {
 	}
 	for _, stored := range all {
 		t.Run(filepath.Base(stored), func(t *testing.T) {
+			if testing.Short() && !slices.Contains([]string{"nrm", "flnrm", "lstm", "qrm", "bears"}, filepath.Base(stored)) {
+				t.Skip("another kind runs the same goroutines")
+			}
 			t.Parallel()
 			dir := t.TempDir()
 			var want answer

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"testing"
@@ -10,6 +11,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	// Under the race detector, each of the many commands would otherwise sleep for a second before it exits.
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 	testscript.Main(m, map[string]func(){"nrm": main})
 }
 

@@ -42,7 +42,11 @@ func runToShow(t *testing.T, agent string) (*Run, func(steps int)) {
 }
 
 func TestReplayShowsWhatTheAgentDidOnceTheRunIsGone(t *testing.T) {
-	for _, kind := range []string{"nrm", "reactive"} {
+	kinds := []string{"nrm", "reactive"}
+	if testing.Short() {
+		kinds = kinds[:1]
+	}
+	for _, kind := range kinds {
 		r, train := runToShow(t, kind)
 		train(1)
 		x, err := r.Rollouts(7)
@@ -87,6 +91,9 @@ func TestReplayShowsWhatTheAgentDidOnceTheRunIsGone(t *testing.T) {
 }
 
 func TestRolloutsFollowTraining(t *testing.T) {
+	if testing.Short() {
+		t.Skip("evaluates an untrained agent twice")
+	}
 	r, train := runToShow(t, "nrm")
 	if _, err := r.Rollouts(0); !errors.Is(err, ErrNoCheckpoint) {
 		t.Fatalf("before training: %v", err)
