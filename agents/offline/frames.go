@@ -53,6 +53,15 @@ func (d *Data) readFrames(a *npy.Array, leading int, like *envs.Spec, keepFloats
 	if err != nil {
 		return err
 	}
+	if like != nil && !like.FloatArray && like.Floats == 0 && !isPicture {
+		// Only a picture's numbers from 0 to 1 stand for bytes. A vector's are the bytes themselves.
+		scale = 1
+		for i := range a.Len() {
+			if x := a.Float(i); x < 0 || x > math.MaxUint8 || x != math.Trunc(x) {
+				return a.Errorf(i/(a.Len()/a.Rows()), "it holds %s, and the grounder reads whole numbers from 0 to 255", a.Text(i))
+			}
+		}
+	}
 	d.Spec.FloatArray = !a.IsBytes() && (scale == 0 || !isPicture || keepFloats)
 	if like != nil {
 		if like.Floats > 0 && like.ArrayBytes() == 0 {

@@ -208,6 +208,26 @@ func TestEachConceptHasItsOwnValues(t *testing.T) {
 	}
 }
 
+func TestVectorsOfBytesReadAlikeInAnyDtype(t *testing.T) {
+	task, bits, whole := staticTask("values = [0, 1]"), []uint8{0, 1, 1, 0}, []int64{0, 1, 1, 0}
+	data := must(offline.Read(save(t.TempDir(), npy.New("inputs", bits, 1, 2, 2), npy.New("labels", []int32{1})), task, nil))
+	model := newTrainer(t, task, data, 0)
+	predict := func(inputs *npy.Array) (all []float32, err error) {
+		d, err := offline.ReadFrames(save(t.TempDir(), inputs), task, data.Spec)
+		if err == nil {
+			all, _, err = model.Predict(t.Context(), d)
+		}
+		return all, err
+	}
+	trained(t, model, data)
+	if got, want := must(predict(npy.New("inputs", whole, 1, 2, 2))), must(predict(npy.New("inputs", bits, 1, 2, 2))); !slices.Equal(got, want) {
+		t.Errorf("int64 gives %v, and uint8 %v", got, want)
+	}
+	if _, err := predict(npy.New("inputs", []float32{0, 0.5, 1, 0}, 1, 2, 2)); err == nil || !strings.Contains(err.Error(), "row 0: it holds 0.5") {
+		t.Error(err)
+	}
+}
+
 func formulaTask(formula string, verdicts bool) offline.Task {
 	return offline.Task{Verdicts: verdicts, Machines: []*automaton.Machine{must(must(tasks.Parse(formula, ltlf.Default)).Machine([]string{"a", "b"}, automaton.Distance))}}
 }

@@ -77,7 +77,7 @@ func (t *Trainer) review(ctx context.Context) error {
 
 // reviewed returns the training examples that every review reads, and the number of their frames.
 func (t *Trainer) reviewed() (examples []int, frames int) {
-	return (&dealer{data: t.data, seed: t.dealer.seed, strata: slices.Clone(t.dealer.strata)}).deal(reviewedFrames)
+	return (&sampler{data: t.data, seed: t.sampler.seed, strata: slices.Clone(t.sampler.strata)}).draw(reviewedFrames)
 }
 
 func (t *Trainer) fit(ctx context.Context) (*fit, error) {

@@ -1,12 +1,9 @@
 package offline
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
@@ -18,7 +15,6 @@ import (
 	"github.com/nrm/nrm/agents/losses"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/vec"
-	"github.com/nrm/nrm/neural/archive"
 )
 
 // DefaultGoal is the label accuracy that counts as solved where the settings give none.
@@ -59,7 +55,7 @@ type Trainer struct {
 	*Model
 	data, test *Data
 	state      state
-	dealer     *dealer
+	sampler    *sampler
 	grounding  *grounding.Trainer
 	// training holds the grounders that take the gradient steps. Under annealing the agent's are their moving means.
 	training []*grounding.Grounder
@@ -161,7 +157,7 @@ func (d *Data) observation(frame int) []byte {
 func newTrainer(ctx context.Context, m *Model, data, test *Data, h *hints) (*Trainer, error) {
 	a := m.Agent
 	t := &Trainer{Model: m, data: data, test: cmp.Or(test, data), hints: h, training: slices.Clone(a.Grounders()), readers: make([]*reader, len(a.Grounders()))}
-	t.dealer, t.encoders, t.best = newDealer(data, a.Settings.Seed, t.uses(aids.Strata)), newEncoders(a, a.Settings.Shards), a.Grounders()[0].Weights.Vector()
+	t.sampler, t.encoders, t.best = newSampler(data, a.Settings.Seed, t.uses(aids.Strata)), newEncoders(a, a.Settings.Shards), a.Grounders()[0].Weights.Vector()
 	terms, settings := a.GroundingMethod()
 	settings.Inexact, settings.RarelyBelow = false, rarelyBelow
 	if _, mixes := a.Awareness().(*belief.Mixture); mixes {
@@ -237,15 +233,15 @@ func (t *Trainer) Train(ctx context.Context, report func(agents.Progress) error)
 
 // update takes one gradient step, unless that would pass the member's end.
 func (t *Trainer) update() (more bool, err error) {
-	s, a, dealt, frames := &t.state, t.Agent, t.dealer.Dealt, 0
+	s, a, drawn, frames := &t.state, t.Agent, t.sampler.Drawn, 0
 	shards := make([][]int, len(t.encoders))
 	for i := range shards {
 		var n int
-		shards[i], n = t.dealer.deal(grounding.ChunkFrames)
+		shards[i], n = t.sampler.draw(grounding.ChunkFrames)
 		frames += n
 	}
 	if a.Steps+frames > t.end() {
-		t.dealer.Dealt = dealt
+		t.sampler.Drawn = drawn
 		return false, nil
 	}
 	rate := 1.0
@@ -349,62 +345,4 @@ func (t *Trainer) SetStop(steps int, until float64) {
 			t.state.Member, t.state.Updates, t.state.Search.On = t.state.Member-1, roundUpdates, false
 		}
 	}
-}
-
-// Save writes the model and all that training needs to go on, but for the data. [Load] and [agents.Load] read it too.
-func (t *Trainer) Save(w io.Writer) error {
-	file := archive.Create(w)
-	t.Agent.SaveTo(file)
-	archive.Value(file, "support", &t.Support)
-	if t.isEnsemble() {
-		archive.Value(file, "alike", &t.alike)
-	}
-	t.checkpoint(file)
-	return file.Close()
-}
-
-func (t *Trainer) checkpoint(file *archive.Archive) {
-	archive.Value(file, "data/state", &t.state)
-	archive.Value(file, "data/dealer", t.dealer)
-	archive.Array(file, "data/best", t.best)
-	for i, g := range t.training {
-		g.Weights.Checkpoint(file, archive.Indexed("data/training", i))
-	}
-	t.grounding.Checkpoint(file, "data/member")
-}
-
-// Load reads the model that a Trainer of a task saved.
-func Load(saved []byte, task Task) (*Model, error) {
-	a, err := agents.Load(bytes.NewReader(saved))
-	if err != nil {
-		return nil, err
-	} else if a.Plays() || !slices.Equal(a.Symbols(), task.Symbols()) {
-		return nil, errors.New("it was not learned from data of this task")
-	}
-	m, file := &Model{Agent: a, Task: task}, archive.Open(saved)
-	archive.Value(file, "support", &m.Support)
-	if m.isEnsemble() && file.Holds("alike") {
-		archive.Value(file, "alike", &m.alike)
-	}
-	if !m.alike.valid(len(a.Grounders())) {
-		file.Fail(errors.New("the maps of its ensemble are damaged"))
-	}
-	return m, cmp.Or(file.Err(), m.Support.Check(task))
-}
-
-// Resume returns the Trainer that was saved, given its task and its data again.
-func Resume(ctx context.Context, saved []byte, task Task, data, test *Data) (*Trainer, error) {
-	m, err := Load(saved, task)
-	if err != nil {
-		return nil, err
-	}
-	t, err := newTrainer(ctx, m, data, test, nil)
-	if err != nil {
-		return nil, err
-	}
-	file := archive.Open(saved)
-	if t.checkpoint(file); t.state.Member < 0 || t.state.Member > len(t.training) || t.dealer.Dealt < 0 {
-		file.Fail(errors.New("the state of its training is damaged"))
-	}
-	return t, file.Err()
 }

@@ -13,26 +13,7 @@ import (
 	"github.com/nrm/nrm/internal/heatmap"
 	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/rscheck"
-	"github.com/nrm/nrm/tasks"
 )
-
-// aligned lays out rows of cells as lines, with the columns flush right or left.
-func aligned(rows [][]string, flags uint) []string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', flags)
-	for _, cells := range rows {
-		fmt.Fprintln(table, strings.Join(cells, "\t")+"\t")
-	}
-	_ = table.Flush() // A Builder takes any write.
-	var lines []string
-	for line := range strings.Lines(text.String()) {
-		if flags == tabwriter.AlignRight {
-			line = strings.TrimPrefix(line, "  ")
-		}
-		lines = append(lines, strings.TrimRight(line, " \n"))
-	}
-	return lines
-}
 
 func accuracies(d *run.Diagnosis) string {
 	return fmt.Sprintf("accuracy %.1f%%, task accuracy %.1f%%", 100*d.Accuracy, 100*d.TaskAccuracy)
@@ -166,66 +147,6 @@ func printConfusion(w io.Writer, d *run.Diagnosis, symbols []string, confusion [
 	field(w, "Measures",
 		fmt.Sprintf("F1 %.3f, collapse %.2f, calibration error %.3f, labels used %d", d.F1, d.Collapse, d.CalibrationError, d.Labels),
 		fmt.Sprintf("shortcut risk %.3f nats a step: %.3f on symbols, less %.3f on rewards", d.Shortcut, d.Concept, d.Reward))
-}
-
-// advise says what to do about a diagnosis.
-func advise(r *run.Run, d *run.Diagnosis) []string {
-	switch frozen := r.Grounder != "" && !r.Settings.FineTune; {
-	case d.Verdict == rscheck.Grounded:
-		return []string{"Nothing to repair. To use this grounder on another task:", "nrm train TASK --grounder " + shellWord(r.Dir)}
-	case d.Verdict == rscheck.Unlearned && !frozen:
-		return trainOnAdvice(r)
-	case d.Kind == diagnose.Context:
-		return []string{"More training will not help, since the rewards already fit. A few labels of unchecked frames will:", repairCommand(r, true)}
-	case d.Collapse > 0 && r.World == nil:
-		return []string{"A few labels part symbols that have collapsed, by fine-tuning:", repairCommand(r, true)}
-	case d.Collapse > 0:
-		return collapseAdvice(r)
-	}
-	return []string{"A few labels undo a swap, with no retraining:", "nrm repair " + r.Args()}
-}
-
-func trainOnAdvice(r *run.Run) []string {
-	steps := r.Settings.Cap()
-	if result, err := run.ReadResult(r.Dir); err == nil {
-		steps = 2 * result.Steps
-	}
-	return []string{"It may not have fitted its rewards yet, so train on:", fmt.Sprintf("%s --steps %d", r.ResumeCommand(), steps)}
-}
-
-// repairCommand returns the command that repairs a run, and fine-tunes it if asked.
-func repairCommand(r *run.Run, context bool) string {
-	if context && r.World != nil {
-		return "nrm repair " + r.Args() + " --context"
-	}
-	return "nrm repair " + r.Args()
-}
-
-// collapseAdvice gives the command that trains a run's tasks again, with labels.
-func collapseAdvice(r *run.Run) []string {
-	const labelsOfEach = 4
-	keys, command := r.Keys().Essence(), "nrm train"
-	for i, task := range r.Tasks {
-		// A formula may have been typed in another dialect, and its text is in the default one.
-		if r.Machines[i].HandWritten() || task.Source != "" || slices.Contains(tasks.Names(), task.Name) {
-			command += " " + shellWord(task.Name)
-		} else {
-			command += " " + shellWord(task.Text)
-		}
-	}
-	if r.World == nil || !slices.Equal(r.Symbols(), r.World.Symbols()) {
-		command += " --symbols " + shellWord(strings.Join(r.Symbols(), ","))
-	}
-	command += " --world " + shellWord(r.WorldArg())
-	for _, key := range []string{"data", "obs", "reward", "end", "network", "until"} {
-		if value := keys.Text(key); value != "" {
-			command += " --" + key + " " + shellWord(value)
-		}
-	}
-	return []string{
-		"No renaming undoes a collapse. Train with labels, or with a task that `nrm audit` suggests:",
-		fmt.Sprintf("%s --mitigate labels --labels %d", command, labelsOfEach*len(r.Symbols())),
-	}
 }
 
 func printComparison(w io.Writer, c compareOutput) {

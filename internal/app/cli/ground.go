@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/agents/offline"
@@ -139,13 +138,8 @@ func (f *groundFlags) create(ctx context.Context, _ *cobra.Command, args []strin
 }
 
 func (f *groundFlags) reopen(ctx context.Context, cmd *cobra.Command, args []string) (*run.Run, error) {
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"resume", "steps", "until", "data", "test", "checkpoint-every", "backend", "json"}, flag.Name) {
-			args = append(args, "--"+flag.Name)
-		}
-	})
-	if len(args) > 0 {
-		return nil, fmt.Errorf("a resumed run keeps its task and settings, but for --steps and --until: leave out %s", args[0])
+	if err := checkResume(cmd, args, "test"); err != nil {
+		return nil, err
 	}
 	r, err := run.Open(f.resume)
 	if err != nil {

@@ -66,6 +66,9 @@ func (f *diagnoseFlags) diagnoseGrounded(cmd *cobra.Command, r *run.Run) error {
 			field(w, "Audit", fmt.Sprintf("Of %s that the labels admit, %s.", countMaps(score.Maps), map[bool]string{true: "this is one", false: "this is none"}[score.Admitted]))
 			printConfusion(w, score.Diagnosis, score.Symbols, score.Confusion)
 		}
+		if f.out.path != "" {
+			field(w, "Picture", f.out.path)
+		}
 		field(w, "Next", output.Next...)
 	})
 }

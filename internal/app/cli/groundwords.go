@@ -6,12 +6,10 @@ import (
 	"io"
 	"math/big"
 
-	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/offline"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/neural/networks"
-	"github.com/nrm/nrm/rscheck"
 )
 
 // labelNoun says what the examples of a run that learns from data are, and what their labels are.
@@ -34,7 +32,7 @@ func printGroundOpening(w io.Writer, r *run.Run, audit offline.Audit) {
 	}
 	data, _ := r.DataInUse()
 	example, labels := labelNoun(r)
-	field(w, "Data", fmt.Sprintf("%s with %s: %s frames of %d×%d×%d, for the %s encoder%s", words.Count(big.NewInt(int64(data.Examples())), example), labels,
+	field(w, "Data", fmt.Sprintf("%s with %s: %s frames of %d×%d×%d, for the %s encoder%s", counted(data.Examples(), example), labels,
 		thousands(data.Frames()), data.Spec.Height, data.Spec.Width, data.Spec.Channels, cmp.Or(r.Ground.Encoder, networks.Frozen), describeAids(r.Settings)))
 	if r.Ground.Rewards != nil {
 		field(w, "Rewards", "the data pays "+r.Ground.Rewards.String())
@@ -61,7 +59,7 @@ func printGroundClosing(w io.Writer, r *run.Run, result run.GroundResult) {
 
 func printScore(w io.Writer, r *run.Run, s run.Score, own bool) {
 	example, labels := labelNoun(r)
-	line := fmt.Sprintf("its likeliest symbols give the %s of %.1f%% of %s", labels, 100*s.LabelAccuracy, words.Count(big.NewInt(int64(s.Episodes)), example))
+	line := fmt.Sprintf("its likeliest symbols give the %s of %.1f%% of %s", labels, 100*s.LabelAccuracy, counted(s.Episodes, example))
 	if field(w, "Labels", line); own {
 		field(w, "", "These are the ones that it learned from. Held-out data gives a fairer figure.")
 	}
@@ -70,19 +68,4 @@ func printScore(w io.Writer, r *run.Run, s run.Score, own bool) {
 	} else {
 		printVerdict(w, r, s.Diagnosis)
 	}
-}
-
-// adviseOnData is advise for a run that learns from data.
-func adviseOnData(r *run.Run, s run.Score) []string {
-	switch d := s.Diagnosis; {
-	case d == nil && s.Maps != "1":
-		return []string{"It may have learned a shortcut. A few labels will tell, and undo it:", "nrm repair " + r.Args() + " --ask"}
-	case d == nil || d.Verdict == rscheck.Grounded:
-		return []string{"nrm predict " + shellWord(r.Dir) + " --data FILE.npz --out probabilities.npy"}
-	case d.Verdict == rscheck.Unlearned:
-		return trainOnAdvice(r)
-	case d.Kind == diagnose.Context:
-		return []string{"More training will not help, since the labels already fit. Ground it again with --mitigate labels."}
-	}
-	return []string{"A few labels undo a shortcut:", "nrm repair " + r.Args()}
 }

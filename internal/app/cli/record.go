@@ -9,7 +9,6 @@ import (
 	"image/png"
 	"io"
 	"math"
-	"math/big"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +16,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/replays"
 	"github.com/nrm/nrm/replays/picture"
 )
@@ -198,7 +196,7 @@ func (r recordResult) print(w io.Writer) {
 	for _, e := range r.Episodes[:min(len(r.Episodes), mostListed)] {
 		fmt.Fprintf(w, "Episode %d: %s at step %d, return %.4g", e.Episode, e.Outcome, e.Steps, e.Return)
 		if e.Laps > 0 {
-			fmt.Fprintf(w, ", %s", words.Count(big.NewInt(int64(e.Laps)), "lap"))
+			fmt.Fprintf(w, ", %s", counted(e.Laps, "lap"))
 		}
 		if e.Mismatches > 0 {
 			fmt.Fprintf(w, ", %d misread", e.Mismatches)

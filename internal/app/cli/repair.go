@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math/big"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -151,7 +150,7 @@ func printLabelled(w io.Writer, asked []agents.Label, given int) {
 	for _, label := range asked {
 		answers = append(answers, label.Symbol)
 	}
-	if frames := words.Count(big.NewInt(int64(len(asked))), "frame"); len(asked) > 0 {
+	if frames := counted(len(asked), "frame"); len(asked) > 0 {
 		field(w, "Labelled", frames+": "+words.List(answers, "and"))
 	} else {
 		field(w, "Labelled", frames)

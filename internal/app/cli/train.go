@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -75,31 +73,6 @@ The exit code is 1 if the goal was not reached.`, agents.DefaultGoal, thousands(
 	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("resume"), cmd.MarkFlagDirname("grounder"),
 		cmd.MarkFlagDirname("label-dir"), cmd.MarkFlagFilename("config", "toml")))
 	return cmd
-}
-
-// stoppedError ends a command whose work can be resumed, with the exit code of a limit.
-type stoppedError string
-
-func (e stoppedError) Error() string { return string(e) }
-func (stoppedError) Unwrap() error   { return automaton.ErrLimit }
-
-// resumable says how to go on after an error of training, where that can be done.
-func resumable(r *run.Run, err error) error {
-	if errors.Is(err, context.Canceled) {
-		return stoppedError("stopped and saved; go on with `" + r.ResumeCommand() + "`")
-	} else if outOfSpace(err) {
-		return stoppedError(fmt.Sprintf("%v\nThe last checkpoint is whole: make room, and go on with `%s`", err, r.ResumeCommand()))
-	}
-	return err
-}
-
-func checkStop(cmd *cobra.Command) error {
-	for _, name := range []string{"until", "steps"} {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "0" {
-			return fmt.Errorf("--%s must be above 0", name)
-		}
-	}
-	return nil
 }
 
 // trainOutput is what train prints under --json.
@@ -207,13 +180,8 @@ func (f *trainFlags) create(cmd *cobra.Command, args []string, settings agents.S
 }
 
 func (f *trainFlags) reopen(cmd *cobra.Command, args []string, settings agents.Settings) (*run.Run, error) {
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"resume", "steps", "until", "world", "data", "checkpoint-every", "backend", "json"}, flag.Name) {
-			args = append(args, "--"+flag.Name)
-		}
-	})
-	if len(args) > 0 {
-		return nil, fmt.Errorf("a resumed run keeps its tasks and settings, but for --steps and --until: leave out %s", args[0])
+	if err := checkResume(cmd, args, "world"); err != nil {
+		return nil, err
 	}
 	r, err := run.Open(f.resume)
 	if err != nil {

@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math/big"
 	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/agents/diagnose"
@@ -17,20 +14,6 @@ import (
 	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/neural"
 )
-
-// field prints lines under a label, in the layout of train, eval and diagnose.
-func field(w io.Writer, label string, lines ...string) {
-	for _, line := range lines {
-		fmt.Fprintf(w, "%-10s%s\n", label, line)
-		label = ""
-	}
-}
-
-// thousands writes a count with commas.
-func thousands(n int) string { return words.Number(big.NewInt(int64(n))) }
-
-// shellWord quotes a path for a command that the user may paste.
-func shellWord(word string) string { return shellescape.Quote(word) }
 
 func warnWithoutSIMD(w io.Writer) {
 	if !neural.SIMD {
@@ -55,7 +38,7 @@ func describeRewards(m *automaton.RewardModel, impossible int) []string {
 	if impossible == 0 {
 		return []string{text}
 	}
-	return []string{text, fmt.Sprintf("%s of training did not fit the model of the time", words.Count(big.NewInt(int64(impossible)), "episode"))}
+	return []string{text, fmt.Sprintf("%s of training did not fit the model of the time", counted(impossible, "episode"))}
 }
 
 // printOpening says what is about to be trained, and what its rewards cannot teach.

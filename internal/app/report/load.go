@@ -101,7 +101,7 @@ func planned(s *sweep.Sweep) []*record {
 func markRepeats(records []*record) {
 	first := map[string]*record{}
 	for _, r := range finished(records) {
-		id := fmt.Sprint(r.Keys, r.values[stepsKey], r.values[returnKey], r.values[trainingMeanKey])
+		id := fmt.Sprint(r.Keys, r.values[stepsKey], r.values[returnKey], r.values[trainingMeanKey], r.values[labelAccuracyKey])
 		if other, seen := first[id]; seen {
 			r.state, r.reason = repeated, "it has the settings, the seed and the results of "+other.Name
 		} else {

@@ -44,7 +44,7 @@ var dataDigests = struct {
 // dataDiffers reports whether a folder holds another data set than the run began with.
 func (r *Run) dataDiffers(dir string) bool {
 	if r.World == nil {
-		return r.Ground != nil && r.changedData(dir)
+		return r.Ground != nil && fileDiffers(dir, r.Ground.Digest)
 	}
 	dataDigests.Lock()
 	defer dataDigests.Unlock()

@@ -156,3 +156,11 @@ func (r *Run) Unlock() error {
 	r.unlock = nil
 	return unlock()
 }
+
+// CheckNew returns the error that Create would give for a folder that is in use, and changes nothing.
+func CheckNew(dir string) error {
+	if err := (&Run{Dir: dir}).checkEmpty(); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -16,7 +16,6 @@ import (
 	"github.com/nrm/nrm/internal/version"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/rscheck/static"
-	"github.com/nrm/nrm/tasks"
 )
 
 // Ground is what a manifest adds for a run that learns a grounder from a file of data, and has no world and no policy.
@@ -28,9 +27,10 @@ type Ground struct {
 	Spec     envs.Spec              `json:"spec"`
 	// Encoder is the one that was asked for, or chosen.
 	Encoder string `json:"encoder,omitempty"`
-	// Digest is that of the data. Test says where the test data came from, for people to read.
-	Digest string `json:"digest"`
-	Test   string `json:"test,omitempty"`
+	// Digest is that of the data, and TestDigest that of any test data. Test says where that came from, for people to read.
+	Digest     string `json:"digest"`
+	TestDigest string `json:"test_digest,omitempty"`
+	Test       string `json:"test,omitempty"`
 }
 
 // groundData is what a process has read for such a run.
@@ -52,7 +52,7 @@ func PrepareGround(ctx context.Context, request Request) (r *Run, err error) {
 	}
 	r = &Run{dataDir: request.Data, given: &agents.Given{}, Manifest: Manifest{
 		Format: FormatVersion, Commit: version.Get().Commit, Backend: neural.Backend(), Obs: envs.Pixels, Settings: request.Settings,
-		Props: request.Props, Data: request.Data, LabelDir: request.LabelDir, Ground: &Ground{Test: request.Test},
+		Props: request.Props, Data: request.Data, LabelDir: request.LabelDir, Ground: &Ground{},
 	}}
 	if request.Static != "" {
 		err = r.readStatic(ctx, request)
@@ -72,7 +72,17 @@ func PrepareGround(ctx context.Context, request Request) (r *Run, err error) {
 	if err := offline.Check(*r.ground.task, r.ground.data, settings, r.given.Labels); err != nil {
 		return nil, err
 	}
-	return r, r.UseTest(ctx, request.Test)
+	err = r.UseTest(ctx, request.Test)
+	r.recordTest()
+	return r, err
+}
+
+// recordTest notes in the manifest which test data is in use, if any.
+func (r *Run) recordTest() {
+	r.Ground.Test, r.Ground.TestDigest = r.ground.testPath, ""
+	if r.ground.test != nil {
+		r.Ground.TestDigest = r.ground.test.Digest
+	}
 }
 
 func (r *Run) readStatic(ctx context.Context, request Request) error {
@@ -99,11 +109,7 @@ func (r *Run) readEpisodes(request Request) error {
 	if err != nil {
 		return err
 	}
-	alphabet := tasks.Alphabet
-	if request.Props {
-		alphabet = tasks.Subsets
-	}
-	symbols, err := alphabet(request.Symbols, names, request.Tasks...)
+	symbols, err := request.alphabet(names)
 	if err != nil {
 		return err
 	}
@@ -143,9 +149,9 @@ func (r *Run) readEpisodes(request Request) error {
 func (r *Run) compileFor(request Request, symbols []string, reward automaton.Reward) (offline.Task, error) {
 	r.Tasks, r.Machines, r.Reward = nil, nil, ""
 	for _, task := range request.Tasks {
-		own, stored := reward, Task{Name: task.Name, Text: task.String(), Source: task.Source, States: task.StateNames(symbols)}
+		own := reward
 		if task.Formula == nil {
-			own, stored.Atoms = request.Reward, task.Atoms()
+			own = request.Reward
 		} else if !r.Ground.Verdicts {
 			r.Reward = reward
 		}
@@ -153,7 +159,7 @@ func (r *Run) compileFor(request Request, symbols []string, reward automaton.Rew
 		if err != nil {
 			return offline.Task{}, err
 		}
-		r.Tasks, r.Machines = append(r.Tasks, stored), append(r.Machines, machine)
+		r.Tasks, r.Machines = append(r.Tasks, describeTask(task, symbols)), append(r.Machines, machine)
 	}
 	return offline.Task{Machines: r.Machines, Verdicts: r.Ground.Verdicts}, nil
 }
@@ -234,10 +240,10 @@ func (r *Run) Model(ctx context.Context) (*offline.Model, error) {
 	return model, r.checkOwn(model.Agent)
 }
 
-// changedData is ChangedInput for the file of a run that learns from data.
-func (r *Run) changedData(path string) (changed bool) {
+// fileDiffers reports whether a file of data has another digest than one that is known.
+func fileDiffers(path, digest string) (changed bool) {
 	_ = npy.With(path, func(f *npy.File) error { // One that cannot be read is for its worker to report.
-		changed = f.Digest() != r.Ground.Digest
+		changed = digest != "" && f.Digest() != digest
 		return nil
 	})
 	return changed

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -144,24 +143,18 @@ func (r *Run) finishGround(ctx context.Context, trainer *offline.Trainer, began 
 		}
 	}
 	saved := time.Now()
-	save := func() error {
-		var checkpoint bytes.Buffer
-		if err := errors.Join(trainer.Save(&checkpoint), log.table.Sync()); err != nil {
-			return err
-		}
-		saved = time.Now()
-		return safefile.Write(r.Path(CheckpointFile), checkpoint.Bytes())
-	}
 	err = trainer.Train(ctx, func(p agents.Progress) error {
 		sample := Sample{Progress: p, Seconds: earlier + time.Since(began).Seconds(), OfData: true}
 		report(sample)
 		if err := log.add(sample); err != nil || time.Since(saved) < interval {
 			return err
 		}
-		return save()
+		err := r.save(trainer, log)
+		saved = time.Now()
+		return err
 	})
 	if err == nil || errors.Is(err, context.Canceled) {
-		err = cmp.Or(save(), err)
+		err = cmp.Or(r.save(trainer, log), err)
 	}
 	if err != nil {
 		return result, err
@@ -202,7 +195,7 @@ func (r *Run) RepairGround(ctx context.Context, dir string, o offline.RepairOpti
 	}
 	repaired = &Run{Manifest: r.Manifest, given: &given, ground: r.ground, dataDir: r.dataDir}
 	repaired.Ground, repaired.Settings.Mitigate, repaired.Repaired = new(*r.Ground), model.Agent.Settings.Mitigate, r.Dir
-	repaired.Ground.Test = r.ground.testPath
+	repaired.recordTest()
 	if err := repaired.Create(dir); err != nil {
 		return nil, repair, result, err
 	}

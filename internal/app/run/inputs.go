@@ -33,6 +33,9 @@ func (r *Run) ChangedInput(keys Keys) (string, error) {
 	if dir := keys.Text("data"); dir != "" && r.dataDiffers(dir) {
 		return "the data set in " + dir, nil
 	}
+	if path := keys.Text("test"); r.Ground != nil && fileDiffers(path, r.Ground.TestDigest) {
+		return "the test data in " + path, nil
+	}
 	given, err := r.Given()
 	if err != nil {
 		return "", err

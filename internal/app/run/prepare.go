@@ -53,6 +53,14 @@ func (r Request) Check() error {
 	return cmp.Or(r.End.Check(), r.Settings.Check())
 }
 
+// alphabet returns the symbols of the request's tasks, given any that its world or its data names.
+func (r Request) alphabet(named []string) ([]string, error) {
+	if r.Props {
+		return tasks.Subsets(r.Symbols, named, r.Tasks...)
+	}
+	return tasks.Alphabet(r.Symbols, named, r.Tasks...)
+}
+
 // surveyLayouts is the number of layouts planned before training: enough to notice 1 in 100 that is unsolvable.
 const surveyLayouts = 1000
 
@@ -84,11 +92,7 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 			return nil, fmt.Errorf("%s: %w", task.Name, err)
 		}
 	}
-	alphabet := tasks.Alphabet
-	if request.Props {
-		alphabet = tasks.Subsets
-	}
-	symbols, err := alphabet(request.Symbols, env.Symbols(), request.Tasks...)
+	symbols, err := request.alphabet(env.Symbols())
 	if err != nil {
 		return nil, err
 	}
@@ -119,9 +123,9 @@ func (m *Manifest) addTask(task *tasks.Task, symbols []string, factored bool) er
 	if err := ltlf.CheckSymbols(symbols, task.Atoms()); err != nil {
 		return fmt.Errorf("%s: %w", task.Name, err)
 	}
-	compile, reward, stored := task.Machine, m.Reward, Task{Name: task.Name, Text: task.String(), Source: task.Source, States: task.StateNames(symbols)}
+	compile, reward, stored := task.Machine, m.Reward, describeTask(task, symbols)
 	if task.Formula == nil {
-		reward, stored.Atoms = "", task.Atoms()
+		reward = ""
 	} else if factored {
 		compile = task.Factored
 	}
@@ -137,6 +141,14 @@ func (m *Manifest) addTask(task *tasks.Task, symbols []string, factored bool) er
 	}
 	m.Tasks, m.Machines = append(m.Tasks, stored), append(m.Machines, machine)
 	return nil
+}
+
+func describeTask(task *tasks.Task, symbols []string) Task {
+	stored := Task{Name: task.Name, Text: task.String(), Source: task.Source, States: task.StateNames(symbols)}
+	if task.Formula == nil {
+		stored.Atoms = task.Atoms()
+	}
+	return stored
 }
 
 func trainable(m *automaton.Machine) error {

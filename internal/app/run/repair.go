@@ -13,14 +13,6 @@ import (
 	"github.com/nrm/nrm/internal/safefile"
 )
 
-// CheckNew returns the error that Create would give for a folder that is in use, and changes nothing.
-func CheckNew(dir string) error {
-	if err := (&Run{Dir: dir}).checkEmpty(); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
 // SaveRepair writes a new, finished run: this one, with an agent that was repaired by the given labels.
 func (r *Run) SaveRepair(ctx context.Context, dir string, agent *agents.Agent, labels []agents.Label) (_ *Run, result Result, err error) {
 	began := time.Now()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"time"
@@ -170,7 +171,7 @@ func (r *Run) trainer(ctx context.Context, source envs.Source) (*agents.Trainer,
 }
 
 // save writes a checkpoint, after the metrics that lead up to it.
-func (r *Run) save(trainer *agents.Trainer, log *metricsLog) error {
+func (r *Run) save(trainer interface{ Save(io.Writer) error }, log *metricsLog) error {
 	var checkpoint bytes.Buffer
 	if err := errors.Join(trainer.Save(&checkpoint), log.table.Sync()); err != nil {
 		return err

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/rscheck"
+	"github.com/nrm/nrm/tasks"
+)
+
+// advise says what to do about a diagnosis.
+func advise(r *run.Run, d *run.Diagnosis) []string {
+	switch frozen := r.Grounder != "" && !r.Settings.FineTune; {
+	case d.Verdict == rscheck.Grounded:
+		return []string{"Nothing to repair. To use this grounder on another task:", "nrm train TASK --grounder " + shellWord(r.Dir)}
+	case d.Verdict == rscheck.Unlearned && !frozen:
+		return trainOnAdvice(r)
+	case d.Kind == diagnose.Context:
+		return []string{"More training will not help, since the rewards already fit. A few labels of unchecked frames will:", repairCommand(r, true)}
+	case d.Collapse > 0 && r.World == nil:
+		return []string{"A few labels part symbols that have collapsed, by fine-tuning:", repairCommand(r, true)}
+	case d.Collapse > 0:
+		return collapseAdvice(r)
+	}
+	return []string{"A few labels undo a swap, with no retraining:", "nrm repair " + r.Args()}
+}
+
+func trainOnAdvice(r *run.Run) []string {
+	steps := r.Settings.Cap()
+	if result, err := run.ReadResult(r.Dir); err == nil {
+		steps = 2 * result.Steps
+	}
+	return []string{"It may not have fitted its rewards yet, so train on:", fmt.Sprintf("%s --steps %d", r.ResumeCommand(), steps)}
+}
+
+// repairCommand returns the command that repairs a run, and fine-tunes it if asked.
+func repairCommand(r *run.Run, context bool) string {
+	if context && r.World != nil {
+		return "nrm repair " + r.Args() + " --context"
+	}
+	return "nrm repair " + r.Args()
+}
+
+// collapseAdvice gives the command that trains a run's tasks again, with labels.
+func collapseAdvice(r *run.Run) []string {
+	const labelsOfEach = 4
+	keys, command := r.Keys().Essence(), "nrm train"
+	listed := r.Tasks
+	if r.Settings.Sample != "" {
+		listed = nil // They are only examples.
+	}
+	for i, task := range listed {
+		// A formula may have been typed in another dialect, and its text is in the default one.
+		if r.Machines[i].HandWritten() || task.Source != "" || slices.Contains(tasks.Names(), task.Name) {
+			command += " " + shellWord(task.Name)
+		} else {
+			command += " " + shellWord(task.Text)
+		}
+	}
+	if r.World == nil || !slices.Equal(r.Symbols(), r.World.Symbols()) {
+		command += " --symbols " + shellWord(strings.Join(r.Symbols(), ","))
+	}
+	command += " --world " + shellWord(r.WorldArg())
+	for _, key := range []string{"sample", "data", "obs", "reward", "end", "network", "until"} {
+		if value := keys.Text(key); value != "" {
+			command += " --" + key + " " + shellWord(value)
+		}
+	}
+	return []string{
+		"No renaming undoes a collapse. Train with labels, or with a task that `nrm audit` suggests:",
+		fmt.Sprintf("%s --mitigate labels --labels %d", command, labelsOfEach*len(r.Symbols())),
+	}
+}
+
+// adviseOnData is advise for a run that learns from data.
+func adviseOnData(r *run.Run, s run.Score) []string {
+	switch d := s.Diagnosis; {
+	case d == nil && s.Maps != "1":
+		return []string{"It may have learned a shortcut. A few labels will tell, and undo it:", "nrm repair " + r.Args() + " --ask"}
+	case d == nil || d.Verdict == rscheck.Grounded:
+		return []string{"nrm predict " + shellWord(r.Dir) + " --data FILE.npz --out probabilities.npy"}
+	case d.Verdict == rscheck.Unlearned:
+		return trainOnAdvice(r)
+	case d.Kind == diagnose.Context:
+		return []string{"More training will not help, since the labels already fit. Ground it again with --mitigate labels."}
+	}
+	return []string{"A few labels undo a shortcut:", "nrm repair " + r.Args()}
+}
