@@ -6,9 +6,7 @@ import (
 	"github.com/nrm/nrm/envs"
 )
 
-// A slow simulator should be asked for little more than training needs. The 20,000 steps
-// allow for a confirmation of 9 steps an episode, and each further step adds to that.
-// So do the probes in "exact", where random play is slow to meet 200 frames of an item that it uses up.
+// A slow simulator should be asked for little more than training needs, however long its episodes.
 func TestLittleIsPlayedBesidesTraining(t *testing.T) {
 	if testing.Short() {
 		t.Skip("trains to the end")
@@ -23,12 +21,22 @@ func TestLittleIsPlayedBesidesTraining(t *testing.T) {
 		trainer := orPanic(NewTrainer(source, machines, s))
 		result := orPanic(trainer.Train(t.Context(), nil))
 		orPanic(trainer.Agent().Diagnose(t.Context(), source, DiagnosisFrames, 0))
-		longer := max(*result.MeanSteps-9, 0) * (ConfirmEpisodes + trialEpisodes)
-		if name == "exact" {
-			longer += 16_000
-		}
-		if taken := envs.StepsTaken(source); !result.Solved || result.Episodes != ConfirmEpisodes || taken > result.Steps*3/2+20_000+int(longer) {
+		if taken := envs.StepsTaken(source); !result.Solved || taken > result.Steps*3/2+20_000 {
 			t.Errorf("%s: %d steps in all, for %d of training and episodes of %.1f", name, taken, result.Steps, *result.MeanSteps)
+		}
+	}
+}
+
+func TestFewerEpisodesConfirmOnlyByAWiderMargin(t *testing.T) {
+	game, s := setUp("wilds", envs.Pixels, "", "figure13"), DefaultSettings("", "")
+	trainer := orPanic(NewTrainer(variants["exact"].of(game), game.machines, s))
+	// 40,000 steps leave 25,000: 500 episodes of 50 steps, of which 200 are the diagnosis's.
+	if trainer.agent.Steps = 40_000; trainer.affordable(50) != 300 || trainer.affordable(10) != ConfirmEpisodes {
+		t.Errorf("it affords %d long episodes and %d short ones", trainer.affordable(50), trainer.affordable(10))
+	}
+	for goal, want := range map[float64]int{0.5: 200, 0.95: 200, 0.99: 396, 0.999: 1000, 1: 1000} {
+		if trainer.agent.Settings.Until = goal; trainer.leastConfirming() != want {
+			t.Errorf("a goal of %g needs %d episodes, want %d", goal, trainer.leastConfirming(), want)
 		}
 	}
 }

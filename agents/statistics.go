@@ -46,6 +46,9 @@ type statistics struct {
 	// NextConfirm and NextCurve are the steps before which no evaluation of that sort is made.
 	NextConfirm int `json:"next_exam"`
 	NextCurve   int `json:"next_curve"`
+	// ConfirmSteps counts the steps of the confirmations that failed, and LeastConfirming is the fewest episodes for the next.
+	ConfirmSteps    int `json:"confirm_steps,omitempty"`
+	LeastConfirming int `json:"least_confirming,omitempty"`
 	// BestLapRate is the most laps a step so far, to within lapGain, and BestLapStep is when it was reached.
 	BestLapRate float64 `json:"best_lap_rate,omitempty"`
 	BestLapStep int     `json:"best_lap_step,omitempty"`

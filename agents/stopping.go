@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// ConfirmEpisodes is the number of fresh episodes of each task that confirm a success rate.
+	// ConfirmEpisodes is the number of fresh episodes of each task that confirm a success rate. A world that is no grid may be asked for fewer.
 	ConfirmEpisodes = 1000
 	// trialEpisodes are played first, so that an agent well short of its goal costs little.
 	trialEpisodes = 128
@@ -24,7 +24,7 @@ const (
 // due reports whether it is worth asking if the agent has reached its goal.
 func (t *Trainer) due() bool {
 	s, p := t.agent.Settings, t.progress(rl.Losses{}, nil)
-	return s.HasGoal() && p.Steps >= t.statistics.NextConfirm && p.Success > max(s.Goal()-exploringSlack, 0) && t.settled(p)
+	return s.HasGoal() && p.Steps >= t.statistics.NextConfirm && p.Success > max(s.Goal()-exploringSlack, 0) && t.settled(p) && t.affordable(p.Length) >= t.leastConfirming()
 }
 
 // settled reports whether all but the success rate lets training stop. With no rate given, the grounder, the paths and the laps must have settled.
@@ -48,15 +48,31 @@ func (t *Trainer) settled(p Progress) bool {
 // confirm reports whether fresh episodes confirm the goal: their success rate must
 // pass it by two standard errors, or one lucky try among many would end training.
 func (t *Trainer) confirm(ctx context.Context) (e Evaluation, confirmed bool, err error) {
-	goal := t.agent.Settings.Goal()
-	bar := min(goal+2*math.Sqrt(goal*(1-goal)/ConfirmEpisodes), 1)
-	if _, confirmed, err = t.evaluate(ctx, trialEpisodes, bar); confirmed {
-		e, confirmed, err = t.evaluate(ctx, ConfirmEpisodes, bar)
+	goal, episodes, s := t.agent.Settings.Goal(), t.affordable(t.progress(rl.Losses{}, nil).Length), &t.statistics
+	bar, spent := min(goal+margin(goal, episodes), 1), 0
+	sizes := []int{trialEpisodes, episodes}
+	if episodes < ConfirmEpisodes {
+		sizes = sizes[1:]
 	}
-	if !confirmed && err == nil {
-		t.statistics.NextConfirm = int(float64(t.agent.Steps) * (1 + confirmSpacing))
+	for _, size := range sizes {
+		if e, confirmed, err = t.evaluate(ctx, size, bar); err != nil {
+			return e, false, err
+		}
+		if spent += t.evaluator.steps; confirmed {
+			continue
+		}
+		s.NextConfirm, s.ConfirmSteps = int(float64(t.agent.Steps)*(1+confirmSpacing)), s.ConfirmSteps+spent
+		if e.Success > goal && e.Episodes >= trialEpisodes {
+			s.LeastConfirming = 2 * episodes // The margin was too wide for this agent.
+		}
+		break
 	}
-	return e, confirmed, err
+	return e, confirmed, nil
+}
+
+// margin is two standard errors of a success rate.
+func margin(rate float64, episodes int) float64 {
+	return 2 * math.Sqrt(rate*(1-rate)/float64(episodes))
 }
 
 // evaluate plays episodes that no other evaluation uses.

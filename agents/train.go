@@ -45,7 +45,7 @@ func (t *Trainer) Train(ctx context.Context, report func(Progress) error) (resul
 			result.Evaluation, result.Solved, err = t.confirm(ctx)
 		}
 		if !result.Solved && err == nil && (length == 0 || stop) {
-			result.Evaluation, _, err = t.evaluate(ctx, ConfirmEpisodes, 0)
+			result.Evaluation, err = t.evaluateLast(ctx)
 			result.Solved, length = result.Success >= t.agent.Settings.Goal(), 0
 		}
 		if ctx.Err() != nil {

@@ -104,7 +104,7 @@ func (t *Trainer) gather() error {
 	if changed && t.grounding != nil {
 		// Strata follow from the rewards as they are decoded.
 		episodes := slices.Collect(t.grounding.Buffer.All())
-		t.grounding.Buffer = grounding.Buffer{Uniform: t.grounding.Buffer.Uniform, Merges: t.grounding.Buffer.Merges}
+		t.grounding.Buffer.Clear()
 		for _, e := range episodes {
 			t.store(t.records[e])
 		}

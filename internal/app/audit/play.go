@@ -82,9 +82,9 @@ func (p *Play) AtRandom(ctx context.Context, source envs.Source, tasks, steps in
 	}, p.take(steps))
 }
 
-// Briefly adds a quarter of the usual random play. What the source has recorded counts towards that, unless the tasks end most of it early.
+// Briefly adds as much random play as a source records. That recording counts towards it, unless the tasks end most of it early.
 func (p *Play) Briefly(ctx context.Context, source envs.Source) error {
-	const steps, leastOfUse = PlaySteps / 4, PlaySteps / 16
+	const steps, leastOfUse = envs.RecordedSteps, envs.RecordedSteps / 4
 	played, err := envs.RecordedPlay(ctx, source, p.take(steps))
 	if left := max(steps-played, leastOfUse-p.steps); left > 0 && err == nil {
 		err = p.AtRandom(ctx, source, len(p.machines), left)
