@@ -146,8 +146,8 @@ func TestEachAidForPicturesChangesSomething(t *testing.T) {
 			return weightsOf(a), *orPanic(a.Evaluate(t.Context(), d.Source, 10, 0)).BeliefCalibration
 		}
 		with, calibration := train()
-		if without, other := train(aid); slices.Equal(with, without) != (aid == aids.Repeats) || calibration == other {
-			t.Errorf("%s changes nothing, or more than it should", aid)
+		if without, other := train(aid); slices.Equal(with, without) || calibration == other {
+			t.Errorf("%s changes nothing", aid)
 		}
 	}
 }

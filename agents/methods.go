@@ -95,8 +95,12 @@ func newGroundingTrainer(a *Agent) *grounding.Trainer {
 	terms, settings := groundingMethod(a)
 	t := grounding.NewTrainer(a.probabilistic(), terms, settings, a.grounders...)
 	t.Buffer.Uniform, t.Buffer.Merges = !a.Settings.Uses(aids.Strata), networks.CellEncoderOf(a.network.Encoder()) != nil
+	t.Buffer.CountsOnce = t.Buffer.Merges && a.Settings.Uses(aids.Repeats)
 	return t
 }
+
+// rarelyBelow is the [grounding.Settings.RarelyBelow] of a grounder on raw pixels. At twice that, one in digits learned more slowly.
+const rarelyBelow = 0.1
 
 func groundingMethod(a *Agent) ([]grounding.NewLoss, grounding.Settings) {
 	s := a.Settings
@@ -108,8 +112,11 @@ func groundingMethod(a *Agent) ([]grounding.NewLoss, grounding.Settings) {
 	if s.Uses(aids.Jitter) {
 		settings.Jitter = networks.JitterOf(a.network.Encoder())
 	}
+	if s.learnsEncoder() {
+		settings.RarelyBelow = rarelyBelow
+	}
 	if s.learnsEncoder() && s.Uses(aids.Annealing) {
-		settings.DecaySteps = aids.GrounderDecaySteps
+		settings.DecaySteps, settings.Average = aids.GrounderDecaySteps, true
 	}
 	var terms []grounding.NewLoss
 	for _, m := range s.methods() {

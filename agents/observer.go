@@ -30,7 +30,10 @@ type beliefState struct {
 	tracker       belief.Tracker // Nil if no belief is kept.
 	symbols       []float64      // Nil with no grounder.
 	belief, spare []float64
-	repeats       *belief.Repeats // Nil unless it takes the tracker's place.
+	// repeats, if not nil, steps reported, which is then the belief that the agent tells. The policy still acts on the
+	// tracker's: lingering on a doubtful thing makes that one commit, where on a calibrated one it would wait for ever.
+	repeats  *belief.Repeats
+	reported []float64
 	// subgoal, if not nil, is what a plan chose for the state plannedFor.
 	subgoal    *aids.Subgoal
 	plannedFor int
@@ -85,6 +88,8 @@ func (o *Observer) Task(slot int) int { return o.states[slot].task }
 func (o *Observer) Belief(slot int) []float64 {
 	if o.agent.kind.Tracker == nil {
 		return nil
+	} else if o.states[slot].repeats != nil {
+		return o.states[slot].reported
 	}
 	return o.states[slot].belief
 }
@@ -103,6 +108,7 @@ func (o *Observer) resetTo(slot, task int, goal *belief.Task, progress *aids.Pro
 		goal.Start(s.belief)
 	}
 	if s.repeats != nil {
+		s.reported = append(s.reported[:0], s.belief...)
 		s.repeats.Reset()
 	}
 }
@@ -123,13 +129,15 @@ func (o *Observer) track(slot int, symbols, fits []float64) float64 {
 	if o.running {
 		s.goal.AssumeRunning(s.belief)
 	}
-	probability, step := 1.0, belief.Step{Task: s.goal, Belief: s.belief, Symbols: symbols, Fits: fits}
-	if s.repeats != nil {
-		s.repeats.Advance(s.spare, step, o.subject(slot))
-	} else {
-		probability = s.tracker.Advance(s.spare, step)
-	}
+	probability := s.tracker.Advance(s.spare, belief.Step{Task: s.goal, Belief: s.belief, Symbols: symbols, Fits: fits})
 	s.belief, s.spare = s.spare, s.belief
+	if s.repeats != nil {
+		if o.running {
+			s.goal.AssumeRunning(s.reported)
+		}
+		s.repeats.Advance(s.spare, belief.Step{Task: s.goal, Belief: s.reported, Symbols: symbols}, o.subject(slot))
+		s.reported, s.spare = s.spare, s.reported
+	}
 	return probability
 }
 

@@ -8,7 +8,7 @@ const (
 	Correction = "correction"
 	// Running conditions the belief on the episode not having ended, as it has not when the agent is asked to act.
 	Running = "running"
-	// Repeats counts a thing that is seen twice as evidence once, outside training: see [belief.Repeats].
+	// Repeats counts a thing that is seen twice as evidence once: see [belief.Repeats] and [grounding.Buffer.CountsOnce].
 	Repeats = "repeats"
 	// Shaping pays for believed progress that the rewards have not paid for: see [Progress.Potential].
 	Shaping = "shaping"

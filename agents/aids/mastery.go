@@ -51,4 +51,4 @@ func (m Mastery) Gamma(first, length float64) float64 {
 func SampledRateScale(steps int) float64 { return 1 / max(float64(steps)/sampledSteps, 1) }
 
 // GrounderDecaySteps is the number of steps from which a grounder on raw pixels anneals its learning rate.
-const GrounderDecaySteps = 500
+const GrounderDecaySteps = 150

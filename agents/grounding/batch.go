@@ -141,8 +141,12 @@ func (b *Batch) read(jitter Jitter) {
 // backpropagate turns the gradient at the logits into that at the weights. It passes over frames that have none, and see Settings.RarelyBelow.
 func (b *Batch) backpropagate(rarelyBelow float64) {
 	k, filled := b.Symbols(), 0
-	for frame, i := range b.which {
-		floats.Add(vec.Row(b.inputs.Gradient, i, k), vec.Row(b.Gradient, frame, k))
+	frame := 0
+	for _, s := range b.Episodes {
+		for t := range s.Signals {
+			floats.AddScaled(vec.Row(b.inputs.Gradient, b.which[frame], k), s.Episode.weight(t), vec.Row(b.Gradient, frame, k))
+			frame++
+		}
 	}
 	clear(b.gradient)
 	flush := func() {

@@ -8,58 +8,17 @@ import (
 	"github.com/nrm/nrm/automaton"
 )
 
-// Episode is what a learner saw of one episode: the signal of each step, and the features of the frame after it.
-type Episode struct {
-	automaton.Trace
-	Features [][]float32
-	// Machine, if not nil, is that of a task of the episode's own, in place of the Trainer's.
-	Machine *automaton.Probabilistic
-	// Spans, if not nil, holds the only symbols that each step can show.
-	Spans []Span
-	// Hints, if not nil, holds a row for each step: how well each symbol agrees with what else is known of its frame.
-	Hints []float64
-
-	paid []bool
-	// Where the Buffer Merges, distinct holds the different Features, and which says where each step's is among them.
-	distinct [][]float32
-	which    []int
-}
-
-func (e *Episode) floats() int { return len(e.inputs()) * len(e.Features[0]) }
-
-// inputs returns the features that a grounder must read.
-func (e *Episode) inputs() [][]float32 {
-	if e.distinct != nil {
-		return e.distinct
-	}
-	return e.Features
-}
-
-// merge has equal features share their memory. It compares each with only the latest few, since a long episode may have no two alike.
-func (e *Episode) merge() {
-	const latest = 32
-	e.distinct, e.which = nil, make([]int, len(e.Features))
-	for t, features := range e.Features {
-		first := max(len(e.distinct)-latest, 0)
-		i := first + slices.IndexFunc(e.distinct[first:], func(other []float32) bool { return slices.Equal(other, features) })
-		if i < first {
-			i, e.distinct = len(e.distinct), append(e.distinct, features)
-		}
-		e.which[t], e.Features[t] = i, e.distinct[i]
-	}
-}
-
-// Paid reports whether a step's reward differed from that of a step on which nothing happens.
-func (e *Episode) Paid(step int) bool { return e.paid[step] }
-
 // Buffer keeps recent episodes, in strata by how they went. Draws are even across strata:
 // a good policy hardly ever fails and a bad one hardly ever succeeds, and a grounder needs both.
 type Buffer struct {
 	// Uniform keeps a single stratum.
 	Uniform bool
-	// Merges keeps, and has a grounder read, the equal features of an episode once.
+	// Merges is for raw pixels. It keeps, and has a grounder read, the equal features of an episode once.
+	// It also draws evenly across episodes, since the few in a rare stratum would be learned by heart.
 	Merges bool
-	strata []*stratum
+	// CountsOnce, with Merges, gives equal features the mean of their gradients between two steps that pay, and not the sum.
+	CountsOnce bool
+	strata     []*stratum
 }
 
 type stratum struct {
@@ -84,6 +43,9 @@ func (b *Buffer) stratumEpisodes() int {
 	return stratumEpisodes
 }
 
+// Clear drops every episode.
+func (b *Buffer) Clear() { b.strata = nil }
+
 // Empty reports whether it holds no episode.
 func (b *Buffer) Empty() bool { return len(b.strata) == 0 }
 
@@ -95,7 +57,9 @@ func (b *Buffer) Add(e *Episode, machine *automaton.Probabilistic) (dropped []*E
 	e.paid = make([]bool, len(e.Signals))
 	key := StratumOf(e.Trace, machine, e.paid)
 	if b.Merges {
-		e.merge()
+		if e.merge(); b.CountsOnce {
+			e.countSightings()
+		}
 	}
 	if b.Uniform {
 		key = Stratum{}
@@ -118,8 +82,21 @@ func (b *Buffer) Add(e *Episode, machine *automaton.Probabilistic) (dropped []*E
 
 // Draw returns an episode.
 func (b *Buffer) Draw(rng *rand.Rand) *Episode {
-	s := b.strata[rng.IntN(len(b.strata))]
+	s := b.drawStratum(rng)
 	return s.episodes[rng.IntN(len(s.episodes))]
+}
+
+func (b *Buffer) drawStratum(rng *rand.Rand) (drawn *stratum) {
+	if !b.Merges {
+		return b.strata[rng.IntN(len(b.strata))]
+	}
+	total := 0
+	for _, s := range b.strata {
+		if total += len(s.episodes); rng.IntN(total) < len(s.episodes) {
+			drawn = s
+		}
+	}
+	return drawn
 }
 
 // DrawFrame returns the features of one frame. Most frames show nothing, so those of steps that paid are preferred.

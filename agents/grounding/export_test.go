@@ -14,3 +14,6 @@ func (t *Trainer) LastLoss() (value float64, gradient []float32) {
 
 // Restarted returns the number of times that the first grounder has been given new weights.
 func (t *Trainer) Restarted() int { return t.members[0].review.Restarts }
+
+// Weight returns that of a step's gradient.
+func (e *Episode) Weight(step int) float64 { return e.weight(step) }

@@ -123,3 +123,37 @@ func TestAGrounderThatGivesNaNIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestEqualFramesCountOnceBetweenRewards(t *testing.T) {
+	a, b := []float32{0, 1}, []float32{1, 0}
+	e := &grounding.Episode{Trace: automaton.Trace{Signals: make([]automaton.Signal, 7)}, Features: [][]float32{a, b, a, a, a, a, b}}
+	e.Signals[3].Reward = 1
+	buffer := grounding.Buffer{Merges: true, CountsOnce: true}
+	buffer.Add(e, toy.Machine.Probabilistic())
+	for step, want := range []float64{0.5, 1, 0.5, 1, 0.5, 0.5, 1} {
+		if e.Weight(step) != want {
+			t.Errorf("step %d weighs %g, want %g", step, e.Weight(step), want)
+		}
+	}
+}
+
+func TestAveragingFollowsTheWeightsAndLeavesTheirStepsAlone(t *testing.T) {
+	s := grounding.DefaultSettings()
+	s.Steps, s.LearningRate = 1, 0.001
+	latest, averaged := toy.Design.New(0), toy.Design.New(0)
+	plain := toy.NewTrainer([]grounding.NewLoss{losses.Likelihood}, s, latest)
+	s.Average = true
+	averaging, want := toy.NewTrainer([]grounding.NewLoss{losses.Likelihood}, s, averaged), latest.Weights.Vector()
+	for step := 1; step <= 30; step++ {
+		if err := errors.Join(plain.Learn(t.Context()), averaging.Learn(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		for i, x := range latest.Weights.Vector() {
+			want[i] += (x - want[i]) / max(0.15*float32(step), 1)
+		}
+	}
+	near := func(x, y float32) bool { return math.Abs(float64(x-y)) < 1e-5 }
+	if got := averaged.Weights.Vector(); !slices.EqualFunc(got, want, near) || slices.EqualFunc(got, latest.Weights.Vector(), near) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -26,6 +26,8 @@ type member struct {
 	// These are moving means: of the first loss and the negative log-likelihood of an episode, and of the share of episodes misread.
 	loss, nll, misread float64
 	review             review
+	// lead, where weights are averaged, is how far the latest are from their mean.
+	lead []float32
 }
 
 const (
@@ -47,6 +49,9 @@ const (
 func newMember(t *Trainer, grounder *Grounder, losses []NewLoss) *member {
 	w, features, symbols := &grounder.Weights, grounder.Features(), grounder.Symbols()
 	m := &member{trainer: t, index: len(t.members), grounder: grounder, adam: neural.NewAdam(w, t.Shards, MaxGradient), loss: 1, nll: 1, misread: 1}
+	if t.Average && !t.Frozen {
+		m.lead = make([]float32, len(w.Vector()))
+	}
 	rows := ChunkFrames
 	if t.RarelyBelow > 0 {
 		rows = rareFrames
@@ -142,6 +147,9 @@ func (m *member) checkpoint(a *archive.Archive, name string) {
 	archive.Value(a, name+"/loss", &m.loss)
 	archive.Value(a, name+"/review", &m.review)
 	archive.Value(a, name+"/misread", &m.misread)
+	if m.lead != nil {
+		archive.Array(a, name+"/lead", m.lead)
+	}
 	if a.Holds(name + "/nll") {
 		archive.Value(a, name+"/nll", &m.nll)
 	} else {

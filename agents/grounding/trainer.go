@@ -3,6 +3,7 @@ package grounding
 import (
 	"cmp"
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -18,8 +19,10 @@ type Settings struct {
 	// Steps is the number of gradient steps in a call of Learn, until the episodes are fitted.
 	Steps        int
 	LearningRate float64
-	// DecaySteps, if not 0, is the number of steps from which the learning rate falls as 1/steps.
+	// DecaySteps, if not 0, is the number of steps from which the learning rate falls as 1/√steps.
 	DecaySteps int
+	// Average has Learn leave each grounder a moving mean of its weights, which reads new frames better than the latest do.
+	Average bool
 	// Jitter, if not nil, changes each frame before it is learned from.
 	Jitter Jitter
 	// RarelyBelow, if not 0, saves most of the work on frames that are already read well. One whose gradient at the
@@ -50,7 +53,7 @@ func (s Settings) rate(steps int) float64 {
 	if s.DecaySteps == 0 || steps < s.DecaySteps {
 		return s.LearningRate
 	}
-	return s.LearningRate * float64(s.DecaySteps) / float64(steps)
+	return s.LearningRate * math.Sqrt(float64(s.DecaySteps)/float64(steps))
 }
 
 // DefaultSettings returns the settings that were tuned on the built-in worlds.
@@ -93,17 +96,20 @@ func (t *Trainer) Learn(ctx context.Context) error {
 		t.members[0].restartIfStuck()
 	}
 	for _, m := range t.members {
-		for range t.steps(m) {
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
-			} else if err := m.step(&t.Buffer); err != nil {
-				return err
-			} else if m.index > 0 && m.converged() {
-				break
-			}
+		if err := m.averaging(func() error { return t.round(ctx, m) }); err != nil || !m.fitted() && !m.converged() {
+			return err
 		}
-		if !m.fitted() && !m.converged() {
-			break
+	}
+	return nil
+}
+
+// round takes one grounder's steps.
+func (t *Trainer) round(ctx context.Context, m *member) error {
+	for range t.steps(m) {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err := m.step(&t.Buffer); err != nil || m.index > 0 && m.converged() {
+			return err
 		}
 	}
 	return nil

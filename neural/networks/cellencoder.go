@@ -100,8 +100,8 @@ func (e *CellEncoder) describe(b *neural.Builder, cells *Node) *Node {
 }
 
 const (
-	// cellRows are read in one call.
-	cellRows = 16
+	// cellRows are read in one call. Most steps have only a few new cells.
+	cellRows = 4
 	// mostKnownCells bounds what one goroutine remembers, at a few megabytes.
 	mostKnownCells = 1 << 14
 )

@@ -75,8 +75,8 @@ const (
 	// leastConvolved is the side of the smallest window that leaves something after both convolutions.
 	leastConvolved = 16
 	windowHidden   = 64
-	// windowRate is the share of a grounder's learning rate that suits layers on raw pixels.
-	windowRate = 0.1
+	// windowRate is the share of a grounder's learning rate that suits convolutions on raw pixels. Wider ones get less in proportion.
+	windowRate = 0.2
 	// A perceptron that has no convolutions below it is wider, and learns faster.
 	plainHidden, plainRate = 192, 0.2
 	// mapsRate is far lower, so that the window explains all that it can.
@@ -103,7 +103,7 @@ func pictureReader(w *neural.Weights, p picture, width, symbols int) Classifier 
 		kernels, biases = append(kernels, w.Param(math.Sqrt(2/float64(side*side*depth)), shape...)), append(biases, w.Param(0, 1, 1, 1, channels))
 		rows, columns, depth = (rows-side)/stride+1, (columns-side)/stride+1, channels
 	}
-	hidden, rate := width*windowHidden, windowRate
+	hidden, rate := width*windowHidden, windowRate/float64(width)
 	if kernels == nil {
 		hidden, rate = plainHidden, plainRate
 	}
