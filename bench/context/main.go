@@ -1,4 +1,4 @@
-// Command context measures shortcuts of context in four Gymnasium environments. For each seed it audits, trains,
+// Command context measures shortcuts of context in five Gymnasium environments. For each seed it audits, trains,
 // diagnoses, and repairs: once as `nrm repair` does, and several times with random labels.
 //
 //	go run ./bench/context -python python3 [-mitigate persistence]
@@ -44,6 +44,7 @@ var cases = []struct{ name, env, task string }{
 	{"doorkey", "examples/gymnasium/doorkey.py:DoorKey", "F(key & F(door & F goal))"},
 	{"lantern", "examples/gymnasium/lantern.py:Lantern", "F(lit & F cave)"},
 	{"kettle", "examples/gymnasium/kettle.py:Kettle", "F(hot & F table)"},
+	{"stamp", "examples/gymnasium/stamp.py:Stamp", "F(inked & F letter)"},
 }
 
 const (
