@@ -160,7 +160,7 @@ func (a *Agent) Read(observation []byte) ([]float64, error) {
 		return nil, errors.New("the maps of its mixture are those of its data: load it with package offline, and call Model.Ready")
 	}
 	if a.reader == nil || a.reader.grounders != len(a.grounders) {
-		a.reader = newPerceptions(a, a.grounders, 1, 1)[0]
+		a.reader = newReadings(a, a.grounders, 1, 1)[0]
 	}
 	if err := a.reader.perceive(observation); err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ func newFineTuner(ctx context.Context, a *Agent, source envs.Source, p *pool) (*
 	if cells := networks.CellEncoderOf(a.network.Encoder()); cells != nil && s.Uses(aids.Jitter) {
 		t.trainer.Jitter = networks.JitterOf(cells)
 	}
-	perception := newPerceptions(a, nil, 1, readSlots)[0]
+	perception := newReadings(a, nil, 1, readSlots)[0]
 	err := perception.each(ctx, fillFrom(p.frames), func(slot int) { t.features = append(t.features, slices.Clone(perception.grounderInput(slot))) })
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ func freshReadings(ctx context.Context, a *Agent, source envs.Source, symbols, f
 	if err := cmp.Or(rl.CheckRange("frames", frames, 1, 100_000), checkSpec(a.Spec, source.Spec())); err != nil {
 		return nil, nil, err
 	}
-	perceptions := newPerceptions(a, a.grounders, min(a.Settings.Shards, runtime.GOMAXPROCS(0), symbols), readSlots)
+	perceptions := newReadings(a, a.grounders, min(a.Settings.Shards, runtime.GOMAXPROCS(0), symbols), readSlots)
 	if own, reported, err = probe(ctx, a, perceptions, prober, symbols, frames, seed); err != nil {
 		return nil, nil, err
 	}
@@ -41,7 +41,7 @@ func freshReadings(ctx context.Context, a *Agent, source envs.Source, symbols, f
 		return own, reported, nil
 	}
 	// The probes of a user's environment come from random play, and the policy may reach what that does not.
-	p := newPerceptions(a, a.grounders, 1, 1)[0]
+	p := newReadings(a, a.grounders, 1, 1)[0]
 	var unread error
 	err = a.Play(ctx, source, evaluationEpisodes(a, seed, poolEpisodes), func(m *Moment) {
 		if s := m.Truth.Symbol; m.Step > 0 && slices.Contains(unmet, s) && len(own[s]) < frames {
@@ -118,7 +118,7 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 	// These end the search for failures in a task that nearly any walk solves, or whose horizon is long.
 	const triesEach, stepsEach = 20, 100
 	tries, steps := triesEach*atRandom, stepsEach*atRandom
-	p, running := newPerceptions(a, a.grounders[:1], 1, 1)[0], make([]diagnose.Episode, randomSlots)
+	p, running := newReadings(a, a.grounders[:1], 1, 1)[0], make([]diagnose.Episode, randomSlots)
 	var unread error
 	more := func() bool { return unread == nil && min(atRandom, tries, steps) > 0 }
 	visit := func(s *envs.RandomStep, truth envs.Truth) bool {

@@ -51,7 +51,7 @@ func takeLabels(a *Agent, labels []Label) error {
 	} else if len(labels) == 0 {
 		return nil
 	}
-	h, p := &a.history, newPerceptions(a, nil, 1, 1)[0]
+	h, p := &a.history, newReadings(a, nil, 1, 1)[0]
 	for _, label := range labels {
 		symbol := automaton.IndexOf(a.Symbols(), label.Symbol)
 		if symbol < 0 {

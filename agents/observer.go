@@ -50,7 +50,7 @@ func newObservers(a *Agent, truths []envs.Inspector, slots int, training bool) (
 	if training {
 		grounders = grounders[:min(len(grounders), 1)]
 	}
-	for i, p := range newPerceptions(a, grounders, len(truths), slots) {
+	for i, p := range newPerceptions(a, a.Encoder(), grounders, len(truths), slots) {
 		o := &Observer{perception: p, agent: a, contextSize: contextSize(a), states: make([]beliefState, slots), running: a.Settings.Uses(aids.Running), helpHarm: a.Settings.Uses(aids.HelpHarm)}
 		var truth envs.Inspector
 		if a.kind.Inspects {

@@ -29,9 +29,14 @@ type perception struct {
 	outputs [][]float32
 }
 
+// newReadings is newPerceptions for the symbols alone, without the features that only a policy reads.
+func newReadings(a *Agent, grounders []*grounding.Grounder, count, slots int) []*perception {
+	return newPerceptions(a, networks.GrounderEncoder(a.Encoder()), grounders, count, slots)
+}
+
 // newPerceptions returns some that can run at the same time, each on a number of slots.
-func newPerceptions(a *Agent, grounders []*grounding.Grounder, count, slots int) []*perception {
-	encoder, size := a.network.Encoder(), a.Spec.Size()
+func newPerceptions(a *Agent, encoder networks.Encoder, grounders []*grounding.Grounder, count, slots int) []*perception {
+	size := a.Spec.Size()
 	var readers []*grounding.Reader
 	if len(grounders) > 0 {
 		readers = grounding.NewReaders(count, slots, grounders...)
@@ -127,7 +132,7 @@ const readSlots = 32
 
 // readFrames returns the probabilities that an agent's own grounder gives each frame.
 func readFrames(ctx context.Context, a *Agent, frames [][]byte) (readings [][]float64, err error) {
-	p := newPerceptions(a, a.grounders[:1], 1, readSlots)[0]
+	p := newReadings(a, a.grounders[:1], 1, readSlots)[0]
 	err = p.each(ctx, fillFrom(frames), func(slot int) { readings = append(readings, p.readings(slot)[0]) })
 	return readings, err
 }

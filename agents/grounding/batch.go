@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nrm/nrm/automaton"
@@ -148,14 +149,16 @@ func (b *Batch) backpropagate(rarelyBelow float64) {
 			frame++
 		}
 	}
-	clear(b.gradient)
+	// The first call writes the gradient, and later ones add to it.
+	later := b.backward.Out[0]
+	b.backward.Out[0] = b.gradient
+	calls := 0
 	flush := func() {
 		clear(b.backward.In[1][filled*k:])
-		b.backward.Run()
-		for i, x := range b.backward.Out[0] {
-			b.gradient[i] += x
+		if b.backward.Run(); calls > 0 {
+			blas32.Axpy(1, vector(later), vector(b.gradient))
 		}
-		filled = 0
+		b.backward.Out[0], filled, calls = later, 0, calls+1
 	}
 	for _, f := range append([]Frames{b.inputs}, b.extras...) {
 		for i, features := range f.Features {
@@ -174,8 +177,13 @@ func (b *Batch) backpropagate(rarelyBelow float64) {
 	}
 	if filled > 0 {
 		flush()
+	} else if calls == 0 {
+		b.backward.Out[0] = later
+		clear(b.gradient)
 	}
 }
+
+func vector(values []float32) blas32.Vector { return blas32.Vector{N: len(values), Inc: 1, Data: values} }
 
 // batchScore sums up a Batch.
 type batchScore struct {

@@ -22,9 +22,10 @@ type encoder struct {
 }
 
 func newEncoders(a *agents.Agent, count int) (all []*encoder) {
-	for _, encode := range a.Encoder().Compile(count, grounding.ChunkFrames) {
+	e := networks.GrounderEncoder(a.Encoder())
+	for _, encode := range e.Compile(count, grounding.ChunkFrames) {
 		spare := slices.Collect(slices.Chunk(make([]byte, grounding.ChunkFrames*a.Spec.Size()), a.Spec.Size()))
-		all = append(all, &encoder{encode: encode, size: a.Encoder().Size(), read: networks.GrounderSize(a.Encoder()), spare: spare})
+		all = append(all, &encoder{encode: encode, size: e.Size(), read: networks.GrounderSize(e), spare: spare})
 	}
 	return all
 }

@@ -133,13 +133,13 @@ func (r *cellReading) encode(features [][]float32, observations [][]byte) {
 		clear(r.known)
 		r.knownFor = r.version
 	}
-	p, size, maps, own := r.pca.picture, r.window().Size(), r.maps(), max(slices.Index(r.own.Values(), 1), 0)
+	p, size, maps := r.pca.picture, r.window().Size(), r.maps()
 	rows := make([][]float32, 0, len(observations)*maps.count)
 	var unread []int
 	for i, observation := range observations {
 		arranged := vec.Row(r.arranged, i, p.Size())
 		p.arrange(arranged, observation)
-		scaleBytes(features[i], vec.Row(arranged, own, size))
+		r.writeOwn(features[i], observation)
 		for cell := range slices.Chunk(arranged, size) {
 			hash := maphash.Bytes(r.seed, cell)
 			row := r.known[hash]
@@ -158,6 +158,36 @@ func (r *cellReading) encode(features [][]float32, observations [][]byte) {
 		for depth, x := range row {
 			to[depth*maps.count] = x
 		}
+	}
+}
+
+// GrounderEncoder returns an encoder for when no policy acts. Its features begin with those that a grounder reads, and may end there.
+func GrounderEncoder(encoder Encoder) Encoder {
+	if e, ok := encoder.(*CellEncoder); ok {
+		return ownCell{e}
+	}
+	return encoder
+}
+
+// ownCell gives only the pixels of the agent's cell.
+type ownCell struct{ *CellEncoder }
+
+func (e ownCell) Size() int { return e.window().Size() }
+
+func (e ownCell) Compile(count, _ int) []Encode {
+	return slices.Repeat([]Encode{func(features [][]float32, observations [][]byte) {
+		for i, observation := range observations {
+			e.writeOwn(features[i], observation)
+		}
+	}}, count)
+}
+
+// writeOwn writes the pixels of the agent's cell.
+func (e *CellEncoder) writeOwn(features []float32, observation []byte) {
+	p, own := e.pca.picture, max(slices.Index(e.own.Values(), 1), 0)
+	line, stride, columns := p.Patch*p.Channels, p.Width*p.Channels, p.Width/p.Patch
+	for row := range p.Patch {
+		scaleBytes(vec.Row(features, row, line), observation[(own/columns*p.Patch+row)*stride+own%columns*line:][:line])
 	}
 }
 

@@ -15,27 +15,20 @@ func (p picture) jitter(to, from []float32, rng *rand.Rand) {
 	wide, high, right, bottom := 1+within(jitterStretch), 1+within(jitterStretch), float32(p.Width-1), float32(p.Height-1)
 	xx, xy, yx, yy := float32(wide*cos), float32(-wide*sin), float32(high*sin), float32(high*cos)
 	left, top := (right*(1-xx)-bottom*xy)/2+right*float32(within(jitterMove)), (bottom*(1-yy)-right*yx)/2+bottom*float32(within(jitterMove))
+	// Places are in fixed point, which is faster than floats.
+	const one = 1 << 16
+	stride, lastX, lastY, alongX, alongY := p.Width*p.Channels, (p.Width-1)*one-1, (p.Height-1)*one-1, int(xx*one), int(yx*one)
 	for row := range p.Height {
-		for column := range p.Width {
-			// What lies outside is like the edge.
-			x := clamp(left+xx*float32(column)+xy*float32(row), right-1e-3)
-			y := clamp(top+yx*float32(column)+yy*float32(row), bottom-1e-3)
-			dx, dy, above := x-float32(int(x)), y-float32(int(y)), from[(int(y)*p.Width+int(x))*p.Channels:]
-			below := above[p.Width*p.Channels:]
-			for c := range p.Channels {
-				upper, lower := above[c]+dx*(above[c+p.Channels]-above[c]), below[c]+dx*(below[c+p.Channels]-below[c])
-				to[(row*p.Width+column)*p.Channels+c] = upper + dy*(lower-upper)
+		for c := range p.Channels {
+			atX, atY, line := int((left+xy*float32(row))*one), int((top+yy*float32(row))*one), to[row*stride:][:stride]
+			for i := c; i < len(line); i, atX, atY = i+p.Channels, atX+alongX, atY+alongY {
+				// What lies outside is like the edge.
+				x, y := uint(min(max(atX, 0), lastX)), uint(min(max(atY, 0), lastY))
+				above, dx, dy := int(y/one)*stride+int(x/one)*p.Channels+c, float32(int(x%one))/one, float32(int(y%one))/one
+				a, b, d, e := from[above], from[above+p.Channels], from[above+stride], from[above+stride+p.Channels]
+				upper, lower := a+dx*(b-a), d+dx*(e-d)
+				line[i] = upper + dy*(lower-upper)
 			}
 		}
 	}
-}
-
-// clamp is far faster than min and max, which must mind NaN and −0.
-func clamp(x, most float32) float32 {
-	if x < 0 {
-		return 0
-	} else if x > most {
-		return most
-	}
-	return x
 }
