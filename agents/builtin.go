@@ -53,7 +53,7 @@ func init() {
 	RegisterMitigation("priors", Method{Loss: losses.Priors})
 	RegisterMitigation("persistence", Method{Loss: losses.Persistence, Soft: true})
 	RegisterMitigation("bears", Method{Loss: losses.Repulsion, Members: bearsMembers, Awareness: func(int) (belief.Awareness, error) {
-		return belief.Ensemble(bearsMembers), nil
+		return &belief.Ensemble{Members: bearsMembers}, nil
 	}})
 	RegisterMitigation(mixtureName, Method{Awareness: func(int) (belief.Awareness, error) { return &belief.Mixture{}, nil }})
 	RegisterMitigation("diffusion", Method{Awareness: func(symbols int) (belief.Awareness, error) { return losses.NewDenoiser(symbols) }})

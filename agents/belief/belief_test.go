@@ -31,7 +31,7 @@ func Example() {
 
 // Running the machine on the mean reading would take one thing, seen twice, for the key and then the door.
 func TestEachHypothesisKeepsItsOwnBelief(t *testing.T) {
-	f := belief.NewHypothesisFilter(belief.NewTask(toy.Machine), belief.Ensemble(2).Hypotheses(rand.New(rand.NewPCG(1, 1))))
+	f := belief.NewHypothesisFilter(belief.NewTask(toy.Machine), (&belief.Ensemble{Members: 2}).Hypotheses(rand.New(rand.NewPCG(1, 1))))
 	for range 2 {
 		f.Advance([][]float64{{key: 1, empty: 0}, {door: 1, empty: 0}})
 	}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/losses"
@@ -42,30 +40,8 @@ func (f firstAlike) valid(members int) bool {
 	return len(f) <= members
 }
 
-// marginal writes the mean over the maps of the mean reading of each map's members.
-func (f firstAlike) marginal(probabilities []float64, readings [][]float64) {
-	sizes, maps := make([]int, len(f)), len(slices.Compact(slices.Sorted(slices.Values(f))))
-	for _, first := range f {
-		sizes[first]++
-	}
-	clear(probabilities)
-	for member, first := range f {
-		floats.AddScaled(probabilities, 1/float64(maps*sizes[first]), readings[member])
-	}
-}
-
-// distinct keeps the hypothesis of the first member of each map.
-func (f firstAlike) distinct(all []belief.Hypothesis) (kept []belief.Hypothesis) {
-	for member, first := range f {
-		if first == member {
-			kept = append(kept, all[member])
-		}
-	}
-	return kept
-}
-
 func (m *Model) isEnsemble() bool {
-	_, is := m.Agent.Awareness().(belief.Ensemble)
+	_, is := m.Agent.Awareness().(*belief.Ensemble)
 	return is
 }
 

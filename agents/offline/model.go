@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -39,7 +40,7 @@ func (m *Model) Audit(ctx context.Context) (Audit, error) {
 // report writes what the model says of a frame, given each grounder's reading.
 type report func(probabilities []float64, readings [][]float64)
 
-// Ready gives a mixture its maps, which [agents.Agent.Read] needs. The model's own methods do that themselves.
+// Ready gives a mixture or an ensemble its maps, which [agents.Agent.Read] needs. The model's own methods do that themselves.
 func (m *Model) Ready(ctx context.Context) error {
 	_, err := m.reporter(ctx)
 	return err
@@ -48,11 +49,15 @@ func (m *Model) Ready(ctx context.Context) error {
 // marginal readies the model's awareness, if it has any, and returns what it says. Ties says that it gives the symbols in doubt equal shares.
 func (m *Model) marginal(ctx context.Context) (_ report, ties bool, err error) {
 	mixture, mixes := m.Agent.Awareness().(*belief.Mixture)
+	ensemble, _ := m.Agent.Awareness().(*belief.Ensemble)
 	switch {
 	case !m.Agent.Aware():
 		return func(probabilities []float64, readings [][]float64) { copy(probabilities, readings[0]) }, false, nil
-	case m.weighsMaps():
-		return m.alike.marginal, true, nil
+	case ensemble != nil:
+		if ensemble.Alike = nil; m.weighsMaps() {
+			ensemble.Alike = slices.Clone(m.alike)
+		}
+		return ensemble.Marginal, ensemble.Alike != nil, nil
 	case !mixes || m.Agent.Plays():
 		return m.Agent.Awareness().Marginal, false, nil
 	}

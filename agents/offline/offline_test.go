@@ -157,6 +157,9 @@ func TestAnEnsembleFindsEachMapAndCountsItOnce(t *testing.T) {
 			t.Errorf("%d has %v, want %v", symbol, got, want)
 		}
 	}
+	if read := must(loaded.Agent.Read(framesOf([]int32{4}))); math.Abs(read[4]-1./3) > 0.02 {
+		t.Errorf("the agent reads %v", read)
+	}
 	if d.Samples.Sequences != 3*100 || d.Samples.Fit < 1 {
 		t.Error(d.Samples)
 	}

@@ -71,9 +71,6 @@ func (e *evidence) add(episode diagnose.Episode, machine *automaton.Probabilisti
 	var hypotheses []belief.Hypothesis
 	if a.Aware() && len(e.episodes) < sampledExamples {
 		hypotheses = a.Awareness().Hypotheses(e.rng)
-		if e.model.weighsMaps() {
-			hypotheses = e.model.alike.distinct(hypotheses)
-		}
 		episode.Hypotheses = make([][]int, len(hypotheses))
 	}
 	for step, symbol := range episode.True {
