@@ -11,6 +11,8 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/neural/archive"
 )
@@ -62,6 +64,38 @@ func TestWeightsThatAreNotFiniteAreNeverSaved(t *testing.T) {
 		a := archive.Create(new(bytes.Buffer))
 		if w.Checkpoint(a, "weights"); !errors.Is(a.Close(), neural.ErrNotFinite) {
 			t.Errorf("%v was saved", bad)
+		}
+	}
+}
+
+func TestAdamAgreesWithItsDefinitionAcrossBlocks(t *testing.T) {
+	var w neural.Weights
+	w.Param(1, 7)
+	w.Param(1, 40_000).Rate = 0.5
+	rng := rand.New(rand.NewPCG(1, 1))
+	w.Init(rng)
+	adam, want := neural.NewAdam(&w, 2, 10), w.Vector()
+	mean, square := make([]float64, len(want)), make([]float64, len(want))
+	for step := 1.0; step <= 3; step++ {
+		gradient := make([]float64, len(want))
+		for i := range gradient {
+			adam.Shards[0][i], adam.Shards[1][i] = rng.Float32(), 0.1+rng.Float32()
+			gradient[i] = float64(adam.Shards[0][i] + adam.Shards[1][i])
+		}
+		adam.Step(0.1)
+		floats.Scale(10/floats.Norm(gradient, 2), gradient)
+		for i, g := range gradient {
+			mean[i], square[i] = 0.9*mean[i]+0.1*g, 0.99*square[i]+0.01*g*g
+			change := 0.1 * mean[i] / (1 - math.Pow(0.9, step)) * math.Sqrt(1-math.Pow(0.99, step)) / (math.Sqrt(square[i]) + 1e-6)
+			if i >= 7 {
+				change /= 2
+			}
+			want[i] -= float32(change)
+		}
+	}
+	for i, got := range w.Vector() {
+		if math.Abs(float64(got-want[i])) > 1e-5 || math.Abs(float64(adam.Mean[i])-mean[i]) > 1e-6 {
+			t.Fatalf("weight %d is %g, want %g", i, got, want[i])
 		}
 	}
 }

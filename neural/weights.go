@@ -22,7 +22,7 @@ type Weights struct {
 
 // Param is one array within Weights. Each has a buffer of its own, since cutting one up costs a graph more than a small layer does.
 type Param struct {
-	// Rate, if not 0, scales the steps of any Adam that is made later.
+	// Rate, if not 0, scales the steps of Adam.
 	Rate float64
 
 	values    []float32

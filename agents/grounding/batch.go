@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nrm/nrm/automaton"
@@ -156,7 +155,7 @@ func (b *Batch) backpropagate(rarelyBelow float64) {
 	flush := func() {
 		clear(b.backward.In[1][filled*k:])
 		if b.backward.Run(); calls > 0 {
-			blas32.Axpy(1, vector(later), vector(b.gradient))
+			vec.AddScaled32(b.gradient, 1, later)
 		}
 		b.backward.Out[0], filled, calls = later, 0, calls+1
 	}
@@ -182,8 +181,6 @@ func (b *Batch) backpropagate(rarelyBelow float64) {
 		clear(b.gradient)
 	}
 }
-
-func vector(values []float32) blas32.Vector { return blas32.Vector{N: len(values), Inc: 1, Data: values} }
 
 // batchScore sums up a Batch.
 type batchScore struct {
