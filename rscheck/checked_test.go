@@ -172,7 +172,7 @@ func BenchmarkChecks(b *testing.B) {
 	}
 }
 
-func TestLeewayAgreesWithReplayingTheEpisode(t *testing.T) {
+func TestTraceChecksAgreesWithReplayingTheEpisode(t *testing.T) {
 	forAll(t, func(t *rapid.T, p Problem, _ *Maps, _ [][]int) {
 		m, k := p.Machines[0], len(p.Symbols())
 		signals := func(trace []int) (all []signal) {
@@ -183,11 +183,11 @@ func TestLeewayAgreesWithReplayingTheEpisode(t *testing.T) {
 			return all
 		}
 		trace := rapid.SliceOfN(rapid.IntRange(0, k-1), 1, 8).Draw(t, "trace")
-		leeway := NewLeeway(m, trace)
+		checks := NewTraceChecks(m, trace)
 		for i := range len(trace) * k {
 			read := slices.Clone(trace)
 			read[i/k] = i % k
-			if want := slices.Equal(signals(trace), signals(read)); leeway.Unchecked(i/k, i%k) != want {
+			if want := slices.Equal(signals(trace), signals(read)); checks.Unchecked(i/k, i%k) != want {
 				t.Fatalf("%v read as %v: want %v", trace, read, want)
 			}
 		}

@@ -2,8 +2,8 @@ package rscheck
 
 import "github.com/nrm/nrm/automaton"
 
-// Leeway says which steps of one episode are unchecked: it is [Checks] for a single trace, step by step.
-type Leeway struct {
+// TraceChecks says which steps of one episode are unchecked: it is [Checks] for a single trace, step by step.
+type TraceChecks struct {
 	machine *automaton.Machine
 	trace   []int
 	states  []int
@@ -11,37 +11,37 @@ type Leeway struct {
 	agrees map[[2]int]bool
 }
 
-// NewLeeway returns that of an episode's symbols.
-func NewLeeway(m *automaton.Machine, trace []int) *Leeway {
-	l := &Leeway{m, trace, make([]int, len(trace)+1), map[[2]int]bool{}}
+// NewTraceChecks returns that of an episode's symbols.
+func NewTraceChecks(m *automaton.Machine, trace []int) *TraceChecks {
+	c := &TraceChecks{m, trace, make([]int, len(trace)+1), map[[2]int]bool{}}
 	for step, s := range trace {
-		l.states[step+1] = m.Step(l.states[step], s)
+		c.states[step+1] = m.Step(c.states[step], s)
 	}
-	return l
+	return c
 }
 
 // State returns the state in which a step is read.
-func (l *Leeway) State(step int) int { return l.states[step] }
+func (c *TraceChecks) State(step int) int { return c.states[step] }
 
 // Unchecked reports whether the episode would earn the same rewards if one step were read as another symbol.
-func (l *Leeway) Unchecked(step, as int) bool {
-	m, q, agrees := l.machine, l.states[step], true
+func (c *TraceChecks) Unchecked(step, as int) bool {
+	m, q, agrees := c.machine, c.states[step], true
 	var walked [][2]int
-	for ; ; as = l.trace[step] {
-		if signalOf(m, q, as) != signalOf(m, l.states[step], l.trace[step]) {
+	for ; ; as = c.trace[step] {
+		if signalOf(m, q, as) != signalOf(m, c.states[step], c.trace[step]) {
 			agrees = false
 			break
 		}
-		if q, step = m.Step(q, as), step+1; step == len(l.trace) || q == l.states[step] {
+		if q, step = m.Step(q, as), step+1; step == len(c.trace) || q == c.states[step] {
 			break
-		} else if known, ok := l.agrees[[2]int{step, q}]; ok {
+		} else if known, ok := c.agrees[[2]int{step, q}]; ok {
 			agrees = known
 			break
 		}
 		walked = append(walked, [2]int{step, q})
 	}
 	for _, at := range walked {
-		l.agrees[at] = agrees
+		c.agrees[at] = agrees
 	}
 	return agrees
 }

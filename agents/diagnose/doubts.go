@@ -186,12 +186,12 @@ func (d *Doubts) allowed(readings [][]float64) [][]int {
 		if !fits {
 			continue
 		}
-		leeway := rscheck.NewLeeway(d.machines[e.Task], symbols)
+		checks := rscheck.NewTraceChecks(d.machines[e.Task], symbols)
 		for step, frame := range e.Frames {
 			if allowed[frame] == nil {
 				allowed[frame] = slices.Clone(all)
 			}
-			allowed[frame] = slices.DeleteFunc(allowed[frame], func(symbol int) bool { return !leeway.Unchecked(step, symbol) })
+			allowed[frame] = slices.DeleteFunc(allowed[frame], func(symbol int) bool { return !checks.Unchecked(step, symbol) })
 		}
 	}
 	return allowed

@@ -26,14 +26,14 @@ type Misreading struct {
 
 // ByState splits the confusion of some episodes by the true state, in the order of tasks, states and symbols.
 func ByState(machines []*automaton.Machine, episodes []Episode) (all []StateReadings) {
-	found, leeways := map[rscheck.Place]*StateReadings{}, make([]*rscheck.Leeway, len(episodes))
+	found, checks := map[rscheck.Place]*StateReadings{}, make([]*rscheck.TraceChecks, len(episodes))
 	each := func(visit func(r *StateReadings, episode, step int)) {
 		for i, e := range episodes {
-			if leeways[i] == nil {
-				leeways[i] = rscheck.NewLeeway(machines[e.Task], e.True)
+			if checks[i] == nil {
+				checks[i] = rscheck.NewTraceChecks(machines[e.Task], e.True)
 			}
 			for step, symbol := range e.True {
-				at := rscheck.Place{Task: e.Task, State: leeways[i].State(step), Symbol: symbol}
+				at := rscheck.Place{Task: e.Task, State: checks[i].State(step), Symbol: symbol}
 				if found[at] == nil {
 					found[at] = &StateReadings{Place: at}
 				}
@@ -44,7 +44,7 @@ func ByState(machines []*automaton.Machine, episodes []Episode) (all []StateRead
 	each(func(r *StateReadings, episode, step int) { r.add(episodes[episode].Read[step]) })
 	each(func(r *StateReadings, episode, step int) {
 		for i, m := range r.Misreadings {
-			r.Misreadings[i].Checked = m.Checked || !leeways[episode].Unchecked(step, m.As)
+			r.Misreadings[i].Checked = m.Checked || !checks[episode].Unchecked(step, m.As)
 		}
 	})
 	for _, at := range slices.SortedFunc(maps.Keys(found), comparePlaces) {
