@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -319,5 +320,20 @@ func TestOwnRewardsAreFitted(t *testing.T) {
 	data := must(offline.ReadUnexplained(save(t.TempDir(), words[0], words[1], npy.New("rewards", slices.Repeat([]float32{-0.1, -0.1, -0.1, 0.4, 0.4}, 10))), task))
 	if model := must(data.FitRewards(task)); math.Abs(model.Scale-0.01) > 1e-5 || math.Abs(model.Cost-0.1) > 1e-5 {
 		t.Errorf("got %v", model)
+	}
+}
+
+func TestTheScoreAfterAGoalIsThatOfTheSavedModel(t *testing.T) {
+	task, s := staticTask(halfValues), offline.DefaultSettings()
+	data := must(offline.Read(save(t.TempDir(), half()...), task, nil))
+	s.Until = 0.9
+	trainer := must(offline.NewTrainer(t.Context(), task, data, nil, s, nil))
+	for range 2 {
+		got, saved := trained(t, trainer, data), new(bytes.Buffer)
+		want := must(must(offline.Load(must(saved, trainer.Save(saved)).Bytes(), task)).Score(t.Context(), data))
+		if got.LabelAccuracy < 0.9 || !reflect.DeepEqual(got.Diagnosis.Readings, want.Diagnosis.Readings) {
+			t.Errorf("at step %d it scores %g, and once loaded %g", trainer.Agent.Steps, got.LabelAccuracy, want.LabelAccuracy)
+		}
+		trainer.SetStop(2*trainer.Agent.Steps, 0)
 	}
 }

@@ -314,12 +314,18 @@ func (t *Trainer) measure(ctx context.Context, goal float64) (_ *agents.CurvePoi
 	k, examples := len(t.Task.Symbols()), seeds.Evaluation.Rand(0, uint64(t.Agent.Steps)).Perm(t.test.Examples())
 	var right vec.Mean
 	confusion := vec.Matrix(k, k)
+	var kept [][][]float64
 	if goal == 0 {
 		examples = t.test.first(examples, curveFrames)
+	} else if t.test.Frames()*k <= diagnosedValues {
+		kept = make([][][]float64, len(examples))
 	}
 	for len(examples) > 0 && err == nil && (right.N == 0 || right.Value() >= goal-math.Sqrt(goal*(1-goal)/right.N)) {
 		some := t.test.first(examples, goalFrames)
 		examples, err = examples[len(some):], t.reader(t.state.Member).each(ctx, t.test, some, func(example int, readings [][]float64) {
+			if kept != nil {
+				kept[example] = readings
+			}
 			trace, machine := t.test.label(example)
 			read := likeliest(readings[0], k)
 			if right.Count(machine.Reproduces(read, trace.Signals)); t.test.truth != nil {
@@ -328,6 +334,9 @@ func (t *Trainer) measure(ctx context.Context, goal float64) (_ *agents.CurvePoi
 				}
 			}
 		})
+	}
+	if kept != nil && len(examples) == 0 && err == nil {
+		t.kept = keptReadings{t.test, t.Agent.Grounders()[t.state.Member].Weights.Vector(), kept}
 	}
 	point := &agents.CurvePoint{Success: right.Value(), Accuracy: math.NaN(), TaskAccuracy: math.NaN()}
 	if err != nil || t.test.truth == nil || t.audit == nil {
