@@ -69,6 +69,8 @@ const (
 	lapGain = 0.02
 	// Paths have settled when those of the last half of training are less than pathGain shorter than those of the quarter before.
 	pathGain, pathSpacing = 0.06, 0.05
+	// That half must hold leastPathSteps of them. A policy that learned early gains little in a shorter time, and is not yet at its best.
+	leastPathSteps = 55_000
 )
 
 func (s *statistics) add(outcomes []outcome) {
@@ -111,7 +113,7 @@ func (s *statistics) pathsSettled(steps int) bool {
 		}
 	}
 	earlier, later := vec.Mean{Sum: half.Sum - quarter.Sum, N: half.N - quarter.N}, vec.Mean{Sum: s.Paths.Sum - half.Sum, N: s.Paths.N - half.N}
-	return earlier.N > 0 && math.Abs(earlier.Value()-later.Value()) < pathGain*earlier.Value()
+	return earlier.N > 0 && later.Sum >= leastPathSteps && math.Abs(earlier.Value()-later.Value()) < pathGain*earlier.Value()
 }
 
 func (t *Trainer) progress(losses rl.Losses, curve *CurvePoint) Progress {

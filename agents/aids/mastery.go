@@ -41,10 +41,10 @@ func (m Mastery) FailureWeight(first float64, subgoals bool) float64 {
 func (m Mastery) RateScale() float64 { return 1 + (masteredRate-1)*float64(m) }
 
 // Gamma returns the discount, given the first one and the mean length of an episode. It falls to one that looks
-// an episode ahead, if that is lower, so that a wasted step costs a policy which no longer fails enough to be unlearned.
+// half an episode ahead, if that is lower, so that a wasted step costs a policy which no longer fails enough to be unlearned.
 func (m Mastery) Gamma(first, length float64) float64 {
-	const least = 0.85
-	return first + float64(m)*min(max(1-1/length, least)-first, 0)
+	const least = 0.75
+	return first + float64(m)*min(max(1-2/length, least)-first, 0)
 }
 
 // SampledRateScale is a further share for training on sampled tasks, after a number of steps.
