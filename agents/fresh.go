@@ -137,7 +137,7 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 		}
 		return more()
 	}
-	played, err := envs.RecordedPlay(ctx, source, visit)
+	played, err := envs.ProbedPlay(ctx, source, visit)
 	if err == nil && more() {
 		slots := 1
 		if played > 0 {

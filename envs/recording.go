@@ -31,9 +31,48 @@ type recordedEpisode struct {
 	results []Result
 }
 
+// recorder is a Simulator that notes each slot's latest result, so that the random play which passes through it can be recorded.
+type recorder struct {
+	Simulator
+	*recording
+	latest  []Result
+	running []*recordedEpisode
+}
+
+// newRecorder has a world open a recorder round its Simulator.
+func newRecorder(world *Definition, slots int) *recorder {
+	r, open := &recorder{nil, &recording{distinct: map[uint64][]byte{}}, make([]Result, slots), make([]*recordedEpisode, slots)}, world.Open
+	world.Open = func(slots int) (_ Simulator, err error) {
+		r.Simulator, err = open(slots)
+		return r, err
+	}
+	return r
+}
+
+func (r *recorder) Step(moves []Move, results []Result) error {
+	err := r.Simulator.Step(moves, results)
+	for i, result := range results {
+		result.Symbol, result.Atoms = result.told(), nil
+		r.latest[moves[i].Slot] = result
+	}
+	return err
+}
+
+func (r *recorder) add(s *RandomStep) {
+	switch frame, slot := r.keep(s.Move.Obs), s.Move.Slot; {
+	case r.full:
+	case s.Step == 0:
+		r.running[slot] = &recordedEpisode{seed: s.Seed, frames: [][]byte{frame}}
+		r.episodes = append(r.episodes, r.running[slot])
+	default:
+		e := r.running[slot]
+		e.frames, e.results, r.steps = append(e.frames, frame), append(e.results, r.latest[slot]), r.steps+1
+	}
+}
+
 // record plays for as long as more says. The listener then holds the sets of atoms that were met.
 func (c *Custom) record(ctx context.Context, definition Definition, more func(*setListener, *recording) bool) (*setListener, *recording, error) {
-	listener := &setListener{world: &c.vocabulary, seen: map[string]bool{"": true}, latest: make([]Result, findSlots)}
+	r, listener := newRecorder(&definition, findSlots), &setListener{world: &c.vocabulary, seen: map[string]bool{"": true}}
 	open := definition.Open
 	definition.Open = func(slots int) (_ Simulator, err error) {
 		listener.Simulator, err = open(slots)
@@ -43,25 +82,16 @@ func (c *Custom) record(ctx context.Context, definition Definition, more func(*s
 	if err != nil {
 		return nil, nil, err
 	}
-	r, running := &recording{distinct: map[uint64][]byte{}}, make([]*recordedEpisode, findSlots)
 	rng, most, visited := rand.New(rand.NewPCG(0, 1)), sampleLength(c.Spec()), 0
 	begin := func(int) (RandomEpisode, bool) { return RandomEpisode{Seed: rng.Uint64(), Actions: rng}, true }
 	err = PlayAtRandom(ctx, source, findSlots, begin, func(s *RandomStep, _ Truth) bool {
-		switch frame, slot := r.keep(s.Move.Obs), s.Move.Slot; {
-		case r.full:
-		case s.Step == 0:
-			running[slot] = &recordedEpisode{seed: s.Seed, frames: [][]byte{frame}}
-			r.episodes = append(r.episodes, running[slot])
-		default:
-			e := running[slot]
-			e.frames, e.results, r.steps = append(e.frames, frame), append(e.results, listener.latest[slot]), r.steps+1
-		}
+		r.add(s)
 		// The slots step together, and no step that was taken is left out.
 		visited += min(s.Step, 1)
-		return visited < listener.steps || listener.steps < most && more(listener, r)
+		return visited < listener.steps || listener.steps < most && more(listener, r.recording)
 	})
 	r.distinct = nil
-	return listener, r, err
+	return listener, r.recording, err
 }
 
 // keep returns the recording's copy of a frame, unless it is full.
@@ -89,11 +119,23 @@ func (c *Custom) recorded() (*recording, error) {
 // a recording. The source's tasks take turns, and end episodes as usual. The last few episodes may stop short of their ends.
 // It returns the steps that the environment took for the recording: 0 for a source that has none, as a built-in world has not.
 func RecordedPlay(ctx context.Context, source Source, visit func(*RandomStep, Truth) bool) (played int, err error) {
+	return showRecorded(ctx, source, func(s *sampler) (*recording, error) { return s.recording() }, visit)
+}
+
+// ProbedPlay is RecordedPlay, followed by any further play that the source's probes needed.
+func ProbedPlay(ctx context.Context, source Source, visit func(*RandomStep, Truth) bool) (played int, err error) {
+	return showRecorded(ctx, source, func(s *sampler) (*recording, error) {
+		sampled, err := s.frames()
+		return sampled.play, err
+	}, visit)
+}
+
+func showRecorded(ctx context.Context, source Source, play func(*sampler) (*recording, error), visit func(*RandomStep, Truth) bool) (played int, err error) {
 	s, ok := source.(*sampler)
 	if !ok || s.Spec().OwnRewards && len(s.machines) > 1 { // It has paid for the first task alone.
 		return 0, nil
 	}
-	r, err := s.recording()
+	r, err := play(s)
 	if err != nil {
 		return 0, err
 	}

@@ -128,3 +128,22 @@ func TestOnlyALabelSearchesForAnUnmetSymbol(t *testing.T) {
 		t.Error("a label changed what is measured")
 	}
 }
+
+func TestThePlayOfProbesIsShownAgainWithNoStep(t *testing.T) {
+	source, shown, rare := rareSource(200), 0, 0
+	if err := envs.ProbeError(source.(envs.Prober)); err != nil {
+		t.Fatal(err)
+	}
+	before := envs.StepsTaken(source)
+	played := envtest.Must(envs.ProbedPlay(t.Context(), source, func(s *envs.RandomStep, truth envs.Truth) bool {
+		if s.Step > 0 && truth.Success != (int(envs.Float(s.Move.Obs, 0))%200 == 0) {
+			t.Fatalf("step %d shows %g: %+v", s.Step, envs.Float(s.Move.Obs, 0), truth)
+		} else if shown++; truth.Success {
+			rare++
+		}
+		return true
+	}))
+	if played < before-16 || shown <= envs.RecordedSteps || rare < 30 || envs.StepsTaken(source) != before {
+		t.Errorf("%d of %d steps were shown, with %d successes, and %d taken", shown, played, rare, envs.StepsTaken(source)-before)
+	}
+}

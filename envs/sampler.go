@@ -36,15 +36,21 @@ func sampleLength(spec Spec) int { return min(sampleSteps, sampleTraffic/spec.Si
 type sampler struct {
 	*product
 	recording func() (*recording, error)
-	// Both are by symbol. The second also searches for the symbols that the first lacks.
-	frames, searched func() ([][][]byte, error)
+	// The second also searches for the symbols that the first lacks.
+	frames, searched func() (sample, error)
 	searchError      atomic.Pointer[error] // nil until there has been a search
+}
+
+// sample holds frames by symbol, and the play that they come from.
+type sample struct {
+	bySymbol [][][]byte
+	play     *recording
 }
 
 func newSampler(c *Custom, p *product) *sampler {
 	s := &sampler{product: p, recording: sync.OnceValues(c.recorded)}
-	s.frames = sync.OnceValues(func() ([][][]byte, error) { return s.sample(c.ctx, false) })
-	s.searched = sync.OnceValues(func() ([][][]byte, error) { return s.sample(c.ctx, true) })
+	s.frames = sync.OnceValues(func() (sample, error) { return s.sample(c.ctx, false) })
+	s.searched = sync.OnceValues(func() (sample, error) { return s.sample(c.ctx, true) })
 	return s
 }
 
@@ -52,19 +58,19 @@ func newSampler(c *Custom, p *product) *sampler {
 // It returns false if there was none, or if the play failed: see [ProbeError].
 // Only a label is worth a search for a symbol that was not met: a diagnosis has the policy's episodes for that.
 func (s *sampler) Probe(symbol int, seed uint64, obs []byte) bool {
-	frames, err := s.frames()
-	if err != nil || symbol < 0 || symbol >= len(frames) {
+	sampled, err := s.frames()
+	if err != nil || symbol < 0 || symbol >= len(sampled.bySymbol) {
 		return false
 	}
-	if len(frames[symbol]) == 0 && seed&HeldOut == 0 {
-		frames, err = s.searched()
+	if len(sampled.bySymbol[symbol]) == 0 && seed&HeldOut == 0 {
+		sampled, err = s.searched()
 		s.searchError.Store(&err)
 	}
-	if err != nil || len(frames[symbol]) == 0 {
+	if err != nil || len(sampled.bySymbol[symbol]) == 0 {
 		return false
 	}
-	stream := splitmix.Stream(seed)
-	copy(obs, frames[symbol][stream.Below(len(frames[symbol]))])
+	frames, stream := sampled.bySymbol[symbol], splitmix.Stream(seed)
+	copy(obs, frames[stream.Below(len(frames))])
 	return true
 }
 
@@ -115,10 +121,10 @@ func (r *reservoir) enough(keep int) bool {
 
 // sample keeps frames of each symbol, from play that has no task to end its episodes. It plays on past the recording
 // while a symbol has too few frames: one that has been met or, in a search, one that the recording lacks.
-func (s *sampler) sample(ctx context.Context, search bool) ([][][]byte, error) {
+func (s *sampler) sample(ctx context.Context, search bool) (sample, error) {
 	recorded, err := s.recording()
 	if err != nil {
-		return nil, err
+		return sample{}, err
 	}
 	alphabet, idle := s.machines[0].Symbols, *s.product
 	idle.machines, idle.world = []*automaton.Machine{automaton.Blank(alphabet)}, s.world.spread()
@@ -149,15 +155,20 @@ func (s *sampler) sample(ctx context.Context, search bool) ([][][]byte, error) {
 	more := func() bool {
 		return stepsLeft > 0 && slices.ContainsFunc(s.symbolOf, func(symbol int32) bool { return wanted(symbol) && !reservoirs[symbol].enough(keep) })
 	}
+	further := newRecorder(&idle.world, sampleSlots)
+	further.full = search // Nothing shows a search again.
 	if err == nil && more() {
 		begin := func(int) (RandomEpisode, bool) { return RandomEpisode{Seed: rng.Uint64(), Actions: rng}, true }
-		err = PlayAtRandom(ctx, &idle, sampleSlots, begin, func(step *RandomStep, truth Truth) bool { return take(step, truth) && more() })
+		err = PlayAtRandom(ctx, &idle, sampleSlots, begin, func(step *RandomStep, truth Truth) bool {
+			further.add(step)
+			return take(step, truth) && more()
+		})
 	}
 	frames := make([][][]byte, len(alphabet))
 	for symbol, r := range reservoirs {
 		frames[symbol] = r.frames
 	}
-	return frames, err
+	return sample{frames, &recording{episodes: slices.Concat(recorded.episodes, further.episodes), steps: recorded.steps + further.steps}}, err
 }
 
 // missingSymbols marks those of a world's symbols that play has not met, except for the ones that it does not claim to show:

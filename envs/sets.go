@@ -51,8 +51,6 @@ type setListener struct {
 	world *vocabulary
 	seen  map[string]bool
 	sets  []string // those that the world does not list
-	// latest holds each slot's result as it was told.
-	latest []Result
 
 	steps, lastNew int
 	tellsLists     bool
@@ -64,8 +62,7 @@ func (l *setListener) Step(moves []Move, results []Result) error {
 	}
 	for i := range results {
 		told, isList := results[i].told(), results[i].Atoms != nil
-		results[i].Symbol, results[i].Atoms = told, nil
-		l.latest[moves[i].Slot], results[i].Symbol = results[i], ""
+		results[i].Symbol, results[i].Atoms = "", nil
 		l.steps, l.tellsLists = l.steps+1, l.tellsLists || isList
 		if l.seen[told] || told == automaton.Empty {
 			continue
