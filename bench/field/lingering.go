@@ -21,14 +21,18 @@ func must[T any](value T, err error) T {
 
 // printLingering measures the beliefs of runs in digits as they play, and as they are made to linger.
 func printLingering(t training) {
-	header("Calibration error", "Readings taken as independent", "With `repeats`")
-	for _, returns := range []int{0, 3} {
-		var without, with []result
-		for _, dir := range t.dirs {
-			without, with = append(without, linger(dir, returns, aids.Repeats)), append(with, linger(dir, returns))
+	header("Returns to each cell", "Belief", "Calibration error", "Steps on which the true state has under 1%, in 1,000")
+	for _, returns := range []int{0, 1, 3} {
+		for _, belief := range []struct {
+			name    string
+			without []string
+		}{{"independent readings", []string{aids.Repeats}}, {"`repeats`", nil}} {
+			var all []result
+			for _, dir := range t.dirs {
+				all = append(all, linger(dir, returns, belief.without...))
+			}
+			row(fmt.Sprint(returns), belief.name, interval(all, 3, func(r result) float64 { return r.Calibration }), interval(all, 1, func(r result) float64 { return 1000 * r.ruledOut }))
 		}
-		calibration := func(r result) float64 { return r.Calibration }
-		row(fmt.Sprintf("%d returns to each cell", returns), interval(without, 3, calibration), interval(with, 3, calibration))
 	}
 	fmt.Println()
 }
@@ -41,6 +45,7 @@ func linger(dir string, returns int, without ...string) result {
 	agent.Settings.Without = without
 	game := must(envs.NewGame(must(envs.WithData(r.World, *data)).(*envs.World), r.Machines, envs.Pixels))
 	var calibration vec.Calibration
+	var ruledOut vec.Mean
 	rng, obs := rand.New(rand.NewPCG(0, 0)), make([]byte, game.Spec().Size())
 	for range episodes {
 		seed := rng.Uint64() | envs.HeldOut
@@ -52,6 +57,7 @@ func linger(dir string, returns int, without ...string) result {
 			action, phase := must(agent.Act(obs)), step%(1+2*returns)
 			if believed := vec.Argmax(agent.Belief()); step > 0 {
 				calibration.Add(agent.Belief()[believed], believed == episode.Truth().State)
+				ruledOut.Count(agent.Belief()[episode.Truth().State] < 0.01)
 			}
 			if episode.Ended() {
 				break
@@ -62,5 +68,5 @@ func linger(dir string, returns int, without ...string) result {
 		}
 	}
 	gap := calibration.Gap()
-	return result{Calibration: gap.Value()}
+	return result{Calibration: gap.Value(), ruledOut: ruledOut.Value()}
 }

@@ -48,6 +48,7 @@ type result struct {
 	RewardAccuracy                float64 `json:"reward_accuracy"`
 	Calibration                   float64 `json:"belief_calibration_error"`
 	Verdict                       string
+	ruledOut                      float64 // See linger.
 }
 
 // ask runs nrm. An exit code of 1 only says that a goal was missed.
