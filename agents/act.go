@@ -44,6 +44,7 @@ type controlled struct {
 	rng         *rand.Rand
 	visits      aids.Visits
 	stall       aids.Stall
+	replanning  aids.Replanning
 	temperature float64
 	drawn       []float32
 	begun       bool // Whether the first observation has been seen.
@@ -65,7 +66,7 @@ func newControllers(a *Agent, observers []*Observer) (all []*controller) {
 func (c *controller) forward() error {
 	for slot := range c.states {
 		if s := &c.states[slot]; c.lookahead != nil && s.goal != nil {
-			if err := c.lookahead.choose(s, c.encoded[slot]); err != nil {
+			if err := c.lookahead.choose(s, &c.slots[slot].replanning, c.encoded[slot]); err != nil {
 				return err
 			}
 		}
@@ -83,6 +84,7 @@ func (c *controller) begin(slot int, seed uint64) {
 func (c *controller) decide(slot int) (params []float32, value float32) {
 	s := &c.slots[slot]
 	params, value = c.actor.Output(slot)
+	s.replanning.Note(value)
 	s.temperature = 1
 	rng := s.rng
 	if c.sharpen {

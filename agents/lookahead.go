@@ -23,8 +23,8 @@ type lookahead struct {
 // lookaheadRows is the number of exemplars of each symbol, which are valued in one call.
 const lookaheadRows = 8
 
-// choose gives an episode a new subgoal if its likeliest state is not the one that it was last planned for.
-func (l *lookahead) choose(s *beliefState, features []float32) error {
+// choose gives an episode a new subgoal if its likeliest state is not the one that it was last planned for, or if it has stalled.
+func (l *lookahead) choose(s *beliefState, r *aids.Replanning, features []float32) error {
 	m := s.goal.Machine
 	if m.Starts != nil || !endsAtAcceptance(m) {
 		return nil
@@ -32,16 +32,21 @@ func (l *lookahead) choose(s *beliefState, features []float32) error {
 	copy(s.spare, s.belief)
 	s.goal.AssumeRunning(s.spare)
 	q := vec.Argmax(s.spare)
-	if q == s.plannedFor {
+	if q == s.plannedFor && !r.Stalled() {
 		return nil
 	}
+	r.Begin()
 	if l.plans == nil || l.steps != l.agent.Steps {
 		l.plans, l.steps = map[*belief.Task]*aids.Plan{}, l.agent.Steps
 	}
 	if l.plans[s.goal] == nil {
 		l.plans[s.goal] = aids.NewPlan(m, s.progress, l.agent.exemplars, l.value, min(l.agent.Settings.Gamma, mostPlanDiscount))
 	}
-	s.plannedFor, s.subgoal = q, l.plans[s.goal].Choose(q, features)
+	if q == s.plannedFor {
+		s.subgoal = l.plans[s.goal].Another(q, features, r)
+	} else {
+		s.plannedFor, s.subgoal = q, l.plans[s.goal].Choose(q, features)
+	}
 	return l.err
 }
 
