@@ -66,6 +66,9 @@ func TestTrainingFurtherAndMeasuringCurvesChangeNoWeight(t *testing.T) {
 }
 
 func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains twice for each aid")
+	}
 	game := setUp("office", envs.Pixels, automaton.Sparse, "F(a & F b) & G !plant")
 	train := func(change func(*Settings)) string {
 		s := DefaultSettings("", "")
