@@ -95,7 +95,7 @@ func newGroundingTrainer(a *Agent) *grounding.Trainer {
 	terms, settings := groundingMethod(a)
 	t := grounding.NewTrainer(a.probabilistic(), terms, settings, a.grounders...)
 	t.Buffer.Uniform, t.Buffer.Merges = !a.Settings.Uses(aids.Strata), networks.CellEncoderOf(a.network.Encoder()) != nil
-	t.Buffer.CountsOnce = t.Buffer.Merges && a.Settings.Uses(aids.Repeats)
+	t.Buffer.CountsOnce = a.Settings.Uses(aids.Repeats)
 	return t
 }
 

@@ -150,6 +150,14 @@ func (c *Call) Run() {
 	}
 }
 
+// RunInto is Run, but writes the first output to a slice of its length, and leaves Out[0] as it was.
+func (c *Call) RunInto(first []float32) {
+	own := c.Out[0]
+	c.Out[0] = first
+	c.Run()
+	c.Out[0] = own
+}
+
 // RunRows runs a Call whose inputs have a number of rows on n items, that many at a time.
 // Fill writes an item into a row of the inputs, and take reads it from that row of the outputs.
 func (c *Call) RunRows(rows, n int, fill, take func(item, row int)) {

@@ -149,15 +149,16 @@ func (b *Batch) backpropagate(rarelyBelow float64) {
 		}
 	}
 	// The first call writes the gradient, and later ones add to it.
-	later := b.backward.Out[0]
-	b.backward.Out[0] = b.gradient
-	calls := 0
+	written := false
 	flush := func() {
 		clear(b.backward.In[1][filled*k:])
-		if b.backward.Run(); calls > 0 {
-			vec.AddScaled32(b.gradient, 1, later)
+		if written {
+			b.backward.Run()
+			vec.AddScaled32(b.gradient, 1, b.backward.Out[0])
+		} else {
+			b.backward.RunInto(b.gradient)
 		}
-		b.backward.Out[0], filled, calls = later, 0, calls+1
+		filled, written = 0, true
 	}
 	for _, f := range append([]Frames{b.inputs}, b.extras...) {
 		for i, features := range f.Features {
@@ -176,8 +177,7 @@ func (b *Batch) backpropagate(rarelyBelow float64) {
 	}
 	if filled > 0 {
 		flush()
-	} else if calls == 0 {
-		b.backward.Out[0] = later
+	} else if !written {
 		clear(b.gradient)
 	}
 }

@@ -53,9 +53,7 @@ func (h *head) run(b *grounding.Batch, weight float64, fill func(i int, read, gi
 		call.In[2][row] = float32(weight)
 	}, func(i, row int) {
 		if row == 0 {
-			for j, x := range call.Out[2] {
-				gradient[j] += x
-			}
+			vec.AddScaled32(gradient, 1, call.Out[2])
 		}
 		loss += float64(call.Out[0][row])
 		back(i, vec.Row(call.Out[1], row, read))

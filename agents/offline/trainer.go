@@ -159,7 +159,8 @@ func newTrainer(ctx context.Context, m *Model, data, test *Data, h *hints) (*Tra
 	t := &Trainer{Model: m, data: data, test: cmp.Or(test, data), hints: h, training: slices.Clone(a.Grounders()), readers: make([]*reader, len(a.Grounders()))}
 	t.sampler, t.encoders, t.best = newSampler(data, a.Settings.Seed, t.uses(aids.Strata)), newEncoders(a, a.Settings.Shards), a.Grounders()[0].Weights.Vector()
 	terms, settings := a.GroundingMethod()
-	settings.Inexact, settings.RarelyBelow = false, rarelyBelow
+	// It takes single steps and averages them itself, so the grounding trainer need keep no mean.
+	settings.Inexact, settings.RarelyBelow, settings.Average = false, rarelyBelow, false
 	if _, mixes := a.Awareness().(*belief.Mixture); mixes {
 		// No weight may depend on the data's true symbols, so these maps are those of the task alone.
 		audit, err := m.Task.Audit(ctx, Support{Lengths: m.Support.Lengths}, a.Pins())
