@@ -57,11 +57,20 @@ func newSampler(a *Agent, source envs.Source) (*tasks.Sampler, error) {
 // drawTask returns the task of the training episode with a seed.
 func (t *Trainer) drawTask(seed uint64) (*belief.Task, error) {
 	a := t.agent
-	m, err := t.sampler.Draw(a.Symbols(), seeds.Tasks.Rand(a.Settings.Seed, seed)).Machine(a.Symbols(), a.Settings.SampleReward)
+	m, err := t.sampler.Draw(a.Symbols(), seeds.Tasks.Rand(a.Settings.Seed, seed)).Machine(a.Symbols(), a.sampleReward())
 	if err != nil {
 		return nil, err
 	}
 	return belief.NewTask(m), nil
+}
+
+// sampleReward returns the reward of drawn tasks. If the settings name none, it is the dense reward that the agent's own
+// machines have, so an agent that was stored when distance was the default keeps that.
+func (a *Agent) sampleReward() automaton.Reward {
+	if a.Machines[0].Costs == nil {
+		return cmp.Or(a.Settings.SampleReward, automaton.Distance)
+	}
+	return cmp.Or(a.Settings.SampleReward, automaton.Progress)
 }
 
 // Generalises reports whether the agent was trained on sampled tasks, so that nothing in its policy depends on a task.

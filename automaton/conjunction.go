@@ -15,6 +15,7 @@ func Conjunction(parts ...*Machine) *Machine {
 	for _, part := range parts {
 		start := len(m.Outcomes)
 		m.Starts, m.Outcomes = append(m.Starts, start), append(m.Outcomes, part.Outcomes...)
+		m.Costs = append(m.Costs, part.Costs...)
 		for i, to := range part.Next {
 			m.Next, m.Rewards = append(m.Next, to+int32(start)), append(m.Rewards, part.Rewards[i]/n)
 		}

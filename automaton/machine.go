@@ -11,6 +11,9 @@ import (
 type Reward string
 
 const (
+	// Progress is Distance on the formula's automaton over all sets of atoms, where a step costs the atoms that it needs, and
+	// at least 1. So key pays in F(key & F door) even if door never holds without it. Where no symbol holds two atoms, it is Distance.
+	Progress Reward = "progress"
 	// Distance pays for every step towards acceptance, and −100 in all for a dead end.
 	Distance Reward = "distance"
 	// Sparse pays 100 on acceptance and −100 on a dead end.
@@ -20,7 +23,18 @@ const (
 )
 
 // Rewards lists every Reward, the default first.
-var Rewards = []Reward{Distance, Sparse, Accept}
+var Rewards = []Reward{Progress, Distance, Sparse, Accept}
+
+// EpisodeRewards lists those of Rewards that an agent can be trained on, and that an environment's own may have the form of.
+var EpisodeRewards = []Reward{Progress, Distance, Sparse}
+
+// RewardNames returns some rewards as they are typed.
+func RewardNames(rewards []Reward) (names []string) {
+	for _, reward := range rewards {
+		names = append(names, string(reward))
+	}
+	return names
+}
 
 // FullReward is the potential of an accepting state.
 const FullReward = 100
@@ -55,6 +69,8 @@ type Machine struct {
 	// Potentials holds Φ of each state. It is nil in a hand-written machine,
 	// whose terminal states loop on every symbol and pay 0.
 	Potentials []float64 `json:"potentials,omitempty"`
+	// Costs holds those of a [CostedDFA]. It is nil in a machine that is not made from one.
+	Costs []int `json:"costs,omitempty"`
 	// End is set by [Machine.WithEnd]. It is empty for EndAccept.
 	End End `json:"end,omitempty"`
 	// Laps marks the transitions that count a lap, laid out as Next is. It is nil but under EndRepeat.
@@ -64,12 +80,20 @@ type Machine struct {
 }
 
 // NewMachine returns the reward machine of a DFA. It shares the DFA's table.
+// Where a symbol holds two atoms, Progress needs a [CostedDFA], which only the formula gives: use ltlf.Machine.
 func NewMachine(d *DFA, reward Reward) (*Machine, error) {
 	if !slices.Contains(Rewards, reward) {
-		return nil, fmt.Errorf("unknown reward %q: choose from %s, %s, %s", reward, Distance, Sparse, Accept)
+		return nil, fmt.Errorf("unknown reward %q: choose from %s, %s, %s, %s", reward, Progress, Distance, Sparse, Accept)
+	}
+	if reward == Progress && HasSets(d.Symbols) {
+		return nil, errors.New("where a symbol holds two atoms, the progress reward needs the formula: use ltlf.Machine")
 	}
 	distances := d.Distances(d.Accepting)
-	farthest := float64(slices.Max(distances))
+	return newMachine(d, reward, distances, slices.Max(distances)), nil
+}
+
+// newMachine pays for a DFA's steps, given how far each state is from acceptance, and the distance at which the potential is 0.
+func newMachine(d *DFA, reward Reward, distances []int, farthest int) *Machine {
 	m := &Machine{
 		Table:      d.Table,
 		Rewards:    make([]float64, len(d.Next)),
@@ -85,14 +109,14 @@ func NewMachine(d *DFA, reward Reward) (*Machine, error) {
 			if reward != Accept {
 				m.Potentials[q] = -FullReward
 			}
-		case reward == Distance:
-			m.Potentials[q] = FullReward * (farthest - float64(distance)) / farthest
+		case reward == Progress || reward == Distance:
+			m.Potentials[q] = FullReward * float64(farthest-distance) / float64(farthest)
 		}
 	}
 	for i, r := range m.Next {
 		m.Rewards[i] = m.Potentials[r] - m.Potentials[i/len(m.Symbols)]
 	}
-	return m, nil
+	return m
 }
 
 // Blank returns a machine of one state, which never pays and never ends.
@@ -110,7 +134,7 @@ func (m *Machine) HandWritten() bool { return m.Potentials == nil }
 // Check returns an error if the machine's parts do not fit together, as in one read from a damaged file.
 func (m *Machine) Check() error {
 	if m == nil || len(m.Symbols) == 0 || len(m.Outcomes) == 0 || len(m.Next) != len(m.Outcomes)*len(m.Symbols) ||
-		len(m.Rewards) != len(m.Next) || !m.HandWritten() && len(m.Potentials) != len(m.Outcomes) {
+		len(m.Rewards) != len(m.Next) || !m.HandWritten() && len(m.Potentials) != len(m.Outcomes) || m.Costs != nil && len(m.Costs) != len(m.Outcomes) {
 		return errors.New("a machine's tables differ in size")
 	}
 	if slices.Min(m.Next) < 0 || int(slices.Max(m.Next)) >= m.States() {

@@ -33,7 +33,8 @@ func Compile(f *Formula, symbols []string) (*automaton.DFA, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.tabulate(a, symbols, letterOf)
+	d, _, err := tabulate(a, symbols, func(symbol int, level int32) bool { return c.letters.bit(letterOf[symbol], level) })
+	return d, err
 }
 
 // CheckSymbols returns an error unless the symbols are named and distinct, and each atom holds in one of them.
@@ -99,21 +100,21 @@ func (c *compiler) compile() (a *mtdfa.Automaton, err error) {
 	return c.translate(c.root), nil
 }
 
-// tabulate spells out the transitions.
-func (c *compiler) tabulate(a *mtdfa.Automaton, symbols []string, letterOf []int32) (*automaton.DFA, error) {
+// tabulate spells out the transitions, given the bits of each symbol's letter. It also returns the leaf of each state.
+func tabulate(a *mtdfa.Automaton, symbols []string, bit func(symbol int, level int32) bool) (*automaton.DFA, []mtdfa.Ref, error) {
 	d := &automaton.DFA{Table: automaton.Table{Symbols: slices.Clone(symbols)}}
 	d.Next = make([]int32, 0, min((len(a.Roots)+2)*len(symbols), MaxTable))
 	states := a.NewNumbering()
 	for q := 0; q < len(states.Leaves); q++ {
 		if max(len(states.Leaves), len(a.Roots))*len(symbols) > MaxTable {
-			return nil, fmt.Errorf("the table of states × symbols has over %d entries: %w", MaxTable, automaton.ErrLimit)
+			return nil, nil, fmt.Errorf("the table of states × symbols has over %d entries: %w", MaxTable, automaton.ErrLimit)
 		}
 		from := states.Leaves[q]
 		d.Accepting = append(d.Accepting, from.Accepts())
-		for _, letter := range letterOf {
-			to := a.Step(from.State(), func(level int32) bool { return c.letters.bit(letter, level) })
+		for symbol := range symbols {
+			to := a.Step(from.State(), func(level int32) bool { return bit(symbol, level) })
 			d.Next = append(d.Next, int32(states.Of(to)))
 		}
 	}
-	return d, nil
+	return d, states.Leaves, nil
 }

@@ -124,11 +124,7 @@ func (e taskSearch) problem(text string, symbols []string) (Problem, error) {
 	if err != nil {
 		return Problem{}, err
 	}
-	dfa, err := ltlf.Compile(formula, symbols)
-	if err != nil {
-		return Problem{}, err
-	}
-	machine, err := automaton.NewMachine(dfa, e.reward)
+	machine, err := ltlf.Machine(formula, symbols, e.reward)
 	if err == nil {
 		machine, err = machine.WithEnd(e.end)
 	}

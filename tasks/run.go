@@ -81,7 +81,12 @@ func Separate(a, b *Task, symbols []string, props bool) (steps []string, err err
 func separateEpisodes(a, b *Task, symbols []string, props bool) (trace [][]string, err error) {
 	var graphs [2]*automaton.Graph
 	for i, t := range []*Task{a, b} {
-		if graphs[i], err = t.Graph(symbols, props, ""); err != nil {
+		var reward automaton.Reward
+		if t.written == nil && !props {
+			// A formula's rewards are not compared, so its minimal automaton will do.
+			reward = automaton.Sparse
+		}
+		if graphs[i], err = t.Graph(symbols, props, reward); err != nil {
 			return nil, err
 		}
 		graphs[i].Pays = t.written != nil

@@ -3,7 +3,6 @@
 package tasks
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,11 +66,7 @@ func (t *Task) Machine(symbols []string, reward automaton.Reward) (*automaton.Ma
 		}
 		return g.Machine().WithEnd(t.End)
 	}
-	d, err := ltlf.Compile(t.Formula, symbols)
-	if err != nil {
-		return nil, err
-	}
-	m, err := automaton.NewMachine(d, cmp.Or(reward, automaton.Distance))
+	m, err := ltlf.Machine(t.Formula, symbols, reward)
 	if err != nil {
 		return nil, err
 	}

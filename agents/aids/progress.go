@@ -33,7 +33,7 @@ func NewProgress(task *belief.Task) *Progress {
 		}
 		if m.HandWritten() {
 			p.potential[q] = p.share[q]
-		} else if !m.Terminal(q) {
+		} else if !m.Terminal(q) && m.Costs == nil {
 			p.potential[q] = p.share[q] - m.Potentials[q]/task.Scale
 		}
 	}
@@ -58,7 +58,11 @@ func NewProgress(task *belief.Task) *Progress {
 
 // atomsToSuccess returns the fewest atoms to read from each state to success, with at least one for each step. By steps
 // alone, F(a & F b) would make no progress on a wherever the symbol a+b exists, however rare that is.
+// The progress reward has counted them already, over all sets of atoms, and shaping must not undo what it pays.
 func atomsToSuccess(m *automaton.Machine) []int {
+	if m.Costs != nil {
+		return m.Costs
+	}
 	distances := m.StepsToSuccess()
 	if !automaton.HasSets(m.Symbols) {
 		return distances
@@ -129,7 +133,7 @@ func (p *Progress) CanFail() bool {
 
 // Potential is the expected progress that the rewards have not yet paid for.
 // Its change over a step is a potential-based shaping reward (Ng et al., 1999),
-// which is 0 under the distance reward, and makes a sparse one as dense as that.
+// which is 0 under the progress reward, and makes a sparse one as dense as that.
 func (p *Progress) Potential(belief []float64) float64 { return expect(belief, p.potential) }
 
 // Potentials returns the Potential of being sure of each state.

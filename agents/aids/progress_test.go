@@ -30,3 +30,19 @@ func TestAnAtomHelpsEvenWhereASetWouldDoAllAtOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestShapingLeavesTheProgressRewardAsItIs(t *testing.T) {
+	task, err := tasks.Parse("F(key & F door)", ltlf.Default)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := task.Machine([]string{"key", "door+key", "empty"}, automaton.Progress)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, holding := NewProgress(belief.NewTask(m)), make([]float64, m.States())
+	holding[m.Step(0, 0)] = 1
+	if p.Shapes() || p.Share(holding) != 0.5 {
+		t.Errorf("the potentials are %v, and the key is a share of %v", p.Potentials(), p.Share(holding))
+	}
+}

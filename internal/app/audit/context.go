@@ -161,7 +161,7 @@ func (j *job) table(ctx context.Context, checks *rscheck.Checks) (states []State
 }
 
 func (j *job) repairContext(ctx context.Context, checks *rscheck.Checks, freedoms []rscheck.Freedom) (*ContextRepair, error) {
-	found, err := checks.CheckingTasks(ctx, freedoms, cmp.Or(j.Reward, automaton.Distance), j.transfer.Support)
+	found, err := checks.CheckingTasks(ctx, freedoms, cmp.Or(j.Reward, automaton.Progress), j.transfer.Support)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func (j *job) rewardName() string {
 	if !slices.ContainsFunc(j.Tasks, func(t *tasks.Task) bool { return t.Formula != nil }) {
 		return "as the machine gives it"
 	}
-	return string(cmp.Or(j.Reward, automaton.Distance))
+	return string(cmp.Or(j.Reward, automaton.Progress))
 }
 
 func (j *job) fill(ctx context.Context, r *Report) error {
@@ -169,7 +169,7 @@ func (j *job) repair(ctx context.Context, maps *rscheck.Maps) (*Repair, error) {
 		return nil, err
 	}
 	repair := &Repair{Labels: j.names(labels.Symbols), Smallest: labels.Smallest, Tasks: []string{}}
-	extra, err := maps.ExtraTasks(ctx, cmp.Or(j.Reward, automaton.Distance), j.transfer.Support)
+	extra, err := maps.ExtraTasks(ctx, cmp.Or(j.Reward, automaton.Progress), j.transfer.Support)
 	if err == nil {
 		repair.Tasks, repair.MapsWithTasks, repair.left = append(repair.Tasks, extra.Formulas...), extra.Left.String(), extra.Left
 	}

@@ -113,7 +113,9 @@ func (f *sweepFlags) sweep(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	s.Dir = cmp.Or(f.out, filepath.Join("runs", sweep.Stem(args[0])))
+	if err := s.LookIn(cmp.Or(f.out, filepath.Join("runs", sweep.Stem(args[0])))); err != nil {
+		return err
+	}
 	if f.dryRun {
 		return listRuns(cmd, s, shard.Select(s.Runs))
 	}

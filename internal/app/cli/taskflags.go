@@ -105,14 +105,14 @@ func (f *alphabetFlags) printAlphabet(w io.Writer, symbols []string) {
 
 // bindTaskReward adds --reward to a command that shows a task's rewards.
 func bindTaskReward(cmd *cobra.Command, reward *automaton.Reward) {
-	cmd.Flags().StringVar((*string)(reward), "reward", "", "how a formula's steps are paid: distance (the default), sparse or accept")
-	completeFrom(cmd, "reward", []string{string(automaton.Distance), string(automaton.Sparse), string(automaton.Accept)})
+	cmd.Flags().StringVar((*string)(reward), "reward", "", "how a formula's steps are paid: progress (the default), distance, sparse or accept")
+	completeFrom(cmd, "reward", automaton.RewardNames(automaton.Rewards))
 }
 
 // bindEpisodeReward adds --reward to a command that plays episodes.
 func bindEpisodeReward(cmd *cobra.Command, reward *automaton.Reward) {
-	cmd.Flags().StringVar((*string)(reward), "reward", "", "the `REWARD` of a formula: distance (the default) or sparse")
-	completeFrom(cmd, "reward", []string{string(automaton.Distance), string(automaton.Sparse)})
+	cmd.Flags().StringVar((*string)(reward), "reward", "", "the `REWARD` of a formula: progress (the default), distance or sparse")
+	completeFrom(cmd, "reward", automaton.RewardNames(automaton.EpisodeRewards))
 }
 
 // read returns the tasks of the files and then of the arguments: at least one.

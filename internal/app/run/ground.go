@@ -113,11 +113,12 @@ func (r *Run) readEpisodes(request Request) error {
 	if err != nil {
 		return err
 	}
-	rewards := []automaton.Reward{automaton.Distance, automaton.Sparse}
+	rewards := request.rewards()
 	if r.Ground.Verdicts = verdicts; verdicts && request.Reward+automaton.Reward(request.End) != "" {
 		return fmt.Errorf("%s has a verdict on each whole episode, so it takes no reward and no end", request.Data)
-	} else if request.Reward != "" {
-		rewards = []automaton.Reward{request.Reward}
+	} else if verdicts {
+		// A verdict depends on acceptance alone, so the minimal automaton will do.
+		rewards = []automaton.Reward{automaton.Distance}
 	}
 	var fault error
 	for _, fitted := range []bool{false, true} {

@@ -169,9 +169,12 @@ func (k Keys) Complete() (Keys, error) {
 }
 
 // Essence leaves out the keys that only repeat a default. The agent, the algorithm and any sampler, which choose the defaults, stay.
-func (k Keys) Essence() Keys {
+func (k Keys) Essence() Keys { return k.EssenceUnder(automaton.Progress) }
+
+// EssenceUnder is Essence where some reward is the default.
+func (k Keys) EssenceUnder(reward automaton.Reward) Keys {
 	essence, defaults := Keys{}, k.defaults().keys()
-	defaults["reward"] = get(reflect.ValueOf(automaton.Distance))
+	defaults["reward"] = get(reflect.ValueOf(reward))
 	defaults["end"] = get(reflect.ValueOf(automaton.EndAccept))
 	for key, value := range k {
 		if key == "agent" || key == "algo" || key == "sample" && k.Text(key) != "" || k.Text(key) != "" && !bytes.Equal(value, defaults[key]) {

@@ -43,7 +43,7 @@ func TestEverySettingIsAKey(t *testing.T) {
 }
 
 func TestEssenceFollowsTheAlgorithmsDefaults(t *testing.T) {
-	keys := Keys{"task": []byte(`["paper1","F gem"]`), "algo": []byte(`"a2c"`), "obs": []byte(`"pixels"`), "reward": []byte(`"distance"`), "hidden": []byte(`7`)}
+	keys := Keys{"task": []byte(`["paper1","F gem"]`), "algo": []byte(`"a2c"`), "obs": []byte(`"pixels"`), "reward": []byte(`"progress"`), "hidden": []byte(`7`)}
 	if got, want := must(keys.Complete()).Essence().String(), "task=paper1 + F gem, agent=nrm, algo=a2c, hidden=7"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -36,6 +36,18 @@ type Request struct {
 	Test     string `toml:"test"`
 	Static   string
 	Settings agents.Settings
+	// DefaultReward stands for an empty Reward in place of progress, in a sweep that was begun under another default.
+	DefaultReward automaton.Reward
+}
+
+// rewards returns the rewards that the request allows. The first holds unless the environment or the data pays another.
+func (r Request) rewards() []automaton.Reward {
+	if r.Reward != "" {
+		return []automaton.Reward{r.Reward}
+	}
+	first := cmp.Or(r.DefaultReward, automaton.Progress)
+	others := slices.DeleteFunc(slices.Clone(automaton.EpisodeRewards), func(reward automaton.Reward) bool { return reward == first })
+	return append([]automaton.Reward{first}, others...)
 }
 
 // Check refuses what is wrong whatever the tasks and the world are.
@@ -44,9 +56,9 @@ func (r Request) Check() error {
 	case r.Settings.Sample != "" && len(r.Tasks) > 0:
 		return errors.New("a run has either tasks or a sampler: train on the sampler alone, and then give the tasks to eval")
 	case r.Reward == automaton.Accept:
-		return errors.New("the accept reward is for audits only: train with distance or sparse")
-	case r.Reward != "" && r.Reward != automaton.Distance && r.Reward != automaton.Sparse:
-		return spell.Unknown("reward", string(r.Reward), []string{string(automaton.Distance), string(automaton.Sparse)})
+		return errors.New("the accept reward is for audits only: train with progress, distance or sparse")
+	case r.Reward != "" && !slices.Contains(automaton.EpisodeRewards, r.Reward):
+		return spell.Unknown("reward", string(r.Reward), automaton.RewardNames(automaton.EpisodeRewards))
 	case r.Obs != "" && !slices.Contains(envs.Observations(), string(r.Obs)):
 		return spell.Unknown("obs", string(r.Obs), envs.Observations())
 	}
@@ -104,7 +116,7 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 	}
 	for _, task := range request.Tasks {
 		if task.Formula != nil {
-			r.Reward = cmp.Or(request.Reward, automaton.Distance)
+			r.Reward = request.rewards()[0]
 		} else if request.Reward != "" {
 			return nil, fmt.Errorf("--reward does not apply to %s, which has rewards of its own", task)
 		}

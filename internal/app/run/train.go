@@ -47,7 +47,7 @@ func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sam
 // otherReward returns the run's machines under another reward that fits some episodes, or nil.
 func (r *Run) otherReward(traces []automaton.Trace) (automaton.Reward, []*automaton.Machine) {
 	other := r.Manifest
-	other.Reward = map[automaton.Reward]automaton.Reward{automaton.Distance: automaton.Sparse, automaton.Sparse: automaton.Distance}[r.Reward]
+	other.Reward = map[automaton.Reward]automaton.Reward{automaton.Progress: automaton.Sparse, automaton.Distance: automaton.Sparse, automaton.Sparse: automaton.Progress}[r.Reward]
 	machines, err := other.compile(r.Symbols())
 	if err != nil || other.Reward == "" {
 		return "", nil

@@ -28,12 +28,16 @@ const MaxRuns = 100_000
 type Sweep struct {
 	Format int    `json:"format"`
 	Title  string `json:"title"`
-	Runs   []Run  `json:"runs"`
+	// DefaultReward is the reward of the runs that name none. A folder keeps the one that it was begun with.
+	DefaultReward automaton.Reward `json:"default_reward"`
+	Runs          []Run            `json:"runs"`
 
 	// File is the sweep file that it was expanded from, or "" if it was read from a manifest.
 	File string `json:"-"`
 	// Dir is its folder, or "" before UseFolder.
 	Dir string `json:"-"`
+
+	grids []grid
 }
 
 // Run is one run of a sweep.
@@ -173,13 +177,22 @@ func Expand(path string) (*Sweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sweep{Format: FormatVersion, File: path, Title: cmp.Or(grids[0].names[""], Stem(path))}
+	s := &Sweep{Format: FormatVersion, File: path, Title: cmp.Or(grids[0].names[""], Stem(path)), grids: grids}
+	if err := s.expand(automaton.Progress); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// expand lists the runs. Their names and seeds leave out a reward that is the default, so they depend on which that is.
+func (s *Sweep) expand(defaultReward automaton.Reward) error {
+	s.DefaultReward, s.Runs = defaultReward, nil
 	seen := map[string]bool{}
-	for _, g := range grids {
+	for _, g := range s.grids {
 		for _, given := range g.combinations() {
-			runs, err := g.runs(given, filepath.Dir(path))
+			runs, err := g.runs(given, filepath.Dir(s.File), defaultReward)
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
+				return fmt.Errorf("%s: %w", s.File, err)
 			}
 			for _, r := range runs {
 				if !seen[r.Name] {
@@ -188,14 +201,14 @@ func Expand(path string) (*Sweep, error) {
 			}
 		}
 	}
-	return s, nil
+	return nil
 }
 
 // Stem returns a file's name without its folder or its extension.
 func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 // runs returns the runs of one combination of the grid's choices.
-func (g grid) runs(given run.Keys, dir string) (runs []Run, err error) {
+func (g grid) runs(given run.Keys, dir string, defaultReward automaton.Reward) (runs []Run, err error) {
 	keys, err := given.Complete()
 	if err != nil {
 		return nil, err
@@ -211,7 +224,7 @@ func (g grid) runs(given run.Keys, dir string) (runs []Run, err error) {
 	case err == nil && keys.Text("world") == "":
 		keys["world"] = encode(request.World)
 	}
-	essence, inputs := keys.Essence(), contents(paths)
+	essence, inputs := keys.EssenceUnder(defaultReward), contents(paths)
 	stem := run.Slug(filepath.Base(names[0])) + "-" + run.Slug(keys.Text("agent"))
 	for repeat := range max(g.seeds, 1) {
 		keys, label := merge(keys), "s"+keys.Text("seed")

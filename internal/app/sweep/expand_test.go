@@ -121,7 +121,7 @@ func TestARunIsWhatItIsAndNotWhereItIs(t *testing.T) {
 	large := expand(t, `seeds = 3
 		steps = 1e3
 		world = "wilds"
-		reward = "distance"
+		reward = "progress"
 		[[case]]
 		name = "some"
 		obs = ["coords", "pixels"]

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/safefile"
 )
@@ -31,7 +32,8 @@ func Open(dir string) (*Sweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sweep{Dir: dir}
+	// A manifest that names no default is from when that was the distance reward.
+	s := &Sweep{Dir: dir, DefaultReward: automaton.Distance}
 	err = json.Unmarshal(data, s)
 	if s.Format > FormatVersion {
 		return nil, fmt.Errorf("%s has format version %d, and this nrm reads up to %d: upgrade it", path, s.Format, FormatVersion)
@@ -39,10 +41,28 @@ func Open(dir string) (*Sweep, error) {
 	if err == nil && (s.Format < 1 || len(s.Runs) == 0 || slices.ContainsFunc(s.Runs, func(r Run) bool { return !filepath.IsLocal(r.Name) })) {
 		err = errors.New("it lacks a format version, runs or a run's name")
 	}
+	if err == nil && !slices.Contains(automaton.EpisodeRewards, s.DefaultReward) {
+		err = fmt.Errorf("its default reward, %q, is unknown", s.DefaultReward)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is cut or damaged: %w; delete it, and `nrm sweep` writes it again", path, err)
 	}
 	return s, nil
+}
+
+// LookIn gives an expanded sweep its folder, and the default reward of any sweep that is there. It writes nothing.
+func (s *Sweep) LookIn(dir string) error {
+	s.Dir = dir
+	old, err := Open(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case old.DefaultReward != s.DefaultReward:
+		return s.expand(old.DefaultReward)
+	}
+	return nil
 }
 
 // UseFolder gives an expanded sweep its folder, and writes the manifest there unless it is there already.
@@ -60,6 +80,9 @@ func (s *Sweep) UseFolder(ctx context.Context, dir string, drop bool) (err error
 		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
+	if err := s.LookIn(dir); err != nil {
+		return err
+	}
 	old, err := Open(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -72,7 +95,7 @@ func (s *Sweep) UseFolder(ctx context.Context, dir string, drop bool) (err error
 	if err := s.dropOutdated(ctx, drop); err != nil {
 		return err
 	}
-	stored := Sweep{Format: s.Format, Title: s.Title, Runs: make([]Run, len(s.Runs))}
+	stored := Sweep{Format: s.Format, Title: s.Title, DefaultReward: s.DefaultReward, Runs: make([]Run, len(s.Runs))}
 	for i, r := range s.Runs {
 		stored.Runs[i] = r.Public()
 	}

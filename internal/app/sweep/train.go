@@ -106,7 +106,7 @@ func (t *training) train(ctx context.Context, r Run, cores int, wait bool) {
 	keys, _ := locate(r.Keys, filepath.Dir(t.File))
 	steps, cleared := 0, t.noteFailure(r, nil)
 	t.update(nil, func() { t.counts.Active++ })
-	last := launch(ctx, t.Worker, job{t.Path(r), keys, t.Interval, wait}, cores, func(now int) {
+	last := launch(ctx, t.Worker, job{t.Path(r), keys, t.Interval, wait, t.DefaultReward}, cores, func(now int) {
 		t.update(nil, func() { t.counts.Steps, steps = t.counts.Steps+now-steps, now })
 	})
 	var ended *Ended

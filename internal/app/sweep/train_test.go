@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/app/run"
 )
 
@@ -79,6 +80,34 @@ func TestAManifestKeepsItsDefaultsButChoosesNoWorld(t *testing.T) {
 	write(t, filepath.Join(s.Dir, ManifestFile), string(text))
 	if keys := inFolder(t, s.Dir, tiny).Runs[0].Keys; keys.Text("hidden") != "9" || keys.Text("world") != "paper" {
 		t.Errorf("the run has %s", keys.Essence())
+	}
+}
+
+func TestAFolderKeepsTheDefaultRewardThatItBeganWith(t *testing.T) {
+	// Commit 6b24386 gave this run the same name whether or not it spelled out the distance reward.
+	const name = "paper1-nrm-r1-38e65960e190"
+	for _, reward := range []string{"", "\nreward = 'distance'"} {
+		dir := t.TempDir()
+		write(t, filepath.Join(dir, ManifestFile), `{"format": 1, "runs": [{"name": "`+name+`"}]}`)
+		for range 2 {
+			s := inFolder(t, dir, "task = 'paper1'\nsteps = 1000"+reward)
+			if s.Runs[0].Name != name || s.DefaultReward != automaton.Distance {
+				t.Errorf("with %q the run is %s, and the default is %s", reward, s.Runs[0].Name, s.DefaultReward)
+			}
+		}
+	}
+
+	old := t.TempDir()
+	write(t, filepath.Join(old, ManifestFile), `{"format": 1, "runs": [{"name": "other"}]}`)
+	for dir, want := range map[string]automaton.Reward{old: automaton.Distance, t.TempDir(): automaton.Progress} {
+		if s := inFolder(t, dir, tiny+"reward = ['progress', 'distance']"); len(s.Runs) != 2 {
+			t.Errorf("two rewards make %d runs", len(s.Runs))
+		}
+		s := inFolder(t, dir, tiny)
+		train(t, s, "work", Counts{Runs: 1, Finished: 1})
+		if r, err := run.Open(s.Path(s.Runs[0])); err != nil || r.Reward != want {
+			t.Errorf("the run does not have the %s reward: %v", want, err)
+		}
 	}
 }
 

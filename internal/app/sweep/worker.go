@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/nrm/nrm/agents/offline"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/tail"
 )
@@ -29,6 +30,8 @@ type job struct {
 	Interval time.Duration `json:"interval"`
 	// Wait says to wait for the run if another process has it.
 	Wait bool `json:"wait"`
+	// DefaultReward is the sweep's.
+	DefaultReward automaton.Reward `json:"default_reward"`
 }
 
 // message is what a worker says: the steps so far and, in the last one, how it ended.
@@ -86,6 +89,7 @@ func (j job) train(ctx context.Context, report func(run.Sample)) (result run.Res
 	if err != nil {
 		return result, err
 	}
+	request.DefaultReward = j.DefaultReward
 	prepare := run.Prepare
 	if run.IsDataFile(request.Data) {
 		prepare = run.PrepareGround
