@@ -18,15 +18,14 @@ const (
 	Unlearned = "unlearned"
 )
 
-// Threshold is the accuracy that earns a verdict of Grounded or Shortcut.
-const Threshold = 0.95
-
 // Unshown stands in Grounding.Mapping for a symbol that was never shown.
 const Unshown = -1
 
 // Grounding is the quality of a learned grounding.
 type Grounding struct {
 	Verdict string `json:"verdict"`
+	// Atoms holds the figures of each atom that was met. The verdict is Grounded if they pass [AtomsGrounded].
+	Atoms []AtomScore `json:"atoms"`
 	// Accuracy is the balanced accuracy over the symbols that were shown.
 	Accuracy float64 `json:"accuracy"`
 	// TaskAccuracy is the same under BestAdmitted, with symbols that the tasks treat alike counted as one.
@@ -73,18 +72,32 @@ func (m *Maps) Judge(ctx context.Context, confusion [][]float64) (Grounding, err
 		}
 	}
 	g.Accuracy, g.TaskAccuracy = g.Accuracy/float64(shown), min(g.TaskAccuracy/float64(shown), 1)
-	// Rounding must not put 19 of 20 below the threshold.
-	const slack = 1e-12
+	g.Atoms = ScoreAtoms(m.model.symbols, shares)
 	switch {
-	case g.Accuracy >= Threshold-slack:
+	case AtomsGrounded(g.Atoms):
 		g.Verdict = Grounded
-	case g.TaskAccuracy >= Threshold-slack:
+	case g.TaskAccuracy >= Threshold-rounding && AtomsGrounded(m.scoreUnder(best, shares)):
 		g.Verdict = Shortcut
 	default:
 		g.Verdict = Unlearned
 	}
 	g.Admitted, err = m.extends(ctx, g.Mapping)
 	return g, err
+}
+
+// scoreUnder returns the figures by atom under a map to classes, in which symbols that the tasks treat alike count as one.
+func (m *Maps) scoreUnder(classes []class, shares [][]float64) []AtomScore {
+	image, byClass := make([]int, len(shares)), make([][]float64, len(shares))
+	for s, row := range shares {
+		image[s], byClass[s] = int(classes[s]), make([]float64, len(m.model.members))
+		if slices.Max(row) == 0 {
+			image[s] = Unshown
+		}
+		for t, share := range row {
+			byClass[s][m.model.classOf[t]] += share
+		}
+	}
+	return ScoreAtomsUnder(m.model.symbols, byClass, image)
 }
 
 // stays is 1 if c is the class of s itself, and otherwise 0.

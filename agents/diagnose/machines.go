@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -20,6 +19,8 @@ type MachineDiagnosis struct {
 	Mapping []int
 	// Accuracy is the balanced accuracy under a one-to-one renaming, with true symbols that the tasks treat alike counted as one.
 	Accuracy float64
+	// Atoms holds the figures of each atom that was met, under the same renaming.
+	Atoms []rscheck.AtomScore
 	// Renamed holds the learned machines over the true alphabet, by Mapping. A symbol never shown does nothing.
 	Renamed []*automaton.Machine
 	// Trace is a shortest one of shown symbols on which Renamed[Task] and the truth differ, or nil if no task has one.
@@ -58,7 +59,7 @@ func JudgeMachines(learned, truth []*automaton.Machine, readings Readings, episo
 		}
 	}
 	switch {
-	case c.Trace == nil && c.Accuracy >= rscheck.Threshold:
+	case c.Trace == nil && c.Accuracy >= rscheck.Threshold && rscheck.AtomsGrounded(c.Atoms):
 		c.Verdict = rscheck.Grounded
 	case c.Trace != nil && c.Successes.Episodes > 0 && c.Fit.holds():
 		c.Verdict = rscheck.Shortcut
@@ -80,7 +81,16 @@ func (c *MachineDiagnosis) compareMachines(learned, truth []*automaton.Machine, 
 		c.Mapping[s], columns[s], names = vec.Argmax(shares[s]), vec.Argmax(shares[s]), append(names, symbols[s])
 		floats.Add(byClass[classes[s]], shares[s])
 	}
-	c.Accuracy = min(matchGreedily(byClass)/float64(max(len(shown), 1)), 1)
+	matched, image := matchGreedily(byClass), slices.Repeat([]int{rscheck.Unshown}, len(symbols))
+	right := 0.0
+	for _, s := range shown {
+		image[s] = matched[classes[s]]
+		if image[s] != rscheck.Unshown {
+			right += shares[s][image[s]]
+		}
+	}
+	c.Accuracy = min(right/float64(max(len(shown), 1)), 1)
+	c.Atoms = rscheck.ScoreAtomsUnder(symbols, shares, image)
 	for task, m := range learned {
 		renamed := m.Rename(symbols, columns).Minimize()
 		c.Renamed = append(c.Renamed, renamed)
@@ -97,16 +107,23 @@ func (c *MachineDiagnosis) compareMachines(learned, truth []*automaton.Machine, 
 	}
 }
 
-// matchGreedily returns the sum of some entries, no two in one row or column, taking the largest first. It clears the rows.
-func matchGreedily(rows [][]float64) (sum float64) {
+// matchGreedily gives each row a column of its own, or rscheck.Unshown, taking the largest entry first. It clears the rows.
+func matchGreedily(rows [][]float64) (columns []int) {
+	columns = slices.Repeat([]int{rscheck.Unshown}, len(rows))
+	largest := make([]float64, len(rows))
 	for range rows {
-		best := slices.MaxFunc(rows, func(a, b []float64) int { return cmp.Compare(floats.Max(a), floats.Max(b)) })
-		column := vec.Argmax(best)
-		sum += best[column]
-		clear(best)
+		for i, row := range rows {
+			largest[i] = floats.Max(row)
+		}
+		best := vec.Argmax(largest)
+		if largest[best] == 0 {
+			break
+		}
+		columns[best] = vec.Argmax(rows[best])
+		clear(rows[best])
 		for _, other := range rows {
-			other[column] = 0
+			other[columns[best]] = 0
 		}
 	}
-	return sum
+	return columns
 }

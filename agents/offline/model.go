@@ -23,7 +23,6 @@ type Model struct {
 
 	audit *Audit
 	alike firstAlike // Of an ensemble.
-	kept  keptReadings
 }
 
 // Audit returns the maps that the labels of the model's data admit.

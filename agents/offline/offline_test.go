@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -323,17 +322,57 @@ func TestOwnRewardsAreFitted(t *testing.T) {
 	}
 }
 
-func TestTheScoreAfterAGoalIsThatOfTheSavedModel(t *testing.T) {
+// The second test set has the labels of other examples, so no grounder could reach the goal on it.
+func TestTestDataDoesNotChooseTheStop(t *testing.T) {
 	task, s := staticTask(halfValues), offline.DefaultSettings()
 	data := must(offline.Read(save(t.TempDir(), half()...), task, nil))
+	wrong := must(offline.Read(save(t.TempDir(), half()[0], sums(2, 3, 2, 4, 0, 0, 0, 1)[1]), task, nil))
 	s.Until = 0.9
-	trainer := must(offline.NewTrainer(t.Context(), task, data, nil, s, nil))
-	for range 2 {
-		got, saved := trained(t, trainer, data), new(bytes.Buffer)
-		want := must(must(offline.Load(must(saved, trainer.Save(saved)).Bytes(), task)).Score(t.Context(), data))
-		if got.LabelAccuracy < 0.9 || !reflect.DeepEqual(got.Diagnosis.Readings, want.Diagnosis.Readings) {
-			t.Errorf("at step %d it scores %g, and once loaded %g", trainer.Agent.Steps, got.LabelAccuracy, want.LabelAccuracy)
+	var steps []int
+	for _, test := range []*offline.Data{data, wrong} {
+		trainer := must(offline.NewTrainer(t.Context(), task, data, test, s, nil))
+		if score := trained(t, trainer, data); score.LabelAccuracy < s.Until {
+			t.Errorf("it stopped at %v", score.LabelAccuracy)
 		}
-		trainer.SetStop(2*trainer.Agent.Steps, 0)
+		steps = append(steps, trainer.Agent.Steps)
+	}
+	if steps[0] != steps[1] || steps[0] > 20_000 {
+		t.Errorf("it stopped after %v frames", steps)
+	}
+}
+
+// These labels are noise, which a grounder can learn by heart and never predict.
+func TestLearningByHeartDoesNotReachAGoal(t *testing.T) {
+	const examples, size = 500, 256
+	rng := rand.New(rand.NewPCG(1, 1))
+	inputs, labels := make([]float32, examples*size), make([]int32, examples)
+	for i := range inputs {
+		inputs[i], labels[i/size] = float32(rng.NormFloat64()), rng.Int32N(2)
+	}
+	task := offline.StaticTask(must(static.Text{Path: "task.toml", TOML: "concepts = ['a']\nlabel = 'a'\nvalues = [0, 1]"}.Circuit(t.Context())))
+	data, s := must(offline.Read(save(t.TempDir(), npy.New("inputs", inputs, examples, 1, size), npy.New("labels", labels)), task, nil)), offline.DefaultSettings()
+	s.Until, s.Steps = 0.85, 30_000
+	trainer := must(offline.NewTrainer(t.Context(), task, data, nil, s, nil))
+	if score := trained(t, trainer, data); score.LabelAccuracy < s.Until || trainer.Agent.Steps < 29_000 {
+		t.Errorf("it stopped after %d frames, with %v of its own labels", trainer.Agent.Steps, score.LabelAccuracy)
+	}
+}
+
+// Parity treats 0 and 2 alike, and 1 and 3, so only labelled frames of each can part them.
+func TestRepairPartsSymbolsThatTheTaskTreatsAlike(t *testing.T) {
+	task := offline.StaticTask(must(static.Text{Path: "task.toml", TOML: "concepts = ['a', 'b']\nlabel = '(a + b) % 2'\nvalues = [0, 1, 2, 3]"}.Circuit(t.Context())))
+	var pairs, labels []int32
+	for pair := range int32(16) {
+		pairs, labels = append(pairs, pair/4, pair%4), append(labels, (pair/4+pair%4)%2)
+	}
+	data := must(offline.Read(save(t.TempDir(), append(sums(pairs...), npy.New("labels", slices.Repeat(labels, 40)))...), task, nil))
+	for seed, budget := range []int{20, 20, 20, 2} {
+		trainer := newTrainer(t, task, data, uint64(seed))
+		before := trained(t, trainer, data).Diagnosis
+		trainer, repair, err := trainer.Repair(t.Context(), data, nil, offline.RepairOptions{Budget: budget})
+		after, enough := trained(t, must(trainer, err), data).Diagnosis, budget > 2
+		if before.Verdict != rscheck.Shortcut || repair.Complete() != enough || enough && after.Verdict != rscheck.Grounded {
+			t.Errorf("seed %d: %d labels take %s to %s, with %v unsure", seed, len(repair.Labels), before.Verdict, after.Verdict, repair.Unsure)
+		}
 	}
 }

@@ -122,22 +122,3 @@ func likeliest(probabilities []float64, symbols int) (all []int) {
 	}
 	return all
 }
-
-// keptReadings are those of the measurement that reached a goal, which spare the score that follows it a second pass.
-type keptReadings struct {
-	data      *Data
-	weights   []float32
-	byExample [][][]float64
-}
-
-// each is [reader.each] by all of the model's grounders.
-func (m *Model) each(ctx context.Context, d *Data, examples []int, take func(example int, readings [][]float64)) error {
-	grounders := m.Agent.Grounders()
-	if m.kept.data != d || len(grounders) > 1 || !slices.Equal(m.kept.weights, grounders[0].Weights.Vector()) {
-		return newReader(m.Agent, grounders...).each(ctx, d, examples, take)
-	}
-	for _, example := range examples {
-		take(example, m.kept.byExample[example])
-	}
-	return nil
-}

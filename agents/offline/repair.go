@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,6 +16,7 @@ import (
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/nearest"
 	"github.com/nrm/nrm/internal/vec"
 )
 
@@ -49,6 +52,8 @@ const poolFrames = 20_000
 // Repair has frames of the model's data labelled until one admitted map is left, and undoes that map. If it is a permutation, the grounder's
 // outputs are renamed. Otherwise the trainer that it returns has work left: a new grounder learns from the data, from the labelled
 // frames, and from which symbols the old one's reading of each frame leaves open. The model loses any awareness.
+//
+// Symbols that neither the data nor those readings would part have frames of their own labelled.
 func (m *Model) Repair(ctx context.Context, data, test *Data, o RepairOptions) (t *Trainer, r Repair, err error) {
 	if o.Labeller == nil && data.truth == nil && o.Budget > 0 {
 		return nil, r, errors.New("the data does not hold its true symbols, so it cannot label frames")
@@ -56,7 +61,7 @@ func (m *Model) Repair(ctx context.Context, data, test *Data, o RepairOptions) (
 		return nil, r, fmt.Errorf("a budget of labels is from 0 to %d", agents.MaxLabels)
 	}
 	m.Agent.DropAwareness()
-	outputs, err := m.identify(ctx, data, o, &r)
+	outputs, exact, err := m.identify(ctx, data, o, &r)
 	if err == nil {
 		err = m.Agent.TakeLabels(slices.Concat(o.Given, r.Labels))
 	}
@@ -64,7 +69,7 @@ func (m *Model) Repair(ctx context.Context, data, test *Data, o RepairOptions) (
 		return nil, r, err
 	}
 	g := m.Agent.Grounders()[0]
-	if from := r.conclude(outputs, m.Task.Symbols()); from != nil {
+	if from := r.conclude(exact, m.Task.Symbols()); from != nil {
 		g.Adopt(g, from)
 		if t, err = newTrainer(ctx, m, data, test, nil); err == nil {
 			t.beginMember(1)
@@ -82,11 +87,12 @@ func (m *Model) Repair(ctx context.Context, data, test *Data, o RepairOptions) (
 	return t, r, err
 }
 
-// identify returns the outputs that each symbol may be read as.
-func (m *Model) identify(ctx context.Context, d *Data, o RepairOptions, r *Repair) ([][]int, error) {
+// identify returns the outputs that each symbol may be read as, with those that the task treats alike counted as one.
+// Exact is the same, but has the very outputs of a symbol's labelled frames where there are any.
+func (m *Model) identify(ctx context.Context, d *Data, o RepairOptions, r *Repair) (outputs, exact [][]int, err error) {
 	audit, err := m.Audit(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	symbols := m.Task.Symbols()
 	var readings [][]float64
@@ -103,18 +109,59 @@ func (m *Model) identify(ctx context.Context, d *Data, o RepairOptions, r *Repai
 		given[len(readings)], readings, err = automaton.IndexOf(symbols, label.Symbol), append(readings, slices.Clone(reading)), cmp.Or(err, unread)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return diagnose.Identify(ctx, audit.Maps, m.shown(), readings, given, o.Budget, func(i int) (_ int, err error) {
-		label := agents.Label{Obs: d.observation(frames[i])}
-		if o.Labeller == nil {
+	observation := func(i int) []byte {
+		if i >= len(frames) {
+			return o.Given[i-len(frames)].Obs
+		}
+		return d.observation(frames[i])
+	}
+	labels, ended := maps.Clone(given), false
+	ask := func(i int) (_ int, err error) {
+		label := agents.Label{Obs: observation(i)}
+		switch {
+		case ended:
+			err = io.EOF
+		case o.Labeller == nil:
 			label.Symbol = symbols[d.truth[steps[i]]]
-		} else if label.Symbol, err = o.Labeller(label.Obs); err != nil || label.Symbol == "" {
+		default:
+			label.Symbol, err = o.Labeller(label.Obs)
+		}
+		ended = err != nil
+		if ended || label.Symbol == "" {
 			return -1, err
 		}
 		r.Labels = append(r.Labels, label)
-		return automaton.IndexOf(symbols, label.Symbol), nil
-	})
+		labels[i] = automaton.IndexOf(symbols, label.Symbol)
+		return labels[i], nil
+	}
+	r.Unsure = []string{}
+	outputs, unsure, err := diagnose.Identify(ctx, audit.Maps, m.shown(), readings, given, o.Budget, ask)
+	if err != nil || outputs == nil {
+		return nil, nil, err
+	}
+	groups, err := diagnose.Inseparable(ctx, audit.Maps, outputs)
+	if err != nil {
+		return nil, nil, err
+	}
+	sketch := func(i int) []float64 { return nearest.Sketch(d.Spec, observation(i)) }
+	unparted, err := diagnose.Separate(groups, outputs, readings, sketch, maps.Clone(labels), o.Budget-len(r.Labels), ask)
+	exact = make([][]int, len(symbols))
+	for i, symbol := range labels {
+		if output := vec.Argmax(readings[i]); slices.Contains(outputs[symbol], output) && !slices.Contains(exact[symbol], output) {
+			exact[symbol] = append(exact[symbol], output)
+		}
+	}
+	for symbol, name := range symbols {
+		if exact[symbol] == nil {
+			exact[symbol] = outputs[symbol]
+		}
+		if slices.Contains(unsure, symbol) || slices.Contains(unparted, symbol) {
+			r.Unsure = append(r.Unsure, name)
+		}
+	}
+	return outputs, exact, err
 }
 
 // shown lists the symbols that the model's data may show.
@@ -130,11 +177,11 @@ func (m *Model) shown() (symbols []int) {
 
 // conclude notes what was found. It returns the output that should take each symbol's name, or nil if no renaming will do.
 func (r *Repair) conclude(outputs [][]int, symbols []string) (from []int) {
-	r.ReadAs, r.Unsure, r.Contradicted = map[string]string{}, []string{}, outputs == nil
+	r.ReadAs, r.Contradicted = map[string]string{}, outputs == nil
 	from, renames := slices.Repeat([]int{-1}, len(symbols)), outputs != nil
 	for symbol, open := range outputs {
 		if len(open) > 1 {
-			r.Unsure, renames = append(r.Unsure, symbols[symbol]), false
+			renames = false
 		} else if len(open) == 1 {
 			if renames, from[symbol] = renames && !slices.Contains(from, open[0]), open[0]; open[0] != symbol {
 				r.ReadAs[symbols[symbol]] = symbols[open[0]]

@@ -21,12 +21,12 @@ type stratum struct {
 }
 
 // newSampler sorts episodes into strata by how they went, if asked, since a log may hold few that succeed.
-func newSampler(d *Data, seed uint64, stratify bool) *sampler {
+func newSampler(d *Data, examples []int, seed uint64, stratify bool) *sampler {
 	if !stratify || d.episodes == nil {
-		return &sampler{data: d, seed: seed, strata: []stratum{{examples: d.all()}}}
+		return &sampler{data: d, seed: seed, strata: []stratum{{examples: examples}}}
 	}
 	all, places := &sampler{data: d, seed: seed}, map[grounding.Stratum]int{}
-	for example := range d.Examples() {
+	for _, example := range examples {
 		trace, machine := d.label(example)
 		key := grounding.StratumOf(trace, machine, nil)
 		if _, known := places[key]; !known {

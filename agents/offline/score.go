@@ -39,7 +39,7 @@ func (m *Model) Score(ctx context.Context, d *Data) (s Score, err error) {
 	k, seed := len(m.Task.Symbols()), m.Agent.Settings.Seed
 	evidence := evidence{model: m, report: report, own: make(diagnose.Readings, k), reported: make(diagnose.Readings, k), rng: seeds.Hypotheses.Rand(seed, 0)}
 	var right vec.Mean
-	err = m.each(ctx, d, seeds.Evaluation.Rand(0, 0).Perm(d.Examples()), func(example int, readings [][]float64) {
+	err = newReader(m.Agent, m.Agent.Grounders()...).each(ctx, d, seeds.Evaluation.Rand(0, 0).Perm(d.Examples()), func(example int, readings [][]float64) {
 		trace, machine := d.label(example)
 		read := likeliest(readings[0], k)
 		if right.Count(machine.Reproduces(read, trace.Signals)); d.truth != nil && evidence.frames < min(diagnosedFrames, diagnosedValues/k) {

@@ -54,6 +54,8 @@ const (
 type Trainer struct {
 	*Model
 	data, test *Data
+	// validation lists the examples of the data that decide whether a goal is reached.
+	validation []int
 	state      state
 	sampler    *sampler
 	grounding  *grounding.Trainer
@@ -112,7 +114,7 @@ func checkData(a *agents.Agent, data *Data, given []agents.Label) error {
 }
 
 // NewTrainer returns a trainer of a new model. The settings should come from [Data.Survey]. Test may be nil, and data
-// then takes its place; it decides when training stops, and nothing else. Any given labels are for the labels mitigation.
+// then takes its place; it gives the learning curves, and decides nothing. Any given labels are for the labels mitigation.
 func NewTrainer(ctx context.Context, task Task, data, test *Data, settings agents.Settings, given []agents.Label) (*Trainer, error) {
 	a, err := agents.NewUnplayed(data.Spec, task.Machines, settings, data.shuffled(settings.Seed, math.MaxInt))
 	if err == nil {
@@ -157,7 +159,8 @@ func (d *Data) observation(frame int) []byte {
 func newTrainer(ctx context.Context, m *Model, data, test *Data, h *hints) (*Trainer, error) {
 	a := m.Agent
 	t := &Trainer{Model: m, data: data, test: cmp.Or(test, data), hints: h, training: slices.Clone(a.Grounders()), readers: make([]*reader, len(a.Grounders()))}
-	t.sampler, t.encoders, t.best = newSampler(data, a.Settings.Seed, t.uses(aids.Strata)), newEncoders(a, a.Settings.Shards), a.Grounders()[0].Weights.Vector()
+	t.sampler, t.encoders, t.best = &sampler{}, newEncoders(a, a.Settings.Shards), a.Grounders()[0].Weights.Vector()
+	t.holdOut()
 	terms, settings := a.GroundingMethod()
 	// It takes single steps and averages them itself, so the grounding trainer need keep no mean.
 	settings.Inexact, settings.RarelyBelow, settings.Average = false, rarelyBelow, false
@@ -295,7 +298,9 @@ func (t *Trainer) average(share float32) {
 func (t *Trainer) endRound(ctx context.Context) (point *agents.CurvePoint, more bool, err error) {
 	until := t.Agent.Settings.Until
 	if until > 0 || t.Agent.Settings.EvalEvery >= 0 && t.state.Updates%(curveRounds*roundUpdates) == 0 {
-		if point, err = t.measure(ctx, until); err != nil || until > 0 && point.Success >= until {
+		var reached bool
+		point, reached, err = t.measure(ctx, until)
+		if err != nil || reached {
 			return point, false, err
 		}
 	}
@@ -309,43 +314,38 @@ func (t *Trainer) reader(member int) *reader {
 	return t.readers[member]
 }
 
-// measure returns the present member's accuracies on test examples, in random order. Success is that of the labels. With no goal it reads
-// curveFrames. Otherwise it reads until it is a deviation short of the goal, so a Success that reaches the goal is that of all the examples.
-func (t *Trainer) measure(ctx context.Context, goal float64) (_ *agents.CurvePoint, err error) {
-	k, examples := len(t.Task.Symbols()), seeds.Evaluation.Rand(0, uint64(t.Agent.Steps)).Perm(t.test.Examples())
+// measure returns the present member's accuracies, of which Success is that of the labels. With no goal it reads curveFrames of
+// the test data. Otherwise it reads the validation examples in random order, until it is a deviation short of the goal.
+func (t *Trainer) measure(ctx context.Context, goal float64) (_ *agents.CurvePoint, reached bool, err error) {
+	k, rng := len(t.Task.Symbols()), seeds.Evaluation.Rand(0, uint64(t.Agent.Steps))
+	data, examples := t.data, slices.Clone(t.validation)
+	if goal == 0 {
+		data, examples = t.test, t.test.first(rng.Perm(t.test.Examples()), curveFrames)
+	} else {
+		rng.Shuffle(len(examples), func(i, j int) { examples[i], examples[j] = examples[j], examples[i] })
+	}
 	var right vec.Mean
 	confusion := vec.Matrix(k, k)
-	var kept [][][]float64
-	if goal == 0 {
-		examples = t.test.first(examples, curveFrames)
-	} else if t.test.Frames()*k <= diagnosedValues {
-		kept = make([][][]float64, len(examples))
-	}
 	for len(examples) > 0 && err == nil && (right.N == 0 || right.Value() >= goal-math.Sqrt(goal*(1-goal)/right.N)) {
-		some := t.test.first(examples, goalFrames)
-		examples, err = examples[len(some):], t.reader(t.state.Member).each(ctx, t.test, some, func(example int, readings [][]float64) {
-			if kept != nil {
-				kept[example] = readings
-			}
-			trace, machine := t.test.label(example)
+		some := data.first(examples, goalFrames)
+		examples, err = examples[len(some):], t.reader(t.state.Member).each(ctx, data, some, func(example int, readings [][]float64) {
+			trace, machine := data.label(example)
 			read := likeliest(readings[0], k)
-			if right.Count(machine.Reproduces(read, trace.Signals)); t.test.truth != nil {
-				for step, symbol := range t.test.symbols(example) {
+			if right.Count(machine.Reproduces(read, trace.Signals)); data.truth != nil {
+				for step, symbol := range data.symbols(example) {
 					confusion[symbol][read[step]]++
 				}
 			}
 		})
 	}
-	if kept != nil && len(examples) == 0 && err == nil {
-		t.kept = keptReadings{t.test, t.Agent.Grounders()[t.state.Member].Weights.Vector(), kept}
-	}
+	reached = goal > 0 && len(examples) == 0 && confirms(right, goal)
 	point := &agents.CurvePoint{Success: right.Value(), Accuracy: math.NaN(), TaskAccuracy: math.NaN()}
-	if err != nil || t.test.truth == nil || t.audit == nil {
-		return point, err
+	if err != nil || data.truth == nil || t.audit == nil {
+		return point, reached, err
 	}
 	judged, err := t.audit.Judge(ctx, confusion)
 	point.Accuracy, point.TaskAccuracy = judged.Accuracy, judged.TaskAccuracy
-	return point, err
+	return point, reached, err
 }
 
 // SetStop changes when training stops. If it has stopped, the last member trains on.
@@ -354,5 +354,6 @@ func (t *Trainer) SetStop(steps int, until float64) {
 		if s.Steps, s.Until = steps, until; t.state.Member == len(t.training) {
 			t.state.Member, t.state.Updates, t.state.Search.On = t.state.Member-1, roundUpdates, false
 		}
+		t.holdOut()
 	}
 }

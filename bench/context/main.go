@@ -105,16 +105,16 @@ func (s setting) train(seed int) []byte {
 
 // grounded is the verdict's test, with no episodes played.
 func (s setting) grounded(a *agents.Agent) bool {
-	var accuracy vec.Mean
+	confusion := vec.Matrix(len(a.Symbols()), len(a.Symbols()))
 	obs := make([]byte, a.Spec.Size())
 	for symbol := range a.Symbols() {
 		for i := range uint64(agents.DiagnosisFrames) {
 			if s.source.(envs.Prober).Probe(symbol, envs.HeldOut|i, obs) {
-				accuracy.Count(vec.Argmax(must(a.Read(obs))) == symbol)
+				confusion[symbol][vec.Argmax(must(a.Read(obs)))]++
 			}
 		}
 	}
-	return accuracy.Value() >= rscheck.Threshold
+	return rscheck.AtomsGrounded(rscheck.ScoreAtoms(a.Symbols(), confusion))
 }
 
 // repair returns the repaired agent, and the labels after which it was first grounded, or the whole budget and one. Random labelling stops there.

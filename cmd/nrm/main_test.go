@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata/script",
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "sums": sums},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "values": values, "sums": sums},
 	})
 }
 

@@ -10,7 +10,7 @@ import types
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 from nrm._environment import Environment, Maker, world_of
 from nrm._process import Error, Fields, InputError, LimitError, PathLike, command_line, run
@@ -66,6 +66,14 @@ class Audit(Result):
         printer.text(str(self))
 
 
+class AtomScore(TypedDict):
+    """How well one atom is read, on fresh frames that show each atom, and `empty`, equally often."""
+
+    name: str
+    recall: float
+    precision: float
+
+
 class Evaluation(Result):
     """How an agent did on fresh episodes."""
 
@@ -87,6 +95,8 @@ class Run(Evaluation):
     steps: int
     seconds: float
     verdict: str | None = None
+    task_grounded: bool | None = None
+    atoms: list[AtomScore] | None = None
 
     def __fspath__(self) -> str:
         return self._folder
@@ -108,6 +118,8 @@ class Diagnosis(Result):
     _png: bytes | None
     verdict: str
     kind: str | None = None
+    task_grounded: bool | None = None
+    atoms: list[AtomScore] | None = None
     accuracy: float
     task_accuracy: float
     mapping: dict[str, str]

@@ -64,6 +64,8 @@ class Commands(unittest.TestCase):
     def test_a_run_remembers_its_environment_and_a_diagnosis_draws_itself(self):
         diagnosis = nrm.diagnose(pickle.loads(pickle.dumps(courier_run())), frames=20)
         self.assertEqual((diagnosis.verdict, diagnosis.kind, diagnosis.mapping["dog"]), ("grounded", None, "dog"))
+        self.assertIs(diagnosis.task_grounded, True)
+        self.assertGreaterEqual({atom["name"]: atom["recall"] for atom in diagnosis.atoms}["dog"], 0.9)
         self.assertTrue(diagnosis._repr_png_().startswith(b"\x89PNG"))
         with self.assertRaisesRegex(nrm.InputError, "outside environment"):
             nrm.eval(courier_run().run)

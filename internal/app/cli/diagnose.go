@@ -125,7 +125,7 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	d := diagnoseOutput{Diagnosis: run.Describe(diagnosis, t.Machines), Symbols: t.Symbols(), Confusion: diagnosis.Readings.Confusion()}
+	d := diagnoseOutput{Diagnosis: t.Describe(diagnosis), Symbols: t.Symbols(), Confusion: diagnosis.Readings.Confusion()}
 	d.Next, d.Audit = advise(t.Run, d.Diagnosis), "world"
 	if d.States, _ = run.SplitByState(diagnosis.States, t.Machines); diagnosis.Played {
 		d.Audit = "play"

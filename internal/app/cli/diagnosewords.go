@@ -27,6 +27,45 @@ func unmetLines(unmet []string) []string {
 	return []string{"Diagnosis never met " + words.List(unmet, "or") + ", so this holds for the other symbols only."}
 }
 
+// printTaskGrounded leads a verdict, since a mistake on an atom that the task ignores is not the news that one on an atom which it names is.
+func printTaskGrounded(w io.Writer, r *run.Run, d run.ByAtom) {
+	if d.TaskGrounded == nil {
+		return
+	}
+	named := r.OfTasks(d.Atoms)
+	var weak []string
+	for _, atom := range named {
+		if atom.BelowFloor() {
+			weak = append(weak, atom.Name)
+		}
+	}
+	switch {
+	case *d.TaskGrounded:
+		field(w, "Grounding", "The task's atoms are grounded.")
+	case len(named) == 0:
+		field(w, "Grounding", "Diagnosis met none of the task's atoms.")
+	case weak != nil:
+		field(w, "Grounding", "The task's atoms are not grounded: it misreads "+words.Some(weak, "and")+".")
+	default:
+		field(w, "Grounding", fmt.Sprintf("The task's atoms are not grounded: their recall and precision average under %.0f%%.", 100*rscheck.Threshold))
+	}
+}
+
+func printAtoms(w io.Writer, atoms []rscheck.AtomScore) {
+	if len(atoms) == 0 {
+		return
+	}
+	rows := [][]string{{"", "recall", "precision"}}
+	for _, atom := range atoms {
+		cells := []string{atom.Name, fmt.Sprintf("%5.1f%%", 100*atom.Recall), fmt.Sprintf("%8.1f%%", 100*atom.Precision)}
+		if atom.BelowFloor() {
+			cells = append(cells, fmt.Sprintf("(under %.0f%%)", 100*rscheck.Floor))
+		}
+		rows = append(rows, cells)
+	}
+	field(w, "Atoms", aligned(rows, 0)...)
+}
+
 func printVerdict(w io.Writer, r *run.Run, d *run.Diagnosis) {
 	symbols := r.Symbols()
 	meaning := map[string]string{
@@ -38,7 +77,10 @@ func printVerdict(w io.Writer, r *run.Run, d *run.Diagnosis) {
 		meaning = "by context: it earns the right rewards, and misreads steps that no reward checks"
 	} else if d.Verdict == rscheck.Grounded && len(d.Unmet) > 0 {
 		meaning = "it reads the symbols that were met as they are"
+	} else if d.Verdict == rscheck.Unlearned && d.TaskGrounded != nil && *d.TaskGrounded {
+		meaning = "it misreads other atoms, in a way that the rewards can show"
 	}
+	printTaskGrounded(w, r, d.ByAtom)
 	field(w, "Verdict", append([]string{d.Verdict + ": " + meaning, accuracies(d)}, unmetLines(d.Unmet)...)...)
 	width := 0
 	for _, symbol := range symbols {
@@ -53,6 +95,7 @@ func printVerdict(w io.Writer, r *run.Run, d *run.Diagnosis) {
 		}
 	}
 	field(w, "Reads", lines...)
+	printAtoms(w, d.Atoms)
 	if d.Kind != diagnose.Map { // A map is the same in every state.
 		printMisreadings(w, r, d.Misreadings)
 	}

@@ -64,7 +64,7 @@ Ctrl-C saves a checkpoint. The exit code is 1 if --until was not reached.`,
 		flags.AddFlag(all.Lookup(name))
 	}
 	all.Lookup("steps").Usage = "learn from at most `N` frames, counted each time that they are used (default: by the data's size)"
-	all.Lookup("until").Usage = "stop once a share `P` of the labels of --test is predicted"
+	all.Lookup("until").Usage = "stop once a share `P` of the labels is predicted, on a part of --data that is held out"
 	all.Lookup("labels").Usage = "with --mitigate labels, take the true symbols of `N` frames from the data (default: one of each symbol)"
 	all.Lookup("without").Usage = "the `AIDS` to turn off: annealing, restarts, strata, empty-bias, jitter"
 	completeFrom(cmd, "loss", agents.Losses())

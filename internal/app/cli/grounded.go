@@ -147,7 +147,7 @@ func (f *repairFlags) repairGrounded(cmd *cobra.Command, r *run.Run) (err error)
 	if progress.erase(); err != nil {
 		return err
 	}
-	output := groundedRepairOutput{repaired.Dir, len(repair.Labels), len(o.Given), repair.Complete(), repair, result}
+	output := groundedRepairOutput{repaired.Dir, len(repair.Labels), len(o.Given), repair.Complete() && !result.Faulty(), repair, result}
 	if err := emit(cmd, output, func(w io.Writer) { printGroundedRepair(w, repaired, output) }); err != nil || output.Complete {
 		return err
 	}
@@ -167,7 +167,7 @@ func printGroundedRepair(w io.Writer, r *run.Run, o groundedRepairOutput) {
 		field(w, "Found", "nothing to rename")
 	}
 	if len(o.Unsure) > 0 {
-		field(w, "Unsure", "The labels ran out before "+words.List(o.Unsure, "and")+" could be settled.")
+		field(w, "Unsure", "The labels did not settle "+words.List(o.Unsure, "and")+". A larger --labels may.")
 	}
 	if o.Contradicted {
 		field(w, "Conflict", "The labels fit no map that the task admits: one is wrong, or the grounder had not learned its task.")

@@ -54,7 +54,9 @@ func printMachineDiagnosis(w io.Writer, r *run.Run, c *run.MachineDiagnosis) {
 	case c.Equivalent:
 		meaning = "its machine is the true task, but it misreads symbols that matter"
 	}
+	printTaskGrounded(w, r, c.ByAtom)
 	field(w, "Verdict", append([]string{c.Verdict + ": " + meaning, fmt.Sprintf("accuracy %.1f%% after renaming", 100*c.Accuracy)}, unmetLines(c.Unmet)...)...)
+	printAtoms(w, c.Atoms)
 	var sizes []string
 	for _, states := range c.States {
 		sizes = append(sizes, strconv.Itoa(states))

@@ -41,7 +41,8 @@ fine-tune the grounder on them. The policy is not trained, and RUN is left as it
 is. The world gives the labels, or with --ask you do, or --label-dir holds them.
 A run of ground takes its --data again, whose true symbols give the labels.
 
-The exit code is 1 if more is needed, as when two symbols have collapsed into one.`,
+The exit code is 1 if more is needed: the labels left something in doubt, or the
+verdict on the new run is not grounded.`,
 		Example: `  nrm repair runs/first
   nrm repair runs/first --context --label-dir labelled
   nrm repair runs/first --ask --labels 3 --out runs/repaired`,
@@ -108,7 +109,7 @@ func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	output := repairOutput{repaired.Dir, len(repair.Labels), len(options.Given), repair.Complete(), repair, result}
+	output := repairOutput{repaired.Dir, len(repair.Labels), len(options.Given), repair.Complete() && !result.Faulty(), repair, result}
 	if err := emit(cmd, output, func(w io.Writer) { printRepair(w, repaired, output) }); err != nil || output.Complete {
 		return err
 	}
@@ -202,6 +203,8 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 		field(w, "Next", collapseAdvice(r)...)
 	case len(o.Unsure) > 0 && o.Spent || o.Doubtful || o.Diagnosis != nil && o.Kind == diagnose.Context:
 		field(w, "Next", repairCommand(r, o.Tuned || len(o.Unsure) == 0 || !o.Spent))
+	case o.Repair.Complete() && o.Faulty():
+		field(w, "Next", advise(r, o.Diagnosis)...)
 	case !o.Complete || o.Tuned && !o.Solved:
 		field(w, "Next", trainOnAdvice(r)...)
 	default:

@@ -51,7 +51,7 @@ It lists the runs that are missing or failed.`,
 	flags.SortFlags = false
 	flags.StringVar(&out, "out", "", "the report's `FOLDER` (default: report, in DIR)")
 	flags.StringSliceVar(&o.Pool, "pool", []string{"task"}, "the `KEYS` whose values the summary takes together: "+strings.Join(report.CaseKeys(), ", "))
-	flags.StringSliceVar(&o.Columns, "columns", nil, "the tables' `COLUMNS`: solved, verdicts, steps_over_fewest or any number in a run's result.json")
+	flags.StringSliceVar(&o.Columns, "columns", nil, "the tables' `COLUMNS`: solved, task_grounded, verdicts, steps_over_fewest or any number in a run's result.json")
 	flags.StringVar((*string)(&o.Statistic), "statistic", string(report.IQM), "`HOW` runs are summed up: iqm (the interquartile mean) or mean")
 	flags.StringArrayVar(&o.External, "with", nil, "add another tool's results from a CSV `FILE` with the columns task, seed, steps and success")
 	completeFrom(cmd, "pool", report.CaseKeys())

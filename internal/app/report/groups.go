@@ -213,6 +213,12 @@ func (g *group) judged(verdict string) int {
 	return g.count(func(r *record) bool { return r.verdict == verdict })
 }
 
+// taskGrounded counts the runs whose task's atoms are grounded, and the runs that tell whether they are.
+func (g *group) taskGrounded() (grounded, told int) {
+	grounded = g.count(func(r *record) bool { return r.taskGrounded != nil && *r.taskGrounded })
+	return grounded, g.count(func(r *record) bool { return r.taskGrounded != nil })
+}
+
 // byContext counts the shortcuts that no map of the symbols describes.
 func (g *group) byContext() int {
 	return g.count(func(r *record) bool { return r.kind == diagnose.Context })

@@ -33,6 +33,8 @@ type record struct {
 	// kind is that of a shortcut, and unmet lists the symbols that the verdict leaves out.
 	verdict, kind string
 	unmet         []string
+	// taskGrounded is nil with no verdict, and for a result that was stored without it.
+	taskGrounded *bool
 	// aids lists the training aids that were on. It is nil if that is unknown.
 	aids []string
 
@@ -132,8 +134,10 @@ func (r *record) read() error {
 	r.state, r.solved, r.values = sweep.Finished, result.Solved, map[string]float64{}
 	if result.Diagnosis != nil {
 		r.verdict, r.kind, r.unmet = result.Verdict, result.Kind, result.Unmet
+		r.addAtoms(result.ByAtom)
 	} else if result.Learned != nil {
 		r.verdict, r.unmet = result.Learned.Verdict, result.Learned.Unmet
+		r.addAtoms(result.Learned.ByAtom)
 	}
 	// Numbers are read without a type, so that a new field of a result is a new measure.
 	data, err := os.ReadFile(filepath.Join(r.dir, run.ResultFile))
@@ -143,6 +147,20 @@ func (r *record) read() error {
 	r.addNumbers("", data)
 	r.addRatios()
 	return r.readCurves()
+}
+
+// addAtoms takes the figures of each atom as measures, and the lowest of each kind.
+func (r *record) addAtoms(d run.ByAtom) {
+	r.taskGrounded = d.TaskGrounded
+	if len(d.Atoms) == 0 {
+		return
+	}
+	recall, precision := 1.0, 1.0
+	for _, atom := range d.Atoms {
+		r.values["recall."+atom.Name], r.values["precision."+atom.Name] = atom.Recall, atom.Precision
+		recall, precision = min(recall, atom.Recall), min(precision, atom.Precision)
+	}
+	r.values[lowestRecallKey], r.values[lowestPrecisionKey] = recall, precision
 }
 
 // addRatios works out the measures that follow from others.

@@ -14,21 +14,23 @@ import (
 
 // The measures that the code names. The first eight are fields of a result, and the report works out the rest.
 const (
-	successKey       = "success"
-	returnKey        = "mean_return"
-	stepsKey         = "steps"
-	lapsKey          = "laps"
-	secondsKey       = "seconds"
-	accuracyKey      = "accuracy"
-	taskAccuracyKey  = "task_accuracy"
-	labelAccuracyKey = "label_accuracy"
-	overFewestKey    = "steps_over_fewest"
-	trainingLastKey  = "training_return"
-	trainingMeanKey  = "mean_training_return"
+	successKey         = "success"
+	returnKey          = "mean_return"
+	stepsKey           = "steps"
+	lapsKey            = "laps"
+	secondsKey         = "seconds"
+	accuracyKey        = "accuracy"
+	taskAccuracyKey    = "task_accuracy"
+	labelAccuracyKey   = "label_accuracy"
+	overFewestKey      = "steps_over_fewest"
+	trainingLastKey    = "training_return"
+	trainingMeanKey    = "mean_training_return"
+	lowestRecallKey    = "lowest_recall"
+	lowestPrecisionKey = "lowest_precision"
 )
 
 // The columns that are no measures.
-const solvedKey, verdictsKey, aidsKey = "solved", "verdicts", "aids"
+const solvedKey, taskGroundedKey, verdictsKey, aidsKey = "solved", "task_grounded", "verdicts", "aids"
 
 func verdicts() []string { return []string{rscheck.Grounded, rscheck.Shortcut, rscheck.Unlearned} }
 
@@ -53,6 +55,8 @@ var knownMeasures = [...]measure{
 	{labelAccuracyKey, "Label accuracy (%)", 100, 1},
 	{accuracyKey, "Accuracy (%)", 100, 1},
 	{taskAccuracyKey, "Task accuracy (%)", 100, 1},
+	{lowestRecallKey, "Lowest recall (%)", 100, 1},
+	{lowestPrecisionKey, "Lowest precision (%)", 100, 1},
 	{"collapse", "Collapse", 1, 2},
 	{"labels", "Labels used", 1, 0},
 	{"reward_accuracy", "Reward accuracy (%)", 100, 1},
@@ -105,6 +109,8 @@ func (b breakdown) column(key string) (title string, fill func(*group) cell) {
 	switch key {
 	case solvedKey:
 		return b.solvedTitle(), solvedCell
+	case taskGroundedKey:
+		return "Task grounded", taskGroundedCell
 	case verdictsKey:
 		return "Grounded / shortcut / unlearned", verdictCell
 	case aidsKey:
@@ -162,6 +168,18 @@ func solvedCell(g *group) cell {
 		span += fmt.Sprintf("–%.1f", slices.Max(rest))
 	}
 	return cell{Text: fmt.Sprintf("%s; %d at %s%%", text, len(rest), span)}
+}
+
+// taskGroundedCell counts the runs whose task's atoms are grounded, and says of how many if some finished runs do not tell.
+func taskGroundedCell(g *group) cell {
+	grounded, told := g.taskGrounded()
+	switch told {
+	case 0:
+		return cell{Text: none}
+	case g.finished():
+		return cell{Text: strconv.Itoa(grounded)}
+	}
+	return cell{Text: strconv.Itoa(grounded), Aside: fmt.Sprintf("n=%d", told)}
 }
 
 func verdictCell(g *group) cell {

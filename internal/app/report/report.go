@@ -82,7 +82,7 @@ func New(dir string, o Options) (*Report, error) {
 
 // Columns lists the columns that every report can have. Any other number in its runs' results is one too.
 func Columns() []string {
-	names := []string{solvedKey, verdictsKey, aidsKey}
+	names := []string{solvedKey, taskGroundedKey, verdictsKey, aidsKey}
 	for _, m := range &knownMeasures {
 		names = append(names, m.key)
 	}
@@ -112,6 +112,9 @@ func (r *Report) usualColumns() []string {
 	}
 	if slices.Contains(r.measures, lapsKey) {
 		columns = slices.Insert(columns, 2, lapsKey)
+	}
+	if slices.ContainsFunc(done, func(r *record) bool { return r.taskGrounded != nil }) {
+		columns = append(columns, taskGroundedKey)
 	}
 	if slices.ContainsFunc(done, func(r *record) bool { return r.verdict != "" }) {
 		columns = append(columns, verdictsKey)
@@ -152,6 +155,8 @@ type Group struct {
 	Runs     int               `json:"runs"`
 	Solved   int               `json:"solved"`
 	Verdicts map[string]int    `json:"verdicts"`
+	// TaskGrounded counts the runs whose task's atoms are grounded. It is nil if no run tells.
+	TaskGrounded *int `json:"task_grounded"`
 	// ByContext counts the shortcuts of that kind, and WithUnmet the runs whose verdict leaves out some symbol.
 	ByContext int `json:"by_context"`
 	WithUnmet int `json:"with_unmet"`
@@ -179,7 +184,10 @@ func (r *Report) Data() Data {
 func (b breakdown) data() []Group {
 	all := []Group{}
 	for _, g := range b.groups() {
-		d := Group{map[string]string{}, len(g.all), g.finished(), g.solved(), map[string]int{}, g.byContext(), g.withUnmet(), g.aids(), g.estimates}
+		d := Group{map[string]string{}, len(g.all), g.finished(), g.solved(), map[string]int{}, nil, g.byContext(), g.withUnmet(), g.aids(), g.estimates}
+		if grounded, told := g.taskGrounded(); told > 0 {
+			d.TaskGrounded = &grounded
+		}
 		for _, key := range b.keys() {
 			d.Labels[key] = g.all[0].label(key)
 		}

@@ -141,6 +141,28 @@ func TestAidsKindsAndLapsAreShown(t *testing.T) {
 	}
 }
 
+func TestFiguresByAtomAreShownBesideResultsThatLackThem(t *testing.T) {
+	results := []string{
+		`"verdict": "shortcut", "task_grounded": true, "atoms": [{"name": "key", "recall": 1, "precision": 0.5}, {"name": "gem", "recall": 0.25, "precision": 1}]`,
+		`"verdict": "grounded"`,
+		`"learned": {"verdict": "unlearned", "task_grounded": false, "atoms": [{"name": "key", "recall": 0.75, "precision": 1}]}`,
+	}
+	s := fakeSweep(t, "task = 'paper1'\nagent = ['nrm', 'oracle', 'flnrm']", 0, func(i int) string { return results[i] })
+	r, files := filesOf(t, s.Dir, usual)
+	if !slices.Contains(r.Columns, taskGroundedKey) || !bytes.Contains(files["runs.csv"], []byte("precision.key")) {
+		t.Errorf("the usual columns %v or runs.csv lack something:\n%s", r.Columns, files["runs.csv"])
+	}
+	const want = `| Agent | Runs | Task grounded | Lowest recall (%) | Lowest precision (%) |
+| --- | --: | --: | --: | --: |
+| nrm | 1 | 1 | 25.0 | 50.0 |
+| oracle | 1 | – | – | – |
+| flnrm | 1 | 0 | 75.0 | 100.0 |
+`
+	if got := string(r.summary.table([]string{taskGroundedKey, lowestRecallKey, lowestPrecisionKey}).markdown()); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
 func TestEachEndIsACaseOfItsOwn(t *testing.T) {
 	s := fakeSweep(t, "task = 'paper1'\nend = ['accept', 'repeat']", 0, func(int) string { return `"success": 1` })
 	r, err := New(s.Dir, usual)

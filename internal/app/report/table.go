@@ -131,7 +131,7 @@ func (t table) latex() []byte {
 
 // csv has a row for each group, with every measure unrounded.
 func (b breakdown) csv(s Statistic, measures []string) []byte {
-	header := slices.Concat(keyColumns(b.keys(), measures), []string{"planned", "runs", solvedKey}, verdicts(), []string{"by_context", "with_unmet", aidsKey})
+	header := slices.Concat(keyColumns(b.keys(), measures), []string{"planned", "runs", solvedKey}, verdicts(), []string{"by_context", "with_unmet", aidsKey, taskGroundedKey})
 	for _, key := range measures {
 		header = append(header, key+"_"+string(s), key+"_low", key+"_high", key+"_runs")
 	}
@@ -142,6 +142,8 @@ func (b breakdown) csv(s Statistic, measures []string) []byte {
 			cells = append(cells, strconv.Itoa(g.judged(verdict)))
 		}
 		cells = append(cells, strconv.Itoa(g.byContext()), strconv.Itoa(g.withUnmet()), aidsText(g.aids()))
+		grounded, told := g.taskGrounded()
+		cells = append(cells, number(float64(grounded), told > 0))
 		for _, key := range measures {
 			e, ok := g.estimates[key]
 			low, high := e.bounds()
@@ -155,7 +157,7 @@ func (b breakdown) csv(s Statistic, measures []string) []byte {
 // runsCSV has a row for each run, finished or not.
 func runsCSV(records []*record, measures []string) []byte {
 	keys := run.KeyNames()
-	rows := [][]string{slices.Concat([]string{"run", "state", caseLabel, methodLabel}, keyColumns(keys, measures), []string{solvedKey, "verdict", "kind", "unmet", aidsKey}, measures)}
+	rows := [][]string{slices.Concat([]string{"run", "state", caseLabel, methodLabel}, keyColumns(keys, measures), []string{solvedKey, "verdict", "kind", "unmet", aidsKey, taskGroundedKey}, measures)}
 	for _, r := range records {
 		cells := []string{r.Name, string(r.state), r.Case, r.Method}
 		for _, key := range keys {
@@ -165,7 +167,11 @@ func runsCSV(records []*record, measures []string) []byte {
 		if r.values != nil {
 			solved = strconv.FormatBool(r.solved)
 		}
-		cells = append(cells, solved, r.verdict, r.kind, strings.Join(r.unmet, ", "), aidsText(r.aids))
+		taskGrounded := ""
+		if r.taskGrounded != nil {
+			taskGrounded = strconv.FormatBool(*r.taskGrounded)
+		}
+		cells = append(cells, solved, r.verdict, r.kind, strings.Join(r.unmet, ", "), aidsText(r.aids), taskGrounded)
 		for _, key := range measures {
 			value, ok := r.values[key]
 			cells = append(cells, number(value, ok))

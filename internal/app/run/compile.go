@@ -25,13 +25,18 @@ func (m *Manifest) compile(symbols []string) (machines []*automaton.Machine, err
 	return machines, nil
 }
 
-func (m *Manifest) recompile(i int, symbols []string) (_ *automaton.Machine, err error) {
-	stored, own, task := m.Tasks[i], m.Machines[i], &tasks.Task{}
-	if stored.Source != "" {
-		task, err = tasks.ParseText(stored.Name, stored.Source, ltlf.Default)
-	} else {
-		task.Formula, err = ltlf.Parse(stored.Text, ltlf.Default)
+// parse reads a stored task again. It cannot read an early run's hand-written machine, which has no Source.
+func (t Task) parse() (*tasks.Task, error) {
+	if t.Source != "" {
+		return tasks.ParseText(t.Name, t.Source, ltlf.Default)
 	}
+	formula, err := ltlf.Parse(t.Text, ltlf.Default)
+	return &tasks.Task{Formula: formula}, err
+}
+
+func (m *Manifest) recompile(i int, symbols []string) (*automaton.Machine, error) {
+	own := m.Machines[i]
+	task, err := m.Tasks[i].parse()
 	if err != nil {
 		return nil, err
 	}

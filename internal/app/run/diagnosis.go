@@ -1,16 +1,56 @@
 package run
 
 import (
+	"slices"
+
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/rscheck"
 )
+
+// ByAtom is the part of a diagnosis that goes by atoms. Results that were stored without it have nil in both fields.
+type ByAtom struct {
+	// TaskGrounded says that the atoms which the tasks name pass the test of the verdict grounded.
+	TaskGrounded *bool `json:"task_grounded,omitempty"`
+	// Atoms holds the figures of each atom that was met.
+	Atoms []rscheck.AtomScore `json:"atoms,omitzero"`
+}
+
+func (r *Run) byAtom(atoms []rscheck.AtomScore) ByAtom {
+	return ByAtom{TaskGrounded: new(rscheck.AtomsGrounded(r.OfTasks(atoms))), Atoms: atoms}
+}
+
+// OfTasks returns the figures of the atoms that the run's tasks name. A static task or a sampler names them all.
+func (r *Run) OfTasks(atoms []rscheck.AtomScore) []rscheck.AtomScore {
+	sampled := r.pooled || r.trained == nil && r.Settings.Sample != ""
+	if sampled || r.Ground != nil && r.Ground.Static != nil {
+		return atoms
+	}
+	var named []string
+	for _, stored := range r.Tasks {
+		own := stored.Atoms
+		if own == nil {
+			task, err := stored.parse()
+			if err != nil {
+				return atoms // An early run's hand-written machine does not tell its atoms.
+			}
+			own = task.Atoms()
+		}
+		// Whether a step is empty depends on every atom.
+		if slices.Contains(own, automaton.Empty) {
+			return atoms
+		}
+		named = append(named, automaton.AtomsOf(own)...)
+	}
+	return slices.DeleteFunc(slices.Clone(atoms), func(atom rscheck.AtomScore) bool { return !slices.Contains(named, atom.Name) })
+}
 
 // Diagnosis is an agent's diagnosis with its symbols named, as results and commands give it.
 type Diagnosis struct {
 	Verdict string `json:"verdict"`
 	// Kind is "map" or "context" for a shortcut.
 	Kind string `json:"kind,omitempty"`
+	ByAtom
 	// Unmet lists the symbols of which diagnosis met no frame, and so of which the verdict says nothing.
 	Unmet []string `json:"unmet,omitempty"`
 	// Groups says how often the likeliest symbols reproduce the rewards, where the accuracies do not settle the verdict.
@@ -35,16 +75,16 @@ type Diagnosis struct {
 	Samples *diagnose.Samples  `json:"samples,omitempty"`
 }
 
-// Describe names the symbols and states of a diagnosis of some tasks.
-func Describe(d diagnose.Diagnosis, machines []*automaton.Machine) *Diagnosis {
-	symbols := machines[0].Symbols
+// Describe names the symbols and states of a diagnosis of the run's tasks.
+func (r *Run) Describe(d diagnose.Diagnosis) *Diagnosis {
+	symbols := r.Symbols()
 	named := &Diagnosis{
-		Verdict: d.Verdict, Kind: d.Kind, Groups: d.Groups, Accuracy: d.Accuracy, TaskAccuracy: d.TaskAccuracy, Admitted: d.Admitted,
+		Verdict: d.Verdict, Kind: d.Kind, ByAtom: r.byAtom(d.Atoms), Groups: d.Groups, Accuracy: d.Accuracy, TaskAccuracy: d.TaskAccuracy, Admitted: d.Admitted,
 		F1: d.Readings.F1(), Collapse: d.Readings.Collapse(), Labels: d.Labels,
 		CalibrationError: d.Reported.CalibrationError(), Risk: d.Risk, Samples: d.Samples,
 		Mapping: map[string]string{}, Entropy: map[string]float64{},
 	}
-	_, named.Misreadings = SplitByState(d.States, machines)
+	_, named.Misreadings = SplitByState(d.States, r.Machines)
 	for _, symbol := range d.Unmet {
 		named.Unmet = append(named.Unmet, symbols[symbol])
 	}
@@ -55,3 +95,6 @@ func Describe(d diagnose.Diagnosis, machines []*automaton.Machine) *Diagnosis {
 	}
 	return named
 }
+
+// Faulty reports whether there is a diagnosis, and it finds something wrong.
+func (d *Diagnosis) Faulty() bool { return d != nil && d.Verdict != rscheck.Grounded }

@@ -58,7 +58,7 @@ func (r *Run) Score(ctx context.Context, m *offline.Model, d *offline.Data) (s S
 	if score.Diagnosis == nil {
 		return s, nil
 	}
-	s.Diagnosis, s.Confusion, s.TruthProbability = Describe(*score.Diagnosis, r.Machines), score.Diagnosis.Readings.Confusion(), map[string]float64{}
+	s.Diagnosis, s.Confusion, s.TruthProbability = r.Describe(*score.Diagnosis), score.Diagnosis.Readings.Confusion(), map[string]float64{}
 	for symbol, frames := range score.Diagnosis.Reported {
 		for _, probabilities := range frames {
 			s.TruthProbability[s.Symbols[symbol]] += probabilities[symbol] / float64(len(frames))

@@ -17,6 +17,8 @@ import (
 // MachineDiagnosis is the diagnosis of learned machines, with its symbols named, as results and commands give it.
 type MachineDiagnosis struct {
 	Verdict string `json:"verdict"`
+	// ByAtom is taken under a one-to-one renaming, with symbols that the tasks treat alike counted as one.
+	ByAtom
 	// Mapping takes each true symbol that the world can show to the learned one that it is most often read as.
 	Mapping map[string]string `json:"mapping"`
 	// Unmet lists the true symbols that it lacks, of which the verdict says nothing.
@@ -71,7 +73,7 @@ func (r *Run) DiagnoseMachines(ctx context.Context, agent *agents.Agent, frames 
 	}
 	learned := agent.Learned()
 	named := &MachineDiagnosis{
-		Verdict: c.Verdict, Mapping: map[string]string{}, Accuracy: c.Accuracy, TaskAccuracy: c.Accuracy, Equivalent: c.Trace == nil,
+		Verdict: c.Verdict, ByAtom: r.byAtom(c.Atoms), Mapping: map[string]string{}, Accuracy: c.Accuracy, TaskAccuracy: c.Accuracy, Equivalent: c.Trace == nil,
 		Symbols: learned[0].Symbols, Fit: c.Fit, Successes: c.Successes, Failures: c.Failures,
 	}
 	for _, m := range learned {

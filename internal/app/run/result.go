@@ -88,7 +88,7 @@ func (r *Run) diagnose(ctx context.Context, agent *agents.Agent, result *Result)
 	}
 	diagnosis, err := agent.Diagnose(ctx, r.source, agents.DiagnosisFrames, 0)
 	if err == nil {
-		result.Diagnosis = Describe(diagnosis, r.Machines)
+		result.Diagnosis = r.Describe(diagnosis)
 	}
 	return err
 }
