@@ -13,7 +13,7 @@ STAMP := $(foreach v,commit=$(COMMIT) release=$(VERSION),-X github.com/seed-b4dc
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
-.PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench field ground mitigations context reference
+.PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench field ground mitigations context reference suite suite-quick
 
 build:
 	go build -trimpath -ldflags '$(STAMP)' -o bin/nrm ./cmd/nrm
@@ -46,9 +46,10 @@ test-avx2:
 test-slurm:
 	PATH="$$PATH:/usr/sbin" go test -trimpath -count=1 -v -run TestSlurm ./cmd/nrm -slurm
 
+# The suite's peers need PyTorch, which CI lacks, so mypy leaves them out.
 lint-python:
 	ruff check --no-cache $(shell git ls-files '*.py')
-	mypy --cache-dir=/dev/null --python-executable "$${NRM_PYTHON:-python3}" python examples
+	mypy --cache-dir=/dev/null --python-executable "$${NRM_PYTHON:-python3}" python examples $(filter-out %_peer.py,$(wildcard bench/suite/*.py))
 
 lint: $(LINTER)
 	go vet -trimpath ./...
@@ -78,6 +79,10 @@ mitigations: build
 context:
 	go run ./bench/context -python "$${NRM_PYTHON:-python3}"
 	go run ./bench/context -python "$${NRM_PYTHON:-python3}" -mitigate persistence
+
+# The table of docs/suite.md. ARGS chooses environments and flags, as in ARGS='Hall unlock -- --without shaping'.
+suite suite-quick: build
+	"$${SUITE_PYTHON:-$${NRM_PYTHON:-python3}}" -B bench/suite/table.py $(if $(filter suite-quick,$@),--quick) $(ARGS)
 
 # The tables of docs/data.md. It needs MNIST's files and NumPy.
 ground: build
