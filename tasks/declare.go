@@ -95,7 +95,12 @@ func parseDeclare(name, text string) (*Task, error) {
 			model.activities, lines[i] = append(model.activities, strings.TrimSpace(lines[i][len(words[0]):])), ""
 		}
 	}
-	model.activities = distinct(model.activities)
+	written := map[string]bool{}
+	model.activities = slices.DeleteFunc(model.activities, func(activity string) bool {
+		repeated := written[activity]
+		written[activity] = true
+		return repeated
+	})
 	for i, line := range lines {
 		if line == "" || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") {
 			continue
@@ -114,7 +119,54 @@ func parseDeclare(name, text string) (*Task, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &Task{Name: name, Formula: f, Symbols: model.activities}, nil
+	activities := slices.Concat(model.activities, f.Atoms())
+	if err := checkTellApart(activities); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return &Task{Name: name, Formula: keepWhole(f, distinct(activities)), Symbols: model.activities}, nil
+}
+
+// checkTellApart refuses two activities that would be one symbol, or that nobody could see to differ.
+func checkTellApart(activities []string) error {
+	first := map[string]string{}
+	for _, activity := range activities {
+		key := automaton.Canonical(textfile.PlainName(activity))
+		other, seen := first[key]
+		if seen && other != activity {
+			return fmt.Errorf("the activities %+.80q and %+.80q cannot be told apart: spell them alike, or rename one", other, activity)
+		}
+		first[key] = activity
+	}
+	return nil
+}
+
+// keepWhole makes each activity hold in its own symbol alone. As a symbol, an activity named A+B is a set
+// in which the atom A holds, so the activity A becomes A & !"A+B".
+func keepWhole(f *ltlf.Formula, activities []string) *ltlf.Formula {
+	partOf := map[string][]string{}
+	for _, activity := range activities {
+		for _, part := range automaton.Atoms(activity) {
+			if part != activity {
+				partOf[part] = append(partOf[part], activity)
+			}
+		}
+	}
+	exclusions := map[string]*ltlf.Formula{}
+	for part, wholes := range partOf {
+		exclusions[part] = literal(joinAtoms(ltlf.Or, wholes), false)
+	}
+	var rewrite func(f *ltlf.Formula) *ltlf.Formula
+	rewrite = func(f *ltlf.Formula) *ltlf.Formula {
+		if f.Op == ltlf.Atom && exclusions[f.Name] != nil {
+			return apply(ltlf.And, f, exclusions[f.Name])
+		}
+		rewritten := &ltlf.Formula{Op: f.Op, Name: f.Name}
+		for _, arg := range f.Args {
+			rewritten.Args = append(rewritten.Args, rewrite(arg))
+		}
+		return rewritten
+	}
+	return rewrite(f)
 }
 
 func beyondControlFlow(what, text string) error {

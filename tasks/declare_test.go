@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,7 +62,26 @@ func TestNamesOfActivities(t *testing.T) {
 	}
 }
 
+func TestAnActivityWithAPlusIsNoSet(t *testing.T) {
+	const constraints = "Absence[A] | |\nExistence[A+B] | |\n"
+	for _, text := range []string{constraints, "activity A\nactivity B\nactivity A+B\n" + constraints} {
+		task := readText(text)
+		m := must(task.Machine(alphabetOf(task, false), ""))
+		for trace, want := range map[string]bool{"A+B": true, "empty A+B A+B": true, "A": false, "A A+B": false, "empty": false} {
+			q := 0
+			for step := range strings.FieldsSeq(trace) {
+				q = m.Step(q, slices.Index(m.Symbols, step))
+			}
+			if m.Accepting(q) != want {
+				t.Errorf("%q on %s: accepted is %v", text, trace, !want)
+			}
+		}
+	}
+}
+
 var declareFaults = map[string]string{
+	"activity x+y\nactivity y+x":         `"x+y" and "y+x" cannot be told apart`,
+	"activity x y\nactivity x\u00a0y":    `"x y" and "x\u00a0y" cannot be told apart`,
 	"bind b: grade":                      `m:7: the binding of attributes, "bind b: grade", is beyond control flow`,
 	"grade: integer between 0 and 9":     "the domain of an attribute",
 	"Existence[b] |A.grade > 2 |":        `the activation condition, "A.grade > 2"`,

@@ -21,8 +21,13 @@ func infinite(reason string, args ...any) error {
 }
 
 func (h *hoa) task(name string) (t *Task, err error) {
+	i := slices.IndexFunc(h.properties, func(p string) bool { return slices.Contains(omegaProperties, p) })
+	t, err = h.decodeFiniteTraces(name, i >= 0)
+	if t != nil || err != nil {
+		return t, err
+	}
 	t = &Task{Name: name, Symbols: h.alphabet()}
-	if i := slices.IndexFunc(h.properties, func(p string) bool { return slices.Contains(omegaProperties, p) }); i >= 0 {
+	if i >= 0 {
 		t.Assumed = []string{"The automaton is one for infinite words. A trace is accepted if it ends on an accepting cycle."}
 		t.Formula, err = h.onCycles(name, h.properties[i])
 		return t, err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +45,30 @@ func TestAutomataForInfiniteWordsAreRefused(t *testing.T) {
 		wantError(t, text, err, "only makes sense on infinite words")
 		wantError(t, text, err, reasons[i])
 	}
+}
+
+// Each automaton of spot-alive.hoa is named by the formula that went through ltlfilt --from-ltlf and ltl2tgba.
+func TestEncodingsOfFiniteTracesAreDecoded(t *testing.T) {
+	for _, text := range automata("spot-alive.hoa") {
+		formula := hoaName.FindStringSubmatch(text)[1]
+		bare := regexp.MustCompile(`(?m)^(name|properties):.*\n`).ReplaceAllString(text, "")
+		for _, form := range []string{text, bare} {
+			task := readText(whole(form))
+			checkSame(t, task, formula, ltlf.Spot)
+			if symbols := strings.Join(alphabetOf(task, false), " "); strings.Contains(symbols, "alive") || strings.Contains(symbols, "dead") {
+				t.Errorf("%s has the symbols %s", formula, symbols)
+			}
+		}
+	}
+	renamed := strings.ReplaceAll(whole(automata("spot-alive.hoa")[0]), "alive", "powered")
+	_, err := ParseText("m", renamed, ltlf.Default)
+	wantError(t, renamed, err, `"powered" may be an atom of the task or may only mark`)
+}
+
+func TestAnAtomMayBeNamedAlive(t *testing.T) {
+	const text = `HOA: v1 Start: 0 AP: 2 "alive" "goal" Acceptance: 1 Inf(0) properties: deterministic terminal
+		--BODY-- State: 0 [0&!1] 0 [1] 1 State: 1 {0} [t] 1 --END--`
+	checkSame(t, readText(text), "alive U goal", ltlf.Default)
 }
 
 const handHOA = `/* a /* nested */ comment */ HOA: v1
@@ -115,7 +140,7 @@ func TestLabelsPastTheLimitsAreRefused(t *testing.T) {
 
 func FuzzHOA(f *testing.F) {
 	seeds := []string{handHOA, testText("task.hoa")}
-	for _, text := range append(automata("spot.hoa"), automata("spot-infinite.hoa")...) {
+	for _, text := range slices.Concat(automata("spot.hoa"), automata("spot-infinite.hoa"), automata("spot-alive.hoa")) {
 		seeds = append(seeds, whole(text))
 	}
 	fuzzFormat(f, "m.hoa", seeds...)

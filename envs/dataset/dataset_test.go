@@ -91,6 +91,8 @@ func TestPicturesHoweverTheyAreKept(t *testing.T) {
 		{"train/%s/1.png", "train/%s/2.png"},
 		{"pets/train/%s/1.png", "pets/val2017/%s/1.png"},
 		{"seg_train/%s/1.png", "seg_test/%s/1.png"},
+		{"train/%s/1.png", "eval/%s/1.png"},
+		{"TrainData/%s/1.png", "hold-out/%s/1.png"},
 		{"Training Set/%s/1.png", "testset/%s/1.png"},
 	} {
 		files := map[string][]byte{"LICENSE": nil}
@@ -108,6 +110,17 @@ func TestPicturesHoweverTheyAreKept(t *testing.T) {
 		if err != nil || len(set.Classes) != 2 || !reflect.DeepEqual(set.Classes["train"], want) || !reflect.DeepEqual(set.Classes["test tube"], want) {
 			t.Errorf("%s: %v, %v", paths, set, err)
 		}
+	}
+}
+
+func TestPartsInsideEachClass(t *testing.T) {
+	files := map[string][]byte{}
+	for _, class := range []string{"cat", "dog"} {
+		files[class+"/train/1.png"], files[class+"/test/1.png"], files[class+"/test/2.png"] = plain(color.Gray{0}), plain(color.Gray{1}), plain(color.Gray{2})
+	}
+	set := Must(dataset.Read(Folder(t, files), 1))
+	if want := (&[dataset.Splits][][]byte{{{0}}, {{1}, {2}}}); len(set.Classes) != 2 || !reflect.DeepEqual(set.Classes["dog"], want) {
+		t.Errorf("the classes are %v, and dog has %v", set.Names(), set.Classes["dog"])
 	}
 }
 
@@ -158,6 +171,8 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{map[string][]byte{"x/a.jpg": []byte("<html>")}, `a.jpg starts with "<html>"`},
 		{map[string][]byte{"train/x/a.png": grey, "test/b.png": grey}, "b.png is not at train/CLASS"},
 		{map[string][]byte{"seg_train/x/a.png": grey, "seg_test/x/a.png": grey, "seg_pred/b.png": grey}, "b.png is not at train/CLASS"},
+		{map[string][]byte{"train/x/a.png": grey, "unseen/x/b.png": grey}, "b.png is not at train/CLASS"},
+		{map[string][]byte{"train/a.png": grey, "eval/b.png": grey}, "b.png is not at train/CLASS"},
 		{map[string][]byte{"x/a.heic": grey}, "not named as an image"},
 	} {
 		_, err := dataset.Read(Folder(t, c.files), 28)

@@ -13,16 +13,21 @@ import (
 // holdOutEvery gives the usual split of 80 to 20.
 const holdOutEvery = 5
 
-// splitName matches the names that data sets give their parts, such as test, seg_train, training_set and val2017.
-var splitName = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:(train|training)|test|testing|val|valid|validation)(?:set)?(?:$|[^a-z])`)
+// splitWord matches a word for a part of a data set. Its one group is set for the training part.
+const splitWord = `(?:(train|training)|test|testing|val|valid|validation|eval|evaluation|dev|h[eo]ld[-_ ]?out)(?:set|data|images)?`
 
-// splitOf returns the part that a folder is named as. A data set with both a test and a validation part holds out both.
-func splitOf(folder string) (split Split, named bool) {
-	match := splitName.FindStringSubmatch(folder)
-	if match != nil && match[1] != "" {
-		return Training, true
+var (
+	// splitName matches the names that data sets give their parts, such as test, seg_train, training_set and val2017.
+	splitName     = regexp.MustCompile(`(?i)(?:^|[^a-z])` + splitWord + `(?:$|[^a-z])`)
+	onlySplitName = regexp.MustCompile(`(?i)^` + splitWord + `$`)
+)
+
+// splitOf returns the part of a folder that splitName matches. A data set with both a test and a validation part holds out both.
+func splitOf(folder string) Split {
+	if splitName.FindStringSubmatch(folder)[1] != "" {
+		return Training
 	}
-	return HeldOut, match != nil
+	return HeldOut
 }
 
 type pictureFile struct {
@@ -70,33 +75,73 @@ func (s *Set) readPictures(dir string) error {
 	return err
 }
 
-// divide gives each file its split. The files of a class come one after another.
+// divide gives each file its class and its split. The files of a class come one after another.
 func divide(files []pictureFile) error {
 	// A class may be called train too, but then its pictures lie directly in it.
-	var hasClasses [Splits]bool
-	var stray *pictureFile
-	for i, f := range files {
-		if split, named := splitOf(f.folders[0]); named && len(f.folders) > 1 {
-			hasClasses[split] = true
-		} else if stray == nil {
-			stray = &files[i]
+	stray := slices.IndexFunc(files, func(f pictureFile) bool { return len(f.folders) < 2 || !splitName.MatchString(f.folders[0]) })
+	if stray < 0 {
+		for i, f := range files {
+			files[i].class, files[i].split = f.folders[1], splitOf(f.folders[0])
 		}
+		return nil
 	}
-	if stray != nil {
-		if _, named := splitOf(stray.folders[0]); hasClasses[Training] && (named || hasClasses[HeldOut]) {
-			return fmt.Errorf("%s is not at train/CLASS/NAME or test/CLASS/NAME, as other pictures are: move its folder away, or name only the training folder", stray.path)
+	if err := checkNoParts(files, files[stray]); err != nil {
+		return err
+	}
+	if isDividedInClasses(files) {
+		for i, f := range files {
+			files[i].split = splitOf(f.folders[1])
 		}
+		return nil
 	}
 	fromLast := map[string]int{}
 	for i := len(files) - 1; i >= 0; i-- {
 		f := &files[i]
-		if stray == nil {
-			f.class = f.folders[1]
-			f.split, _ = splitOf(f.folders[0])
-		} else if fromLast[f.class]%holdOutEvery == 0 {
+		if fromLast[f.class]%holdOutEvery == 0 {
 			f.split = HeldOut
 		}
 		fromLast[f.class]++
 	}
 	return nil
+}
+
+// checkNoParts refuses to take the top folders for classes if they look like the parts of a data set.
+// The stray file is one that does not lie at PART/CLASS/NAME.
+func checkNoParts(files []pictureFile, stray pictureFile) error {
+	var hasClasses, hasFolder [Splits]bool
+	trainingClasses := map[string]bool{}
+	onlyParts := true
+	for _, f := range files {
+		top := f.folders[0]
+		onlyParts = onlyParts && onlySplitName.MatchString(top)
+		if !splitName.MatchString(top) {
+			continue
+		}
+		split := splitOf(top)
+		hasFolder[split] = true
+		if len(f.folders) > 1 {
+			hasClasses[split] = true
+			trainingClasses[f.folders[1]] = trainingClasses[f.folders[1]] || split == Training
+		}
+	}
+	// A folder with the same classes as the training part is another part, whatever its name.
+	repeatsClass := len(stray.folders) > 1 && trainingClasses[stray.folders[1]]
+	besideTraining := hasClasses[Training] && (hasClasses[HeldOut] || repeatsClass || splitName.MatchString(stray.folders[0]))
+	if besideTraining || onlyParts && hasFolder[Training] && hasFolder[HeldOut] {
+		return fmt.Errorf("%s is not at train/CLASS/NAME or test/CLASS/NAME, though the folders look like the parts of a data set: "+
+			"move or rename its folder, or name only the training folder", stray.path)
+	}
+	return nil
+}
+
+// isDividedInClasses reports whether the pictures lie at CLASS/train/NAME and CLASS/test/NAME.
+func isDividedInClasses(files []pictureFile) bool {
+	var has [Splits]bool
+	for _, f := range files {
+		if len(f.folders) < 2 || !splitName.MatchString(f.folders[1]) {
+			return false
+		}
+		has[splitOf(f.folders[1])] = true
+	}
+	return has[Training] && has[HeldOut]
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/nrm/nrm/internal/textfile"
 )
 
 // Table is the rows under a header. Blank rows are left out, and every row is as long as the header.
@@ -113,7 +115,7 @@ var typography = strings.NewReplacer("\u2212", "-", "\u00a0", "", "\u202f", "")
 
 // Column returns the number of the column with a name, in any case, or −1.
 func (t *Table) Column(name string) int {
-	return slices.IndexFunc(t.Header, func(title string) bool { return strings.EqualFold(title, name) })
+	return slices.IndexFunc(t.Header, func(title string) bool { return strings.EqualFold(textfile.PlainName(title), textfile.PlainName(name)) })
 }
 
 // Number returns a cell's value, or NaN if it is empty. A file has one decimal mark throughout,

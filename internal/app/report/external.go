@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/app/sweep"
@@ -56,7 +57,7 @@ func (r *Report) readExternal(own []*record) (all []*record, err error) {
 		}
 		for _, part := range partition(records, []string{"agent"}) {
 			agent := part[0].Method
-			if slices.ContainsFunc(slices.Concat(own, all), func(r *record) bool { return r.Method == agent || r.label("agent") == agent }) {
+			if slices.ContainsFunc(slices.Concat(own, all), func(r *record) bool { return r.isNamed(agent) }) {
 				return nil, fmt.Errorf("%s: the report already has an agent or method named %s: give this one another name", path, agent)
 			}
 			all = append(all, part...)
@@ -89,11 +90,27 @@ func (e externalRun) record(path string) *record {
 	}
 }
 
+// text returns a cell in the spelling that it shares with all that look the same.
 func (f externalFile) text(row csvfile.Row, column string) string {
 	if i := f.Column(column); i >= 0 {
-		return row.Cells[i]
+		return textfile.PlainName(row.Cells[i])
 	}
 	return ""
+}
+
+// seed returns a row's seed. Where that is a whole number, 1, 01 and 1.0 are the same seed.
+func (f externalFile) seed(row csvfile.Row) string {
+	const exact = 1 << 53 // Larger numbers lose digits in a float.
+	number, err := f.Number(row, f.Column("seed"))
+	if err != nil || number != math.Trunc(number) || math.Abs(number) >= exact {
+		return f.text(row, "seed")
+	}
+	return strconv.FormatFloat(number, 'f', 0, 64)
+}
+
+// isNamed reports whether a run's method or agent has a name, which is spelled as textfile.PlainName spells it.
+func (r *record) isNamed(name string) bool {
+	return textfile.PlainName(r.Method) == name || textfile.PlainName(r.label("agent")) == name
 }
 
 // evaluation is the numbers of one row, by measure.
@@ -108,14 +125,23 @@ func (f externalFile) records() (records []*record, err error) {
 	}
 	var runs []externalRun
 	evaluations := map[externalRun][]evaluation{}
+	spellings := map[string]string{}
 	for _, row := range f.Rows {
-		e := externalRun{agent: sweep.Stem(f.Path), seed: f.text(row, "seed")}
+		e := externalRun{agent: textfile.PlainName(sweep.Stem(f.Path)), seed: f.seed(row)}
 		if f.Column("agent") >= 0 {
 			e.agent = f.text(row, "agent")
 		}
 		if e.agent == "" || e.seed == "" {
 			return nil, f.Errorf(row, "the agent or the seed is empty")
 		}
+		if strings.ContainsFunc(e.agent, unicode.IsControl) {
+			return nil, f.Errorf(row, "the agent %q has a control character, such as a terminal's colour code: remove it", e.agent)
+		}
+		other, seen := spellings[strings.ToLower(e.agent)]
+		if seen && other != e.agent {
+			return nil, f.Errorf(row, "the agents %q and %q differ only in case: spell them alike, or rename one", other, e.agent)
+		}
+		spellings[strings.ToLower(e.agent)] = e.agent
 		if e.caseRun, err = f.findCase(row); err != nil {
 			return nil, err
 		}
@@ -157,7 +183,8 @@ func (f externalFile) findCase(row csvfile.Row) (*record, error) {
 		var known []string
 		var kept []*record
 		for _, c := range matches {
-			if known = append(known, c.label(key)); c.label(key) == text || c.Keys.Text(key) == text {
+			known = append(known, c.label(key))
+			if textfile.PlainName(c.label(key)) == text || textfile.PlainName(c.Keys.Text(key)) == text {
 				kept = append(kept, c)
 			}
 		}
