@@ -72,11 +72,16 @@ func parseSpan(text string) (s span, ok bool) {
 
 // Check returns an error unless an alphabet has enough atoms for every task of the sampler.
 func (s *Sampler) Check(symbols []string) error {
-	if need, have := s.family.atoms(s.depth.high, s.conjuncts.high), len(automaton.AtomsOf(symbols)); have < need {
-		return fmt.Errorf("the %s sampler needs %d atoms for a depth of %d and %d conjuncts, and there are %d: lower them, as in %[1]s:depth=1-2,conjuncts=1",
-			s.family.name, need, s.depth.high, s.conjuncts.high, have)
+	need, have := s.family.atoms(s.depth.high, s.conjuncts.high), len(automaton.AtomsOf(symbols))
+	if have >= need {
+		return nil
 	}
-	return nil
+	hint := "use the sampler " + families[0].name
+	for depth := 1; depth <= s.depth.high && s.family.atoms(depth, 1) <= have; depth++ {
+		hint = fmt.Sprintf("lower them, as in %s:depth=%d,conjuncts=1", s.family.name, depth)
+	}
+	return fmt.Errorf("the %s sampler needs %d atoms for a depth of %d and %d conjuncts, and there are %d: %s",
+		s.family.name, need, s.depth.high, s.conjuncts.high, have, hint)
 }
 
 // MostStates returns about the most states that the machine of one of its tasks has.
@@ -109,4 +114,40 @@ func (s *Sampler) Examples(symbols []string, seed uint64) (examples []*Task, err
 		examples = append(examples, s.Draw(symbols, rng))
 	}
 	return examples, nil
+}
+
+// mostTransitions bounds states × symbols over all the examples of a sampler, where each is compiled whole.
+// It admits order:conjuncts=7 in letterworld, whose diagnosis takes seconds and nearly 1 GB.
+const mostTransitions = 1 << 23
+
+// CheckWhole returns an error if a sampler's examples are too large to be compiled whole, without [Task.Factored].
+// So that a refusal is quick, it compiles only the first eighth of them, and allows those an eighth of the room.
+func CheckWhole(examples []*Task, symbols []string) error {
+	const share = 8
+	transitions := 0
+	for _, task := range examples[:len(examples)/share] {
+		states, err := statesUpTo(task.Formula, symbols, (mostTransitions/share-transitions)/len(symbols))
+		if err != nil {
+			return err
+		}
+		transitions += states * len(symbols)
+		if transitions > mostTransitions/share {
+			return fmt.Errorf("the machines of the sampler's %d tasks would have over %d transitions in all; lower its depth or its conjuncts, "+
+				"or use eval with the usual end, which runs a conjunction as its parts: %w", len(examples), mostTransitions, automaton.ErrLimit)
+		}
+	}
+	return nil
+}
+
+// statesUpTo returns the number of states of a conjunction. It adds one conjunct at a time, and stops once there are more than a limit.
+func statesUpTo(f *ltlf.Formula, symbols []string, limit int) (states int, err error) {
+	all := conjuncts(f)
+	for n := 1; n <= len(all) && states <= limit; n++ {
+		dfa, err := ltlf.Compile(join(ltlf.And, all[:n]), symbols)
+		if err != nil {
+			return 0, err
+		}
+		states = dfa.States()
+	}
+	return states, nil
 }

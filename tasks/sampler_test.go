@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -75,8 +76,18 @@ func TestBadSamplersAreRefused(t *testing.T) {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
-	if err := sampler(t, "avoid").Check(twelveLetters[1:]); err == nil || !strings.Contains(err.Error(), "needs 12 atoms") {
-		t.Error(err)
+	wantError(t, "avoid", sampler(t, "avoid").Check(twelveLetters[1:]), "needs 12 atoms")
+	wantError(t, "avoid", sampler(t, "avoid").Check(twelveLetters[7:]), "as in avoid:depth=2,conjuncts=1")
+	wantError(t, "order", sampler(t, "order").Check(twelveLetters[10:]), "use the sampler mixed")
+}
+
+func TestExamplesThatAreTooLargeWholeAreRefused(t *testing.T) {
+	// The last has 2^20 states by the product of its conjuncts, but few of them differ.
+	for text, refused := range map[string]bool{"order": false, "order:conjuncts=12": true, "order:depth=1,conjuncts=20": false} {
+		err := CheckWhole(must(sampler(t, text).Examples(twelveLetters, 0)), twelveLetters)
+		if errors.Is(err, automaton.ErrLimit) != refused {
+			t.Errorf("%s: %v", text, err)
+		}
 	}
 }
 

@@ -69,11 +69,20 @@ func (a *Array) Write(w io.Writer) error {
 
 // WriteAll writes arrays as a compressed .npz file.
 func WriteAll(w io.Writer, arrays ...*Array) error {
+	return WriteStreamed(w, nil, arrays...)
+}
+
+// WriteStreamed is WriteAll for a first array that is too large to hold. That array is made with a shape
+// and no elements, and a reader gives their bytes. With a nil reader it is just WriteAll.
+func WriteStreamed(w io.Writer, elements io.Reader, arrays ...*Array) error {
 	archive := zip.NewWriter(w)
-	for _, a := range arrays {
+	for i, a := range arrays {
 		member, err := archive.Create(a.Name + ".npy")
 		if err == nil {
 			err = a.Write(member)
+		}
+		if err == nil && i == 0 && elements != nil {
+			_, err = io.Copy(member, elements)
 		}
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -22,11 +23,20 @@ func Draft(path string) string {
 // gets the usual permissions, so others can read a shared folder. Two processes
 // must not write one path at once.
 func Write(path string, data []byte) error {
+	return Fill(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// Fill is Write for contents that a function writes, and that need not fit in memory.
+func Fill(path string, write func(io.Writer) error) error {
 	file, err := os.Create(Draft(path))
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil {
+	err = write(file)
+	if err == nil {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil {

@@ -31,10 +31,14 @@ func (j *job) drawTasks() error {
 		return errors.New("--sample needs atoms to draw from: add --world or --symbols")
 	}
 	sampler, err := tasks.ParseSampler(j.Sample)
-	if err == nil {
-		j.Tasks, err = sampler.Examples(j.symbols, j.Seed)
+	if err != nil {
+		return err
 	}
-	return err
+	j.Tasks, err = sampler.Examples(j.symbols, j.Seed)
+	if err != nil {
+		return err
+	}
+	return tasks.CheckWhole(j.Tasks, j.symbols)
 }
 
 // findEnough takes the number of maps that all the tasks admit. A further task admits no new map, so it can bisect.

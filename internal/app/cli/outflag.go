@@ -46,10 +46,15 @@ func (f *outFlag) checkPNG() error {
 
 // write writes the file all at once, and makes its folder if need be.
 func (f *outFlag) write(data []byte) error {
-	if err := errors.Join(f.check(), os.MkdirAll(filepath.Dir(f.path), 0o777)); err != nil {
+	if err := f.prepare(); err != nil {
 		return err
 	}
 	return safefile.Write(f.path, data)
+}
+
+// prepare is check, and also makes the file's folder.
+func (f *outFlag) prepare() error {
+	return errors.Join(f.check(), os.MkdirAll(filepath.Dir(f.path), 0o777))
 }
 
 // writePNG is write for a picture.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -38,6 +39,12 @@ func (r *Run) With(other OtherTasks) (_ *Run, err error) {
 	case other.Sample != "":
 		if other.Tasks, err = examples(other.Sample, r.Symbols(), other.Seed); err != nil {
 			return nil, err
+		}
+		// Under another end than acceptance, a conjunction is built whole for an evaluation too.
+		if !other.Factored || cmp.Or(other.End, automaton.EndAccept) != automaton.EndAccept {
+			if err := tasks.CheckWhole(other.Tasks, r.Symbols()); err != nil {
+				return nil, err
+			}
 		}
 	case len(other.Tasks) == 0 && other.End != "":
 		return nil, errors.New("an end goes with tasks: name them too")
