@@ -122,22 +122,7 @@ func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
 
 // buildFeatures declares a model's observation, and encodes it.
 func buildFeatures(m *onnx.Model, b *neural.Builder, a *Agent) *Node {
-	var parts []*Node
-	s, name := a.Spec, "observation"
-	if s.ArrayBytes() > 0 {
-		dtype, dims := dtypes.Uint8, []int{s.Height, s.Width, s.Channels}
-		if s.FloatArray {
-			dtype = dtypes.Float32
-		}
-		if s.Height*s.Width == 1 {
-			dims = dims[2:]
-		}
-		parts, name = append(parts, Reshape(ConvertDType(m.Input("observation", dtype, dims...), dtypes.Float32), 1, -1)), "floats"
-	}
-	if s.Floats > 0 {
-		parts = append(parts, m.Input(name, dtypes.Float32, s.Floats))
-	}
-	return networks.Features(a.network.Encoder(), b, Concatenate(parts, 1))
+	return networks.Features(a.network.Encoder(), b, buildObservation(m, a.Spec))
 }
 
 func buildPolicy(m *onnx.Model, a *Agent, policy *neuralPolicy) {
@@ -154,9 +139,11 @@ func buildPolicy(m *onnx.Model, a *Agent, policy *neuralPolicy) {
 	} else {
 		m.Output("probabilities", described)
 	}
-	if m.Output("value", value); memory != nil {
+	m.Output("value", value)
+	if memory != nil {
 		m.Output("next_memory", memory)
 	}
+	m.Output("action", buildAction(described, a.Spec.ActionSpace()))
 }
 
 func buildGrounder(m *onnx.Model, a *Agent, spans []grounding.Span, reports func(readings [][]float64) []float64) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs/internal/limit"
+	"github.com/nrm/nrm/envs/spaces"
 )
 
 // Definition describes a world to [Define].
@@ -22,6 +23,8 @@ type Definition struct {
 	Symbols []string
 	// Open is called once for each batch, perhaps from several goroutines.
 	Open func(slots int) (Simulator, error)
+	// OpenWith, if not nil, is Open for a world that can put its own observations through another conversion than its Spec's.
+	OpenWith func(slots int, converter *spaces.Converter) (Simulator, error)
 	// Probe is as a [Prober]'s. If it is nil, probes are drawn from random play.
 	Probe func(symbol string, seed uint64, obs []byte) bool
 	// ActionNames may name its Actions, Choices or Controls, for people.
@@ -31,7 +34,7 @@ type Definition struct {
 	// Deterministic promises that a seed and the actions decide an episode, which spares [Deterministic] its test.
 	Deterministic bool
 	// Spaces is the world's own account of how its observations and actions become those of the Spec.
-	// A run stores it unread, for whoever later gives the agent observations.
+	// A run stores it, for whoever later gives the agent observations.
 	Spaces string
 
 	steps *atomic.Int64 // those taken by all that was made of it
@@ -44,7 +47,8 @@ type Custom struct {
 	ctx        context.Context // ends the random play that probes come from
 	found      []string        // those of its symbols that it did not list
 	compile    Compiler
-	recording  *recording // nil unless it has searched for sets
+	recording  *recording  // nil unless it has searched for sets
+	native     *Definition // nil unless it has been converted for a learner
 }
 
 // maxSymbols allows every set of 12 atoms. A grounder has an output for each.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/nrm/nrm/envs/internal/limit"
+	"github.com/nrm/nrm/envs/spaces"
 )
 
 // Spec describes an environment to a learner.
@@ -42,6 +43,8 @@ type Spec struct {
 	// OwnRewards says that the environment pays, and not the machine. Its rewards
 	// may be the machine's scaled, less a step cost, plus noise, or shrinking with time.
 	OwnRewards bool `json:"own_rewards,omitempty"`
+	// Conversion says how the environment's own observations and actions stand to these. It is nil if they are the same.
+	Conversion *spaces.Conversion `json:"conversion,omitempty"`
 }
 
 const (

@@ -14,7 +14,6 @@ import argparse
 import functools
 import hashlib
 import importlib.util
-import itertools
 import json
 import math
 import os
@@ -24,7 +23,7 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
@@ -47,9 +46,6 @@ Space = gym.Space[Any]
 Message = dict[str, Any]
 
 TEXT_FLOATS = 32  # the length of a text's encoding
-EXACT_INTEGERS = 2**24  # float32 holds every integer up to this
-UNBOUNDED = 1e30  # Some spaces write the largest float32 for infinity.
-LONGEST_SPACES = 2**17  # characters: a greeting must fit in a megabyte
 SIGNAL_GRACE = 10  # seconds: nrm stops within 2, even on a busy machine
 
 
@@ -159,67 +155,71 @@ def list_atoms(atoms: Any, what: str) -> list[str]:
     return sorted(atoms)
 
 
-# Observations
+# Spaces. nrm decides from them how to convert observations and actions, so here values are only found and sent.
 
 
 class Part(NamedTuple):
-    """A space that is no Dict or Tuple, and the keys that lead to it in an observation."""
+    """One array of an observation, and the keys that lead to it in a Dict or a Tuple."""
 
     keys: tuple[str | int, ...]
-    space: Space
+    shape: tuple[int, ...]
+    is_text: bool = False
+    is_discrete: bool = False
+    flattens: Space | None = None  # a space that nrm does not know, whose values Gymnasium flattens
 
-    def read(self, observation: Any) -> Any:
+    def read(self, observation: Any) -> Array:
+        value = observation
         try:
             for key in self.keys:
-                observation = observation[key]
+                value = value[key]
         except (LookupError, TypeError):
             raise Misuse(f"an observation lacks the entry {list(self.keys)} of its space") from None
-        return observation
-
-    def numbers(self, observation: Any) -> Array:
-        """Return a Box's values as they are, a one-hot array for a discrete space, or a text's encoding."""
-        value, space = self.read(observation), self.space
-        if isinstance(value, str):
+        if self.is_text:
+            if not isinstance(value, str):
+                raise Misuse(f"cannot turn {value!r:.80} into numbers: choose an entry with --key, or use --render")
             return encode_text(value)
-        if isinstance(space, spaces.Box):
-            array = np.asarray(value)
-            if array.shape != space.shape:
-                raise Misuse(f"wrong shape: an observation has {array.shape}, and its space has {space.shape}")
+        array = np.asarray(value if self.flattens is None else spaces.flatten(self.flattens, value))
+        if array.shape == self.shape:
             return array
-        if isinstance(space, spaces.Text) or not has_fixed_size(space):
-            raise Misuse(f"cannot turn {value!r:.80} of {space} into numbers: choose an entry with --key, or use --render")
-        if isinstance(space, (spaces.Discrete, spaces.MultiDiscrete)):
-            index: Array = np.asarray(value) - space.start
-            counts: Any = space.n if isinstance(space, spaces.Discrete) else space.nvec
-            if (index < 0).any() or (index >= counts).any():
-                raise Misuse(f"an observation is {value}, which is not in its space {space}")
-        return np.asarray(spaces.flatten(space, value))
-
-    def bounds(self) -> tuple[Array, Array]:
-        box: Any = self.space if isinstance(self.space, spaces.Box) else spaces.flatten_space(self.space)
-        return box.low.astype(float), box.high.astype(float)
-
-    def fits_bytes(self) -> bool:
-        """Report whether a byte tells all the values of an element apart."""
-        if isinstance(self.space, spaces.Box):
-            low, high = self.bounds()
-            return self.space.dtype is not None and self.space.dtype.kind in "biu" and bool((high - low).max() <= 255)
-        return isinstance(self.space, (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary))
+        if self.is_discrete and array.size == math.prod(self.shape):
+            return array.reshape(self.shape)
+        raise Misuse(f"wrong shape: an observation has {array.shape}, and its space has {self.shape}")
 
 
-def has_fixed_size(space: Space) -> bool:
-    try:
-        return space.is_np_flattenable
-    except NotImplementedError:
-        return False
+def pack(parts: list[Part], observation: Any) -> bytes:
+    """Return an observation as the protocol sends it: for each part, a letter for its type and then its elements."""
+    pieces = []
+    for part in parts:
+        array = part.read(observation)
+        if array.dtype.char in "B?":
+            pieces += [b"B", array.tobytes()]
+        elif array.dtype.char == "f":
+            pieces += [b"f", array.astype("<f4", copy=False).tobytes()]
+        else:
+            pieces += [b"d", array.astype("<f8", copy=False).tobytes()]
+    return b"".join(pieces)
 
 
 def parts_of(space: Space, keys: tuple[str | int, ...] = ()) -> Iterator[Part]:
     if isinstance(space, (spaces.Dict, spaces.Tuple)):
         for key, inner in space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces):
             yield from parts_of(inner, (*keys, key))
-    else:
-        yield Part(keys, space)
+    elif is_text(space):
+        yield Part(keys, (TEXT_FLOATS,), is_text=True)
+    elif isinstance(space, (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)):
+        yield Part(keys, space.shape or (), is_discrete=True)
+    elif not isinstance(space, spaces.Box):
+        yield Part(keys, (spaces.flatdim(space),), flattens=space)
+    elif 0 not in space.shape:
+        yield Part(keys, space.shape)
+
+
+def is_text(space: Space) -> bool:
+    """Report whether a space has no fixed size. Of such spaces, only those of strings can be observed."""
+    try:
+        return isinstance(space, spaces.Text) or not space.is_np_flattenable
+    except NotImplementedError:
+        return True
 
 
 @functools.lru_cache(maxsize=4096)
@@ -232,150 +232,11 @@ def encode_text(text: str) -> Array:
     return total / 128
 
 
-def picture_axes(space: Space, given: str | None) -> str:
-    """Return a letter for each axis of a space that holds a picture, and "" for any other."""
-    if not isinstance(space, spaces.Box) or given == "flat":
-        return ""
-    shape = space.shape
-    if given:
-        return given if len(given) == len(shape) else ""
-    if len(shape) == 2 and space.dtype == np.uint8:
-        return "hw"
-    if len(shape) not in (3, 4):
-        return ""
-    stacked, (first, middle, last) = "t" * (len(shape) - 3), shape[-3:]
-    if last <= 4 or first == middle:
-        return stacked + "hwc"
-    if first <= 4 or middle == last:
-        return stacked + "chw"
-    axes, other = ("chw", "hwc") if first < last else ("hwc", "chw")
-    warnings.warn(f"taking the axes of {shape} for {stacked}{axes}: give --axes {stacked}{axes} or --axes {stacked}{other} to settle it")
-    return stacked + axes
-
-
-def byte_encoder(part: Part) -> Callable[[Any], Array]:
-    """Return the function that scales a part's values from their bounds to 0..255, or squashes unbounded ones."""
-    if not has_fixed_size(part.space) or isinstance(part.space, spaces.Text):
-        raise Misuse(f"--bytes cannot hold {part.space}: leave it out, or choose an entry with --key")
-    low, high = part.bounds()
-    are_bytes = bool((low == 0).all() and (high == 255).all())
-    bounded = (low > -UNBOUNDED) & (high < UNBOUNDED)
-    low, span = np.where(bounded, low, 0), np.maximum(np.where(bounded, high, 1) - np.where(bounded, low, 0), 1e-30)
-    if not isinstance(part.space, spaces.Box):
-        return lambda observation: 255 * part.numbers(observation).astype(np.uint8)
-
-    def encode(observation: Any) -> Array:
-        array = part.numbers(observation)
-        if are_bytes and array.dtype == np.uint8:
-            return array
-        check_finite(array)
-        share = np.where(bounded, (array - low) / span, 0.5 + 0.5 * array / (1 + np.abs(array)))
-        if share.min() < -0.01 or share.max() > 1.01:  # Less is lost to rounding anyway.
-            warnings.warn("an observation is outside the bounds of its space, and is clipped to them")
-        rounded: Array = np.rint(255 * share.clip(0, 1)).astype(np.uint8)
-        return rounded
-
-    return encode
-
-
-def float_encoder(part: Part) -> Callable[[Any], Array]:
-    def encode(observation: Any) -> Array:
-        array = part.numbers(observation)
-        if array.dtype.kind in "iu" and max(int(array.max()), -int(array.min())) > EXACT_INTEGERS:
-            raise Misuse(f"an observation holds an integer past {EXACT_INTEGERS}, where float32 confuses neighbours: subtract an offset, or split it into digits")
-        floats = array.astype("<f4", copy=False)
-        check_finite(floats)
-        return floats
-
-    return encode
-
-
-def check_finite(array: Array) -> None:
-    if not np.isfinite(array).all():
-        raise Misuse("an observation holds a NaN or an infinity")
-
-
-class Encoder:
-    """Turns an observation into the protocol's bytes: an array of height × width × channels, and then floats."""
-
-    def __init__(self, space: Space, args: argparse.Namespace) -> None:
-        self.shrink: int = args.shrink
-        parts = list(parts_of(space))
-        if args.axes and args.axes != "flat" and "".join(sorted(args.axes)) not in ("hw", "chw", "htw", "chtw"):
-            raise Misuse(f"--axes {args.axes}: give h and w, and c or t or both, in the order of the picture's axes; or flat")
-        axes = [picture_axes(part.space, args.axes) if not (args.bytes and part.keys) else "" for part in parts]
-        if args.axes and args.axes != "flat" and not any(axes):
-            raise Misuse(f"--axes {args.axes}: nothing in {space} has {len(args.axes)} axes")
-        # The array holds the largest picture, and any others of its size. With no picture it holds all, if bytes can.
-        sides = [tuple((p.space.shape or ())[a.index(side)] for side in "hw") if a else () for p, a in zip(parts, axes)]
-        largest = max(sides, key=lambda pair: (len(pair), math.prod(pair)))
-        chosen = [size == largest for size in sides]
-        in_bytes = args.bytes or all(part.fits_bytes() for part in itertools.compress(parts, chosen))
-        if not largest and not in_bytes:
-            chosen = [False] * len(parts)
-        encoder = byte_encoder if in_bytes else float_encoder
-        self.layers = [(encoder(part), a) for part, a in itertools.compress(zip(parts, axes), chosen)]
-        self.floats = [float_encoder(part) for part, is_chosen in zip(parts, chosen) if not is_chosen]
-        self.dtype = "uint8" if in_bytes else "float32"
-
-    def describe(self, observation: Any) -> Message:
-        """Return the greeting's account of the observations."""
-        floats = {"floats": sum(encode(observation).size for encode in self.floats)}
-        return {**floats, "shape": self.array(observation).shape, "dtype": self.dtype} if self.layers else floats
-
-    def array(self, observation: Any) -> Array:
-        layers = []
-        for encode, axes in self.layers:
-            layer = encode(observation)
-            if axes:
-                layer = layer.transpose([axes.index(axis) for axis in "hwtc" if axis in axes])[:: self.shrink, :: self.shrink]
-            layers.append(layer.reshape(*layer.shape[: 2 if axes else 0], -1))
-        return layers[0] if len(layers) == 1 else np.concatenate(layers, axis=-1)
-
-    def __call__(self, observation: Any) -> bytes:
-        floats = b"".join([encode(observation).tobytes() for encode in self.floats])
-        return self.array(observation).tobytes() + floats if self.layers else floats
-
-
-# Actions
-
-
-def make_decoder(space: Space) -> tuple[Message, Callable[[Any], Any]]:
-    """Return the greeting's account of the actions, and the function that turns one of nrm's into a point of the space."""
-    if isinstance(space, spaces.Discrete):
-        first = int(space.start)
-        return {"actions": int(space.n)}, lambda action: first + action
-    if isinstance(space, (spaces.MultiDiscrete, spaces.MultiBinary)):
-        counts, start = (space.nvec, space.start) if isinstance(space, spaces.MultiDiscrete) else (np.full(space.shape, 2), 0)
-        return {"choices": counts.ravel().tolist()}, lambda choice: (np.reshape(choice, space.shape) + start).astype(space.dtype)
-    if not isinstance(space, spaces.Box):
-        raise Misuse(f"nrm takes Discrete, MultiDiscrete, MultiBinary or Box actions, and the environment has {space}")
-    low, high = space.low.astype(float), space.high.astype(float)
-    has_low, has_high = low > -UNBOUNDED, high < UNBOUNDED
-    if not (has_low & has_high).all():
-        warnings.warn("an action with no bounds gets values from -1 to 1, and one with a single bound those within 2 of it: bound the Box for others")
-    low = np.where(has_low, low, np.where(has_high, high - 2, -1))
-    high = np.where(has_high, high, low + 2)
-    middle, half, is_whole = (low + high) / 2, (high - low) / 2, np.dtype(space.dtype).kind != "f"
-
-    def decode(control: list[float]) -> Array:
-        action = middle + half * np.array(control).reshape(space.shape)
-        return np.asarray(np.rint(action) if is_whole else action, space.dtype)
-
-    return {"controls": int(low.size)}, decode
-
-
-# Spaces as JSON, which a run stores so that its agent can later take the environment's own observations
-
-
 def write_spaces(observations: Space, actions: Space, args: argparse.Namespace) -> str:
-    """Return the text, or "" for spaces that it cannot hold."""
+    if not isinstance(actions, (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary, spaces.Box)):
+        raise Misuse(f"nrm takes Discrete, MultiDiscrete, MultiBinary or Box actions, and the environment has {actions}")
     options = {name: getattr(args, name) for name in ("render", "key", "axes", "bytes", "shrink")}
-    try:
-        text = json.dumps({"observations": write_space(observations), "actions": write_space(actions), "options": options})
-    except TypeError:
-        return ""
-    return text if len(text) <= LONGEST_SPACES else ""
+    return json.dumps({"observations": write_space(observations), "actions": write_space(actions), "options": options}, default=plain)
 
 
 def write_space(space: Space) -> Message:
@@ -391,33 +252,27 @@ def write_space(space: Space) -> Message:
         return {"type": "MultiDiscrete", "nvec": space.nvec.tolist(), "start": space.start.tolist(), "dtype": str(space.dtype)}
     if isinstance(space, spaces.MultiBinary):
         return {"type": "MultiBinary", "n": list(map(int, space.shape))}
-    if isinstance(space, spaces.Text) or not has_fixed_size(space):
-        return {"type": "Text"}  # Of such spaces, the encoder takes only strings.
-    raise TypeError(space)
+    if is_text(space):
+        return {"type": "Text"}
+    return write_space(spaces.Box(-np.inf, np.inf, (spaces.flatdim(space),)))
 
 
 def write_bound(bound: Array) -> Any:
     """Keep one entry of each axis along which a bound is constant."""
-    for axis in range(bound.ndim):
+    for axis in range(bound.ndim if bound.size else 0):
         first = bound.take([0], axis)
         bound = first if (bound == first).all() else bound
     return bound.tolist()
 
 
-def read_space(written: Message) -> Space:
-    kind = written["type"]
-    if kind == "Dict":
-        return spaces.Dict([(key, read_space(inner)) for key, inner in written["spaces"]])
-    if kind == "Tuple":
-        return spaces.Tuple(map(read_space, written["spaces"]))
-    if kind == "Box":
-        low, high = (np.broadcast_to(np.array(written[side], written["dtype"]), written["shape"]) for side in ("low", "high"))
-        return spaces.Box(low, high, dtype=written["dtype"])
-    if kind == "Text":
-        return spaces.Text(1)
-    make: Any = {"Discrete": spaces.Discrete, "MultiDiscrete": spaces.MultiDiscrete, "MultiBinary": spaces.MultiBinary}[kind]
-    space: Space = make(**{name: value for name, value in written.items() if name != "type"})
-    return space
+def unpack_action(values: list[float], shape: tuple[int, ...], dtype: Any) -> Any:
+    """Return the elements that nrm sends as a point of a space of actions. That of a Discrete, whose dtype is None here, is an int."""
+    return int(values[0]) if dtype is None else np.array(values, dtype).reshape(shape)
+
+
+def plain(value: Any) -> Any:
+    """Return one of NumPy's scalars as Python's, for JSON."""
+    return np.asarray(value).item()
 
 
 # The protocol
@@ -428,7 +283,8 @@ class Server:
         self.args = args
         env = make_env(args)
         self.envs, self.steps = {0: env}, {0: 0}
-        actions, self.decode = make_decoder(env.action_space)
+        actions = env.action_space
+        self.action_form = actions.shape or (), None if isinstance(actions, spaces.Discrete) else actions.dtype
         space = env.observation_space
         entries = space.spaces if isinstance(space, spaces.Dict) else {}
         if args.key and args.key not in entries:
@@ -438,20 +294,19 @@ class Server:
             space = spaces.Box(0, 255, np.shape(first), np.uint8)
         elif args.key:
             space = entries[args.key]
-        self.encode = Encoder(space, args)
+        self.parts = list(parts_of(space))
+        pack(self.parts, first)
         metadata = getattr(env, "metadata", {})
         self.symbols = list_symbols(metadata.get("symbols", []) if args.symbols is None else args.symbols)
         self.pays: bool = args.rewards or not self.symbols
         self.greeting = {
             "protocol": "nrm-env",
-            "version": 2,
-            **self.encode.describe(first),
-            **actions,
+            "version": 3,
             "patch": args.patch or metadata.get("patch", 0),
             "horizon": args.horizon or default_horizon(env),
             "symbols": self.symbols,
             "rewards": self.pays,
-            "spaces": write_spaces(space, env.action_space, args),
+            "spaces": write_spaces(space, actions, args),
         }
 
     def view(self, env: Env, observation: Any) -> Any:
@@ -482,30 +337,37 @@ class Server:
                     raise Misuse(f"{self.args.env} gave the same environment twice: it must make a new one on each call")
                 self.envs[slot] = env
             self.steps[slot] = 0
-            frames.append(self.encode(self.begin(self.envs[slot], seed, {"task": task} if task and self.pays else None)))
+            options = {"task": task} if task and self.pays else None
+            frames.append(pack(self.parts, self.begin(self.envs[slot], seed, options)))
         return {}, frames
 
     def step(self, request: Message) -> tuple[Message, list[bytes]]:
-        frames, results = [], []
-        for slot, action in zip(request["slots"], request.get("controls") or request["actions"]):
+        frames, outcomes = [], []
+        for slot, values in zip(request["slots"], request["values"]):
             env = self.envs[slot]
-            result = env.step(self.decode(action))
+            result = env.step(unpack_action(values, *self.action_form))
             if not isinstance(result, (tuple, list)) or len(result) != 5 or not isinstance(result[4], (dict, Mapping)):
                 raise Misuse("step must return (observation, reward, terminated, truncated, info), as in Gymnasium and not the older Gym")
             self.steps[slot] += 1
             if result[3] and self.steps[slot] < (self.args.horizon or 0):
                 warnings.warn(f"the environment truncates episodes by itself before --horizon {self.args.horizon}: raise its own limit, perhaps with --kwargs")
-            frames.append(self.encode(self.view(env, result[0])))
-            results.append(result)
-        _, rewards, terminated, truncated, infos = zip(*results)
-        reply: Message = {"terminated": list(map(bool, terminated)), "truncated": list(map(bool, truncated))}
-        reply["failed"] = [bool(info.get("is_failure")) for info in infos]
+            # Everything is read before the next copy steps, since copies may fill the same array, list or info.
+            frames.append(pack(self.parts, self.view(env, result[0])))
+            outcomes.append(self.read_outcome(*result[1:]))
+        return {field: [outcome[field] for outcome in outcomes] for field in outcomes[0]}, frames
+
+    def read_outcome(self, reward: Any, terminated: Any, truncated: Any, info: Message) -> Message:
+        outcome: Message = {"terminated": bool(terminated), "truncated": bool(truncated), "failed": bool(info.get("is_failure"))}
         if self.symbols:
-            reply["symbols"] = list(map(read_symbol, infos))
+            outcome["symbols"] = read_symbol(info)
         if self.pays:
-            reply["rewards"] = list(map(read_reward, rewards))
-            reply["success"] = [None if info.get("is_success") is None else bool(info["is_success"]) for info in infos]
-        return reply, frames
+            outcome["rewards"] = read_reward(reward)
+            outcome["success"] = read_success(info)
+        return outcome
+
+
+def read_success(info: Message) -> bool | None:
+    return None if info.get("is_success") is None else bool(info["is_success"])
 
 
 def read_symbol(info: Message) -> str | list[str] | None:
@@ -527,7 +389,7 @@ def read_reward(reward: Any) -> float:
 
 
 def send(message: Message, data: bytes = b"") -> None:
-    line = json.dumps(message, default=lambda value: np.asarray(value).item())  # NumPy's scalars
+    line = json.dumps(message, default=plain)
     try:
         REPLIES.write(line.encode() + b"\n" + data)
         REPLIES.flush()

@@ -51,11 +51,11 @@ func symbolNames(f *npy.File) (names []string, err error) {
 }
 
 func (d *Data) readEpisodes(f *npy.File, path string, task Task, like *envs.Spec, labelled bool) error {
-	a, err := f.Read(framesKey)
+	a, err := f.Read(framesName(f, like))
 	if err != nil {
 		return err
 	}
-	if err := d.readFrames(a, 1, like, f.Has(patchKey)); err != nil {
+	if err := d.readFrames(f, a, 1, like); err != nil {
 		return err
 	}
 	n, e := a.Rows(), &episodeArrays{path: path}

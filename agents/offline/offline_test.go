@@ -212,7 +212,7 @@ func TestEachConceptHasItsOwnValues(t *testing.T) {
 }
 
 func TestVectorsOfBytesReadAlikeInAnyDtype(t *testing.T) {
-	task, bits, whole := staticTask("values = [0, 1]"), []uint8{0, 1, 1, 0}, []int64{0, 1, 1, 0}
+	task, bits, whole := staticTask("values = [0, 1]"), []uint8{0, 1, 200, 0}, []int64{0, 1, 200, 0}
 	data := must(offline.Read(save(t.TempDir(), npy.New("inputs", bits, 1, 2, 2), npy.New("labels", []int32{1})), task, nil))
 	model := newTrainer(t, task, data, 0)
 	predict := func(inputs *npy.Array) (all []float32, err error) {

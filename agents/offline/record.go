@@ -1,6 +1,7 @@
 package offline
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 
@@ -28,7 +29,7 @@ func NewRecording(spec envs.Spec, symbols []string) (*Recording, error) {
 		if spec.ArrayBytes() > 0 {
 			return nil, errFurtherFloats
 		}
-		spec = envs.Spec{Height: 1, Width: 1, Channels: spec.Floats, Patch: 1, FloatArray: true}
+		spec = envs.Spec{Height: 1, Width: 1, Channels: spec.Floats, Patch: 1, FloatArray: true, Conversion: spec.Conversion}
 	}
 	return &Recording{spec: spec, names: symbols}, nil
 }
@@ -71,6 +72,13 @@ func (r *Recording) Write(w io.Writer) error {
 	}
 	if !r.untold {
 		arrays = append(arrays, npy.New(symbolsKey, r.symbols))
+	}
+	if r.spec.Conversion != nil {
+		text, err := json.Marshal(r.spec.Conversion)
+		if err != nil {
+			return err
+		}
+		arrays = append(arrays, npy.Strings(conversionKey, []string{string(text)}))
 	}
 	return npy.WriteAll(w, arrays...)
 }

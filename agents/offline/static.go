@@ -23,7 +23,7 @@ func (d *Data) readStatic(f *npy.File, c *static.Circuit, like *envs.Spec, label
 	if len(inputs.Shape) < 2 || inputs.Shape[1] != concepts {
 		return fmt.Errorf("%s has the shape %s, and must be (examples, %d, …), with an input for each of the task's concepts", inputsKey, inputs.Describe(), concepts)
 	}
-	if err := d.readFrames(inputs, 2, like, false); err != nil {
+	if err := d.readFrames(f, inputs, 2, like); err != nil {
 		return err
 	}
 	d.starts, d.order = make([]int, n+1), c.Order

@@ -17,7 +17,7 @@ const module = "github.com/nrm/nrm"
 // layers is the table of docs/architecture.md. A package belongs to the layer of its folder, or of the nearest one above it.
 var layers = []string{
 	"automaton", "ltlf", "tasks", "export", "monitor", "rscheck",
-	"envs/internal/limit", "envs/dataset", "envs/grid", "envs", "python",
+	"envs/internal/limit", "envs/dataset", "envs/grid", "envs/spaces", "envs", "python",
 	"neural", "rl",
 	"agents/internal/seeds", "agents/internal/gradtest", "agents/grounding", "agents/internal/toy",
 	"agents/belief", "agents/losses", "agents/aids", "agents/induce", "agents/qrm", "agents/diagnose", "agents", "agents/offline",
@@ -85,9 +85,11 @@ func TestImportsRunOneWay(t *testing.T) {
 
 // The callers of a library have no flags. The protocol's errors may name those of the adapter.
 func TestLibrariesNameNoFlag(t *testing.T) {
+	// The adapter's flags are the same in any program that runs it.
+	namesAdapterFlags := []string{module + "/envs/exec", module + "/envs/spaces"}
 	flag := regexp.MustCompile("(^|[ \"`(])--[a-z]+")
 	for _, words := range listPackages(t, `{{.ImportPath}}{{"\t"}}{{.Name}}{{"\t"}}{{.Dir}}{{"\t"}}{{join .GoFiles "\t"}}`) {
-		if layerOf(words[0]) >= slices.Index(layers, "internal/app/run") || words[1] == "main" || words[0] == module+"/envs/exec" {
+		if layerOf(words[0]) >= slices.Index(layers, "internal/app/run") || words[1] == "main" || slices.Contains(namesAdapterFlags, words[0]) {
 			continue
 		}
 		for _, name := range words[3:] {

@@ -19,6 +19,8 @@ import (
 const (
 	// maxLine bounds a line from a child: a reply for 10,000 slots takes under half of it.
 	maxLine = 1 << 20
+	// maxGreeting leaves room for spaces that bound each pixel of a picture by itself.
+	maxGreeting = 32 * maxLine
 	// exitGrace is how long a child has to end by itself once its pipes have closed.
 	exitGrace = 2 * time.Second
 	// cancelGrace is how long a child serves on after a cancellation: enough to finish a round for the last checkpoint.
@@ -155,11 +157,19 @@ func (c *child) awaitExit() bool {
 	}
 }
 
-// readLine returns the next line, which is valid until the next read.
-func (c *child) readLine() ([]byte, error) {
+// readLine returns the next line, of at most some bytes. It is valid until the next read.
+func (c *child) readLine(most int) ([]byte, error) {
+	var start []byte
 	line, err := c.reader.ReadSlice('\n')
-	if errors.Is(err, bufio.ErrBufferFull) {
-		return nil, fmt.Errorf("it sent %d bytes with no end of line", maxLine)
+	for errors.Is(err, bufio.ErrBufferFull) {
+		start = append(start, line...)
+		if len(start) >= most {
+			return nil, fmt.Errorf("it sent %d bytes with no end of line", most)
+		}
+		line, err = c.reader.ReadSlice('\n')
+	}
+	if start != nil {
+		line = append(start, line...)
 	}
 	return line, c.explain(err)
 }

@@ -2,29 +2,41 @@ package exec
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/spaces"
 	"github.com/nrm/nrm/internal/splitmix"
 )
 
-// connection is the Simulator of one child.
-type connection struct {
-	child    *child
+// dialect is how to talk to the processes of one program.
+type dialect struct {
 	expected greeting
 	spec     envs.Spec
-	frames   [][]byte // each slot's latest observation
+	// converter is nil for a program that converts its own observations.
+	converter *spaces.Converter
+	// noteClipping tells the user, once, that a value was outside its bounds.
+	noteClipping func()
+}
+
+// connection is the Simulator of one child.
+type connection struct {
+	dialect
+	child  *child
+	frames [][]byte // each slot's latest observation
+	sent   []byte   // the latest observations, as they came
 	// greeted is put off until the first request, so that the children of several batches start at once.
 	greeted bool
 	// broken is the first failure, after which the two sides are out of step for good.
 	broken error
 }
 
-func newConnection(c *child, hello greeting, slots int, greeted bool) *connection {
-	spec := hello.spec()
-	return &connection{child: c, expected: hello, spec: spec, greeted: greeted, frames: slices.Collect(slices.Chunk(make([]byte, slots*spec.Size()), spec.Size()))}
+func newConnection(c *child, d dialect, slots int, greeted bool) *connection {
+	size := d.spec.Size()
+	return &connection{dialect: d, child: c, greeted: greeted, frames: slices.Collect(slices.Chunk(make([]byte, slots*size), size))}
 }
 
 func (c *connection) Reset(starts []envs.Start) error {
@@ -40,9 +52,13 @@ func (c *connection) Reset(starts []envs.Start) error {
 func (c *connection) Step(moves []envs.Move, results []envs.Result) error {
 	ask := request{Op: "step"}
 	for _, move := range moves {
-		if ask.Slots = append(ask.Slots, move.Slot); c.spec.Actions > 0 {
+		ask.Slots = append(ask.Slots, move.Slot)
+		switch {
+		case c.converter != nil:
+			ask.Values = append(ask.Values, c.converter.Action.Values(move.Action, move.Control))
+		case c.spec.Actions > 0:
 			ask.Actions = append(ask.Actions, move.Action)
-		} else {
+		default:
 			ask.Controls = append(ask.Controls, move.Control)
 		}
 	}
@@ -64,7 +80,7 @@ func (c *connection) exchange(ask request, results []envs.Result) error {
 func (c *connection) greet() error {
 	hello, err := readGreeting(c.child)
 	if err == nil && !reflect.DeepEqual(hello, c.expected) {
-		return fmt.Errorf("its greeting changed between two starts, from %+v to %+v", c.expected, hello)
+		return fmt.Errorf("its greeting changed between two starts, from %+.500v to %+.500v", c.expected, hello)
 	}
 	return err
 }
@@ -77,22 +93,58 @@ func (c *connection) ask(ask request, results []envs.Result) error {
 	if err := readMessage(c.child, "reply to a "+ask.Op, &answer); err != nil {
 		return err
 	}
-	if want := len(ask.Slots) * c.spec.Size(); answer.Bytes != want {
-		shape := fmt.Sprint(c.expected.Shape)
-		if c.spec.FloatArray || c.spec.Floats > 0 {
-			shape = c.spec.DescribeObservations()
-		}
-		return fmt.Errorf("wrong shape: it sent %d bytes for %d observations of shape %s, which take %d", answer.Bytes, len(ask.Slots), shape, want)
+	receive := c.receiveConverted
+	if c.converter != nil {
+		receive = c.receiveOwn
 	}
-	for _, slot := range ask.Slots {
-		if err := c.child.readFull(c.frames[slot]); err != nil {
-			return fmt.Errorf("awaiting the %d bytes of observations that it announced: %w", answer.Bytes, err)
-		}
+	if err := receive(ask.Slots, answer.Bytes); err != nil {
+		return err
 	}
 	if results == nil {
 		return nil
 	}
 	return answer.unpack(results, len(c.expected.Symbols) > 0, c.spec.OwnRewards)
+}
+
+// receiveConverted reads the observations of a program that converts them itself.
+func (c *connection) receiveConverted(slots []int, announced int) error {
+	if want := len(slots) * c.spec.Size(); announced != want {
+		shape := fmt.Sprint(c.expected.Shape)
+		if c.spec.HasFloats() {
+			shape = c.spec.DescribeObservations()
+		}
+		return fmt.Errorf("wrong shape: it sent %d bytes for %d observations of shape %s, which take %d", announced, len(slots), shape, want)
+	}
+	for _, slot := range slots {
+		if err := c.child.readFull(c.frames[slot]); err != nil {
+			return fmt.Errorf("awaiting the %d bytes of observations that it announced: %w", announced, err)
+		}
+	}
+	return nil
+}
+
+// receiveOwn reads and converts the environment's own observations.
+func (c *connection) receiveOwn(slots []int, announced int) (err error) {
+	if announced < 0 || announced > len(slots)*c.converter.MostSent() {
+		return fmt.Errorf("wrong shape: it announced %d bytes for %d observations, which take at most %d each", announced, len(slots), c.converter.MostSent())
+	}
+	c.sent = slices.Grow(c.sent[:0], announced)[:announced]
+	if err := c.child.readFull(c.sent); err != nil {
+		return fmt.Errorf("awaiting the %d bytes of observations that it announced: %w", announced, err)
+	}
+	rest := c.sent
+	for _, slot := range slots {
+		rest, err = c.converter.Receive(c.frames[slot], rest)
+		if errors.Is(err, spaces.ErrClipped) {
+			c.noteClipping()
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(rest) > 0 {
+		return fmt.Errorf("wrong shape: it sent %d bytes more than its %d observations take", len(rest), len(slots))
+	}
+	return nil
 }
 
 func (c *connection) Close() error {

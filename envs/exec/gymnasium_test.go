@@ -157,8 +157,8 @@ func TestAdapterLoadsAFileOfAnyNameAndWarnsOfClipping(t *testing.T) {
 		var said strings.Builder
 		program := adapter(t, `"`+path+`:Sample" --bytes`)
 		program.Stderr = &said
-		if _, err := program.Connect(t.Context()); err != nil || !strings.Contains(said.String(), "is clipped") {
-			t.Errorf("%s: got %v, and it said %q", name, err, &said)
+		if story := programStory(t, program); strings.Count(said.String(), "is clipped") != 1 {
+			t.Errorf("%s: got %s, and it said %q", name, story, &said)
 		}
 	}
 }

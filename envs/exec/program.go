@@ -9,9 +9,11 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/spaces"
 )
 
 // Prefix starts the name of a world that is a command to run.
@@ -62,23 +64,60 @@ func (p Program) Connect(ctx context.Context) (*envs.Custom, error) {
 		return nil, fmt.Errorf("environment %q: %w", name, err)
 	}
 	defer first.stop(true)
+	own, err := p.dialectOf(hello)
+	if err != nil {
+		return nil, fmt.Errorf("environment %q: %w", name, err)
+	}
 	spare := first // The search for sets borrows the process that has greeted, for one batch at a time.
-	env, err := envs.Define(envs.Definition{Name: name, Spec: hello.spec(), Symbols: hello.Symbols, Spaces: hello.Spaces, Open: func(slots int) (envs.Simulator, error) {
+	open := func(slots int, d dialect) (envs.Simulator, error) {
 		if spare != nil {
 			spare = nil
-			return borrowed{newConnection(first, hello, slots, true), func() { spare = first }}, nil
+			return borrowed{newConnection(first, d, slots, true), func() { spare = first }}, nil
 		}
 		c, err := p.start(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return newConnection(c, hello, slots, false), nil
-	}})
+		return newConnection(c, d, slots, false), nil
+	}
+	definition := envs.Definition{Name: name, Spec: own.spec, Symbols: hello.Symbols, Spaces: hello.Spaces}
+	definition.Open = func(slots int) (envs.Simulator, error) { return open(slots, own) }
+	if own.converter != nil {
+		definition.OpenWith = func(slots int, converter *spaces.Converter) (envs.Simulator, error) {
+			other := own
+			other.spec, other.converter = own.spec.WithConversion(converter.Conversion), converter
+			return open(slots, other)
+		}
+	}
+	env, err := envs.Define(definition)
 	if err == nil && hello.Version > 1 {
 		env, err = env.FindSets(ctx)
 	}
 	spare = nil
 	return env, err
+}
+
+// dialectOf reads a greeting, and passes on any warnings about its spaces.
+func (p Program) dialectOf(hello greeting) (dialect, error) {
+	spec, warnings, err := hello.spec()
+	if err != nil {
+		return dialect{}, err
+	}
+	for _, warning := range warnings {
+		p.warn(warning)
+	}
+	d := dialect{expected: hello, spec: spec}
+	d.noteClipping = sync.OnceFunc(func() { p.warn("an observation is outside the bounds of its space, and is clipped to them") })
+	if hello.Version >= rawVersion {
+		d.converter = spec.Conversion.Converter()
+	}
+	return d, nil
+}
+
+func (p Program) warn(warning string) {
+	if p.Stderr != nil {
+		fmt.Fprintln(p.Stderr, "Warning:", warning)
+	}
 }
 
 // borrowed is a connection whose child outlives it.

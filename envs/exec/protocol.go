@@ -9,10 +9,14 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/spaces"
 )
 
 // ProtocolVersion is the latest version of the protocol. A Program may speak any from 1.
-const ProtocolVersion = 2
+const ProtocolVersion = 3
+
+// rawVersion is the version from which a program sends its own observations and takes its own actions, as its spaces describe them.
+const rawVersion = 3
 
 const protocolName = "nrm-env"
 
@@ -51,6 +55,8 @@ func readGreeting(c *child) (hello greeting, err error) {
 		return hello, fmt.Errorf(`its first line lacks "protocol": %q`, protocolName)
 	case hello.Version < 1 || hello.Version > ProtocolVersion:
 		return hello, fmt.Errorf("it speaks version %d of the protocol, and this nrm speaks versions 1 to %d", hello.Version, ProtocolVersion)
+	case hello.Version >= rawVersion:
+		return hello, nil
 	case len(hello.Shape) != 1 && len(hello.Shape) != 3 && (len(hello.Shape) != 0 || hello.Floats == 0):
 		return hello, fmt.Errorf("its shape is %v, and must be [height, width, channels] or [length]", hello.Shape)
 	case hello.Dtype != "" && hello.Dtype != "uint8" && hello.Dtype != "float32":
@@ -59,7 +65,26 @@ func readGreeting(c *child) (hello greeting, err error) {
 	return hello, nil
 }
 
-func (g *greeting) spec() envs.Spec {
+// spec describes the program to a learner. The warnings are about its spaces.
+func (g *greeting) spec() (spec envs.Spec, warnings []string, err error) {
+	spec = g.statedSpec()
+	conversion, warnings, err := spaces.Parse(g.Spaces)
+	if g.Version < rawVersion {
+		// The program converts for itself. Its spaces, which may be any text, tell how if the adapter wrote them.
+		if err == nil && conversion.Layout() == spec.Layout() {
+			spec.Conversion = conversion
+		}
+		return spec, nil, nil
+	}
+	if err != nil {
+		return spec, nil, err
+	}
+	spec = spec.WithConversion(conversion)
+	spec.Actions, spec.Choices, spec.Controls = conversion.Action.Sizes()
+	return spec, warnings, nil
+}
+
+func (g *greeting) statedSpec() envs.Spec {
 	spec := envs.Spec{
 		Patch: g.Patch, Actions: g.Actions, Horizon: g.Horizon, FloatArray: g.Dtype == "float32", Floats: g.Floats,
 		Choices: g.Choices, Controls: g.Controls, OwnRewards: g.Rewards || len(g.Symbols) == 0,
@@ -81,6 +106,8 @@ type request struct {
 	Seeds    []uint32    `json:"seeds,omitempty"`
 	Actions  []int       `json:"actions,omitempty"`
 	Controls [][]float32 `json:"controls,omitempty"`
+	// Values holds the elements of each action. From version 3 it stands in place of Actions and Controls.
+	Values [][]float64 `json:"values,omitempty"`
 }
 
 // reply is the line that answers a request. The observations follow it, as Bytes raw bytes.
@@ -151,7 +178,11 @@ func entry[T any](list []T, i int) (value T) {
 
 // readMessage decodes the child's next line, or returns the error that the line reports.
 func readMessage[T greeting | reply](c *child, what string, into *T) error {
-	line, err := c.readLine()
+	most := maxLine
+	if _, greets := any(into).(*greeting); greets {
+		most = maxGreeting
+	}
+	line, err := c.readLine(most)
 	if err != nil {
 		return fmt.Errorf("awaiting its %s: %w", what, err)
 	}

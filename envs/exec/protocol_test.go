@@ -14,7 +14,8 @@ func FuzzMessages(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line []byte) {
 		var hello greeting
 		if json.Unmarshal(line, &hello) == nil {
-			if env, err := envs.Define(envs.Definition{Spec: hello.spec(), Symbols: hello.Symbols}); err == nil && (env.Spec().Size() < 1 || env.Spec().Size() > 4<<20) {
+			spec, _, _ := hello.spec()
+			if env, err := envs.Define(envs.Definition{Spec: spec, Symbols: hello.Symbols}); err == nil && (env.Spec().Size() < 1 || env.Spec().Size() > 4<<20) {
 				t.Errorf("an observation of %d bytes was let through", env.Spec().Size())
 			}
 		}

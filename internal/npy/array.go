@@ -43,6 +43,14 @@ func (a *Array) IsText() bool { return a.kind == ascii || a.kind == unicode }
 // IsBytes reports whether the elements are uint8.
 func (a *Array) IsBytes() bool { return a.kind == unsigned && a.size == 1 }
 
+// DType returns NumPy's name for the type of a number.
+func (a *Array) DType() string {
+	if a.kind == boolean {
+		return "bool"
+	}
+	return fmt.Sprint(map[byte]string{signed: "int", unsigned: "uint", floating: "float"}[a.kind], 8*a.size)
+}
+
 // Data returns the memory of the elements.
 func (a *Array) Data() []byte { return a.data }
 

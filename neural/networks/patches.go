@@ -22,9 +22,10 @@ func Patches(spec envs.Spec, o Options) (Network, error) {
 	if spec.Patch > 0 {
 		count = spec.Height / spec.Patch * (spec.Width / spec.Patch)
 	}
+	wholePicture := o.Encoder == Whole && spec.Height*spec.Width > 1
 	if o.Cellwise && (count < 2 || o.Encoder == Whole) {
 		return nil, ErrNoCells
-	} else if other := o.Encoder != "" && o.Encoder != Frozen; other && (count < 2 || o.Cellwise) {
+	} else if other := o.Encoder != "" && o.Encoder != Frozen; other && (count < 2 && !wholePicture || o.Cellwise) {
 		return nil, fmt.Errorf("the %s encoder needs a picture of several cells, and does not go with disentangle", o.Encoder)
 	} else if o.Encoder == Cells && (spec.Floats > 0 || spec.Patch < 2) {
 		return nil, errors.New("the cells encoder reads a picture alone, in cells of several pixels")

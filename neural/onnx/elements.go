@@ -50,6 +50,7 @@ func (f *function) Floor(x val) (val, error)    { return f.unary("Floor", x) }
 func (f *function) Log(x val) (val, error)      { return f.unary("Log", x) }
 func (f *function) Logistic(x val) (val, error) { return f.unary("Sigmoid", x) }
 func (f *function) Neg(x val) (val, error)      { return f.unary("Neg", x) }
+func (f *function) Round(x val) (val, error)    { return f.unary("Round", x) }
 func (f *function) Sign(x val) (val, error)     { return f.unary("Sign", x) }
 func (f *function) Sin(x val) (val, error)      { return f.unary("Sin", x) }
 func (f *function) Sqrt(x val) (val, error)     { return f.unary("Sqrt", x) }

@@ -28,7 +28,10 @@ const (
 // The values of its enums.
 const typeOfInt, typeOfInts = 2, 7
 
-var dataTypes = map[dtypes.DType]int{dtypes.Float32: 1, dtypes.Uint8: 2, dtypes.Int32: 6, dtypes.Int64: 7, dtypes.Bool: 9, dtypes.Float64: 11}
+var dataTypes = map[dtypes.DType]int{
+	dtypes.Float32: 1, dtypes.Uint8: 2, dtypes.Int8: 3, dtypes.Uint16: 4, dtypes.Int16: 5, dtypes.Int32: 6, dtypes.Int64: 7,
+	dtypes.Bool: 9, dtypes.Float64: 11, dtypes.Uint32: 12, dtypes.Uint64: 13,
+}
 
 // message is a protocol buffer, to which its methods add fields.
 type message []byte

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import argparse
 import json
 import os
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,29 +16,35 @@ from nrm._process import Fields, InputError, PathLike, Server, command_line
 
 
 class Codec:
-    """Turns an environment's observations into an agent's, and its actions back, as the adapter did in training."""
+    """Finds the arrays of an environment's observation for an agent's process, which converts them as in training."""
 
     def __init__(self, model: Fields) -> None:
-        self.model, self.spec, self.key, self.renders = model, model["spec"], None, False
-        self.encoder: Callable[[Any], bytes] = self.take_array
-        self.decode: Callable[[Any], Any] = self.give_action
-        if model["spaces"]:
-            spaces = json.loads(model["spaces"])
-            options = argparse.Namespace(**spaces["options"])
-            self.key, self.renders = None if options.render else options.key, options.render
-            self.encoder = adapter.Encoder(adapter.read_space(spaces["observations"]), options)
-            self.decode = adapter.make_decoder(adapter.read_space(spaces["actions"]))[1]
+        self.model, self.spec = model, model["spec"]
+        self.conversion: Fields | None = self.spec.get("conversion")
+        self.written: list[Fields] = self.conversion["parts"] if self.conversion else []
+        self.parts = [adapter.Part(tuple(p.get("keys", ())), tuple(p.get("shape", ())), p.get("text", False), p.get("one_hot", False)) for p in self.written]
+        options = json.loads(model["spaces"])["options"] if self.conversion and model["spaces"] else {}
+        self.renders: bool = options.get("render", False)
+        self.key: str | None = None if self.renders else options.get("key")
+        actions = model["actions"]
+        shape = tuple(actions.get("shape", ()))
+        self.action_form = shape, None if actions.get("discrete") and not shape else np.dtype(actions["dtype"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Codec, (self.model,)
 
     def encode(self, observation: Any) -> bytes:
         try:
-            return self.encoder(observation if self.key is None else observation[self.key])
+            if not self.conversion:
+                return self.take_array(observation)
+            return adapter.pack(self.parts, self.entry(observation))
         except adapter.Misuse as error:
             raise InputError(str(error)) from None
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(f"the agent cannot take the observation {observation!r:.80}: {error}") from error
+
+    def entry(self, observation: Any) -> Any:
+        return observation if self.key is None else observation[self.key]
 
     def take_array(self, observation: Any) -> bytes:
         """Take an observation as nrm holds it, where the run does not say how an environment's became that."""
@@ -51,11 +55,30 @@ class Codec:
         dtype = np.dtype("<f4" if spec.get("float_array") or not spec["channels"] else "u1")
         if [n for n in array.shape if n > 1] != [n for n in shape if n > 1] or array.dtype != dtype and dtype.kind != "f":
             raise adapter.Misuse(f"an observation is {dtype.name} of shape {shape}, and this one is {array.dtype.name} of shape {array.shape}")
-        adapter.check_finite(array)
+        if not np.isfinite(array).all():
+            raise adapter.Misuse("an observation holds a NaN or an infinity")
         return array.astype(dtype, copy=False).tobytes()
 
-    def give_action(self, action: Any) -> Any:
-        return action if self.spec["actions"] else np.array(action, np.float32 if self.spec.get("controls") else np.int64)
+    def inputs(self, observation: Any) -> dict[str, NDArray[Any]]:
+        data = self.encode(observation)  # It also refuses what is no observation.
+        if not self.conversion:
+            return self.split(data)
+        inputs = {}
+        for part, written in zip(self.parts, self.written):
+            name = "/".join(map(str, ("observation", *part.keys))) if len(self.parts) > 1 else "observation"
+            dtype = "float32" if written["dtype"].startswith("float") else written["dtype"]
+            inputs[name] = part.read(self.entry(observation)).astype(dtype)[None]
+        return inputs
+
+    def split(self, data: bytes) -> dict[str, NDArray[Any]]:
+        """Return the array and the further floats of an observation as nrm holds it."""
+        spec = self.spec
+        end = len(data) - 4 * spec.get("floats", 0)
+        arrays: list[NDArray[Any]] = [np.frombuffer(data[end:], "<f4")[None]] if data[end:] else []
+        if end:
+            shape = [spec["channels"]] if spec["height"] * spec["width"] == 1 else [spec["height"], spec["width"], spec["channels"]]
+            arrays.insert(0, np.frombuffer(data[:end], "<f4" if spec.get("float_array") else "u1").reshape(1, *shape))
+        return dict(zip(("observation", "floats"), arrays))
 
 
 class Agent:
@@ -74,7 +97,7 @@ class Agent:
     def act(self, observation: Any) -> Any:
         """Return the action for the episode's next observation. Give it each one once and in order, from the first."""
         reply = self._server.ask(b"act", self._codec.encode(observation))
-        return self._codec.decode(reply.get("control", reply["action"]))
+        return adapter.unpack_action(reply["action"], *self._codec.action_form)
 
     def read(self, observation: Any) -> NDArray[np.float64]:
         """Return the probability of each of `symbols` in an observation. The episode is left as it is."""
@@ -82,13 +105,7 @@ class Agent:
 
     def inputs(self, observation: Any) -> dict[str, NDArray[Any]]:
         """Return an observation as the inputs of the models that `export` writes, in a batch of one."""
-        spec, data = self._codec.spec, self._codec.encode(observation)
-        end = len(data) - 4 * spec.get("floats", 0)
-        arrays: list[NDArray[Any]] = [np.frombuffer(data[end:], "<f4")[None]] if data[end:] else []
-        if end:
-            shape = [spec["channels"]] if spec["height"] * spec["width"] == 1 else [spec["height"], spec["width"], spec["channels"]]
-            arrays.insert(0, np.frombuffer(data[:end], "<f4" if spec.get("float_array") else "u1").reshape(1, *shape))
-        return dict(zip(("observation", "floats"), arrays))
+        return self._codec.inputs(observation)
 
     def close(self) -> None:
         """End the agent's process now."""
@@ -118,5 +135,5 @@ def load(run: PathLike, *tasks: PathLike, env: Maker | Environment | None = None
 
 
 def warn_of_missing_spaces(model: Fields, advice: str) -> None:
-    if model["outside"] and not model["spaces"]:
+    if model["outside"] and not model["spec"].get("conversion"):
         warnings.warn(f"the run does not record its environment's spaces, so it takes observations as the protocol sends them: {advice}", stacklevel=3)

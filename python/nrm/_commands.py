@@ -132,6 +132,9 @@ class Diagnosis(Result):
 
 R = TypeVar("R", bound=Result)
 
+# The commands that start a run's environment again.
+PLAYS_A_RUN = frozenset({"audit", "train", "eval", "diagnose", "repair", "record", "watch", "play"})
+
 COUNT = re.compile(r"maps(_at_least|_at_most|_with_tasks)?|shortcuts|breaking(_at_least|_at_most)?")
 
 
@@ -147,7 +150,7 @@ def with_counts(value: Any, key: str = "") -> Any:
 def call(kind: type[R], name: str, *args: object, env: Env = None, quiet: bool = False, **options: object) -> R:
     if env is not None and options.get("world") is not None:
         raise InputError("give env or world, and not both")
-    if env is None and options.get("world") is None:
+    if env is None and options.get("world") is None and name in PLAYS_A_RUN:
         env = next((arg._env for arg in (*args, options.get("resume")) if isinstance(arg, Run)), None)
     with world_of(env) as (world, variables):
         if world and name == "check-env":

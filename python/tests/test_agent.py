@@ -1,4 +1,3 @@
-import argparse
 import copy
 import importlib.util
 import json
@@ -6,6 +5,7 @@ import os
 import re
 import shutil
 import unittest
+import zipfile
 from pathlib import Path
 
 import gymnasium as gym
@@ -14,7 +14,6 @@ from gymnasium import spaces
 from support import FOLDER, ROOT, Courier, courier_run
 
 import nrm
-from nrm import adapter
 
 
 def play(agent, env, seed):
@@ -25,6 +24,16 @@ def play(agent, env, seed):
         observation, _, _, _, info = env.step(agent.act(observation))
         symbols.append(info["symbol"] or "empty")
     return symbols
+
+
+def forget_conversion(checkpoint):
+    with zipfile.ZipFile(checkpoint) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    agent = json.loads(files["agent.json"])
+    del agent["spec"]["conversion"]
+    with zipfile.ZipFile(checkpoint, "w") as archive:
+        for name, data in {**files, "agent.json": json.dumps(agent)}.items():
+            archive.writestr(name, data)
 
 
 class Agents(unittest.TestCase):
@@ -87,7 +96,8 @@ class Agents(unittest.TestCase):
     def test_a_run_with_no_spaces(self):
         old = shutil.copytree(courier_run(), FOLDER / "old")
         manifest = json.loads((old / "run.json").read_text())
-        del manifest["spaces"]
+        del manifest["spaces"], manifest["conversion"]
+        forget_conversion(old / "checkpoint.zip")
         (old / "run.json").write_text(json.dumps(manifest))
         frame, _ = Courier().reset(seed=0)
         with self.assertWarnsRegex(UserWarning, "give env="):
@@ -122,19 +132,3 @@ class Agents(unittest.TestCase):
         agent.reset(seed=0)
         self.assertIn(agent.act(Dial(10).reset()[0]), Dial(10).action_space)
         self.assertEqual({name: array.tolist() for name, array in agent.inputs({"angle": [1, 2]}).items()}, {"observation": [[1, 2]]})
-
-    def test_stored_spaces_encode_as_the_real_ones_do(self):
-        options = argparse.Namespace(render=False, key=None, axes=None, bytes=False, shrink=1)
-        for space in [
-            spaces.Box(0, np.array([9, 5, 2]) * np.ones((64, 48, 1)), dtype=np.uint8),
-            spaces.Box(np.float32([-np.inf, 0]), np.float32([0.1, np.inf])),
-            spaces.Box(0, 1, (), np.float64),
-            spaces.Box(0, 1, (3,), bool),
-            spaces.Tuple([spaces.Discrete(3, start=-1), spaces.MultiDiscrete([[2, 3]], start=[[1, 5]]), spaces.MultiBinary([2, 2])]),
-            spaces.Dict([("z", spaces.Box(0, 255, (3, 8, 8), np.uint8)), ("a", spaces.Text(5)), ("n", spaces.MultiBinary(2))]),
-        ]:
-            with self.subTest(space):
-                text = adapter.write_spaces(space, spaces.Discrete(2), options)
-                self.assertLess(len(text), 500)
-                stored, sample = adapter.read_space(json.loads(text)["observations"]), space.sample()
-                self.assertEqual(adapter.Encoder(stored, options)(sample), adapter.Encoder(space, options)(sample))

@@ -100,7 +100,7 @@ func openModel(ctx context.Context, dir, world string, other *otherTaskFlags) (*
 		return nil, fmt.Errorf("the agent was made for observations of %s, and %s actions, but this world has %s, and %s",
 			made.DescribeObservations(), made.DescribeActions(), given.DescribeObservations(), given.DescribeActions())
 	}
-	model.Spaces = r.WorldSpaces()
+	model.Spaces, model.Spec.Conversion, model.Actions = r.WorldSpaces(), given.Conversion, given.ActionSpace()
 	return model, nil
 }
 

@@ -20,6 +20,7 @@ func (r *Run) readGiven(request Request) (err error) {
 			return fmt.Errorf("--grounder: %w", err)
 		}
 	}
+	r.decideConversion(r.given.Grounder)
 	if r.LabelDir != "" {
 		source, err := r.Source()
 		if err != nil {

@@ -85,6 +85,9 @@ func donorDiffers(dir string, was *agents.Agent) bool {
 	if err != nil {
 		return false
 	}
+	if was.Spec.Conversion == nil {
+		now.Spec.Conversion = nil // That of an early run is recovered when it is opened.
+	}
 	var a, b bytes.Buffer
 	err = errors.Join(was.SetWorld(donor.World), agents.Given{Grounder: now}.Save(&a), agents.Given{Grounder: was}.Save(&b))
 	return err != nil || !bytes.Equal(a.Bytes(), b.Bytes())

@@ -16,6 +16,8 @@ import (
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/spaces"
+	"github.com/nrm/nrm/internal/npy"
 )
 
 func TestLabelledImagesReadBackToTheByte(t *testing.T) {
@@ -84,6 +86,24 @@ func TestNoLabelIsSkippedInSilence(t *testing.T) {
 		got, err := ReadLabels(dir, spec, []string{"gem"})
 		if want == "" && !reflect.DeepEqual(got, []agents.Label{label}) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%s gave %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestLabelsMayHoldTheEnvironmentsOwnValues(t *testing.T) {
+	conversion, _, err := spaces.Parse(`{"observations": {"type": "Box", "low": 0, "high": 10, "shape": [2, 4], "dtype": "uint8"},
+		"actions": {"type": "Discrete", "n": 2, "start": 0}, "options": {"shrink": 2}}`)
+	check(t, err)
+	spec, own, want := envs.Spec{}.WithConversion(conversion), []byte{2, 9, 10, 9, 9, 9, 9, 9}, []byte{51, 255}
+	var array, picture bytes.Buffer
+	check(t, npy.New("", own, 2, 4).Write(&array))
+	check(t, png.Encode(&picture, &image.Gray{Pix: own, Stride: 4, Rect: image.Rect(0, 0, 4, 2)}))
+	for name, data := range map[string][]byte{"own.npy": array.Bytes(), "own.png": picture.Bytes(), "own.bin": {2, 10}, "converted.bin": want} {
+		dir := t.TempDir()
+		check(t, os.Mkdir(filepath.Join(dir, "gem"), 0o777))
+		check(t, os.WriteFile(filepath.Join(dir, "gem", name), data, 0o666))
+		if got, err := ReadLabels(dir, spec, []string{"gem"}); err != nil || !bytes.Equal(got[0].Obs, want) {
+			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/spaces"
 	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/neural"
 )
@@ -51,6 +52,10 @@ type Manifest struct {
 	Obs       envs.Observation `json:"obs"`
 	// Spaces is as in an [envs.Definition].
 	Spaces string `json:"spaces,omitempty"`
+	// Conversion is how an outside environment's observations become the agent's, in whichever world the run is opened.
+	Conversion *spaces.Conversion `json:"conversion,omitempty"`
+	// Patch, if not 0, is that of the grounder which the run was given, and replaces an outside environment's.
+	Patch int `json:"patch,omitempty"`
 	// Reward is "" if every task is a hand-written machine.
 	Reward   automaton.Reward `json:"reward,omitempty"`
 	Settings agents.Settings  `json:"settings"`
@@ -96,6 +101,7 @@ func (r *Run) recordChanges(step int) bool {
 	if r.World == nil && r.Ground == nil {
 		update("world", &r.WorldName, PublicName(r.env.Name()))
 		unknown, r.Spaces = unknown || r.Spaces != r.WorldSpaces(), r.WorldSpaces()
+		unknown, r.Conversion = unknown || !r.Conversion.Same(r.worldConversion()), r.worldConversion()
 	}
 	return unknown || len(r.Changes) > before
 }
@@ -170,6 +176,7 @@ func Open(dir string) (*Run, error) {
 	for i := range r.Tasks {
 		r.Tasks[i].Text = ltlf.Requote(r.Tasks[i].Text)
 	}
+	r.recoverConversion()
 	r.WorldName = PublicName(r.WorldName) // Early runs stored the command.
 	return r, nil
 }
@@ -204,6 +211,9 @@ func (r *Run) UseWorld(ctx context.Context, arg string) (err error) {
 	if arg != "" {
 		r.source, r.dataDir = nil, ""
 		r.env, err = envs.Load(ctx, arg)
+	}
+	if arg != "" && err == nil {
+		r.followConversion()
 	}
 	return err
 }
@@ -259,6 +269,9 @@ func (r *Run) Agent() (*agents.Agent, error) {
 	}
 	if err := r.checkOwn(agent); err != nil {
 		return nil, err
+	}
+	if r.Conversion != nil && r.Conversion.Layout().Reads(agent.Spec.Layout()) {
+		agent.Spec.Conversion = r.Conversion
 	}
 	return agent, agent.SetWorld(r.World)
 }

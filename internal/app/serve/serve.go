@@ -37,7 +37,7 @@ type failure struct {
 }
 
 // maxBytes is above any observation that an environment may have.
-const maxBytes = 1 << 24
+const maxBytes = 1 << 29
 
 // answer greets, and then answers requests until they end.
 func answer[G, R any](in io.Reader, out io.Writer, greeting G, handle func(*request) (R, error)) error {

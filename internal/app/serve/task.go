@@ -152,7 +152,7 @@ func (e *episode) step(r *request) (reply taskReply, err error) {
 	if e.grounder == nil {
 		return reply, nil
 	}
-	symbols, err := e.grounder.Agent.Read(r.observation)
+	symbols, err := e.grounder.read(r.observation)
 	if err != nil {
 		return reply, err
 	}
