@@ -34,77 +34,63 @@ func newAction(spec *envs.Spec, drawn, control []float32) Action {
 // controller chooses the actions of some slots outside training, from observations alone.
 type controller struct {
 	*Observer
-	actor     Actor
-	lookahead *lookahead // Nil without that aid.
-	sharpen   bool       // The temperature aid.
-	slots     []controlled
+	actor   Actor
+	players []aids.Player
+	slots   []controlled
 }
 
 type controlled struct {
-	rng         *rand.Rand
-	visits      aids.Visits
-	stall       aids.Stall
-	replanning  aids.Replanning
-	temperature float64
-	drawn       []float32
-	begun       bool // Whether the first observation has been seen.
+	rng *rand.Rand
+	// draw says how the latest action was drawn, and drawn holds that action.
+	draw  aids.Draw
+	drawn []float32
+	begun bool // Whether the first observation has been seen.
 }
 
 func newControllers(a *Agent, observers []*Observer) (all []*controller) {
+	network, _ := a.policy.(rl.Network)
 	for i, actor := range a.policy.Actors(observers) {
-		all = append(all, &controller{observers[i], actor, nil, a.Settings.Uses(aids.Temperature), make([]controlled, observers[i].Slots())})
-	}
-	if a.exemplars != nil {
-		for i, actor := range rl.NewActors(a.policy.(*neuralPolicy), len(all), lookaheadRows) {
-			all[i].lookahead = &lookahead{agent: a, actor: actor}
-		}
+		slots := observers[i].Slots()
+		all = append(all, &controller{observers[i], actor, a.aids.NewPlayers(slots, network), make([]controlled, slots)})
 	}
 	return all
 }
 
-// forward runs the actor on the latest step of every slot.
-func (c *controller) forward() error {
-	for slot := range c.states {
-		if s := &c.states[slot]; c.lookahead != nil && s.goal != nil {
-			if err := c.lookahead.choose(s, &c.slots[slot].replanning, c.encoded[slot]); err != nil {
-				return err
-			}
-		}
-	}
-	return c.actor.Forward()
-}
-
 // begin starts an episode in a slot, whose draws come from a seed. The Observer must be reset too.
 func (c *controller) begin(slot int, seed uint64) {
-	c.slots[slot] = controlled{rng: seeds.Evaluation.Rand(seed, 0), visits: aids.Visits{}, drawn: make([]float32, c.agent.actions.Size())}
+	c.slots[slot] = controlled{rng: seeds.Evaluation.Rand(seed, 0), drawn: make([]float32, c.agent.actions.Size())}
 	c.actor.Reset(slot)
+}
+
+// observe takes in a slot's new observation, before the actor runs. An episode's first observation shows no symbol.
+func (c *controller) observe(slot int) error {
+	if c.slots[slot].begun {
+		c.follow(slot)
+	}
+	c.slots[slot].begun = true
+	for _, player := range c.players {
+		if player.Observe == nil {
+			continue
+		}
+		if err := player.Observe(&c.views[slot].Episode); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // decide draws a slot's next action, once the actor has run. It returns what the draw came from.
 func (c *controller) decide(slot int) (params []float32, value float32) {
 	s := &c.slots[slot]
 	params, value = c.actor.Output(slot)
-	s.replanning.Note(value)
-	s.temperature = 1
-	rng := s.rng
-	if c.sharpen {
-		here := c.state(slot)
-		s.temperature = s.visits.Temperature(here, c.agent.Settings.Temperature)
-		if held := c.stalled(slot, here.Stage); held != nil {
-			rng, s.temperature = held, max(s.temperature, aids.StalledTemperature)
+	s.draw = aids.Draw{Value: value, Temperature: 1, Rand: s.rng}
+	for _, player := range c.players {
+		if player.BeforeDraw != nil {
+			player.BeforeDraw(&c.views[slot].Episode, &s.draw)
 		}
 	}
-	c.agent.actions.Sample(s.drawn, params, s.temperature, rng)
+	c.agent.actions.Sample(s.drawn, params, s.draw.Temperature, s.draw.Rand)
 	return params, value
-}
-
-// stalled is [aids.Stall.Step] in a world of continuous states, while the task is not done.
-func (c *controller) stalled(slot, stage int) *rand.Rand {
-	s := &c.slots[slot]
-	if m := c.states[slot].goal.Machine; !c.agent.continuous() || c.Belief(slot) == nil || m.Accepting(stage) || m.Starts != nil {
-		return nil
-	}
-	return s.stall.Step(stage, c.agent.Spec.Horizon, s.rng)
 }
 
 // Reset begins an episode of a task, numbered from 0, for Act. The agent's own draws come from the seed.
@@ -134,11 +120,10 @@ func (a *Agent) Act(observation []byte) (Action, error) {
 	if err := c.perceive(observation); err != nil {
 		return Action{}, err
 	}
-	if c.slots[0].begun {
-		c.advance(0, nil)
+	if err := c.observe(0); err != nil {
+		return Action{}, err
 	}
-	c.slots[0].begun = true
-	if err := c.forward(); err != nil {
+	if err := c.actor.Forward(); err != nil {
 		return Action{}, err
 	}
 	c.decide(0)

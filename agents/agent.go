@@ -8,11 +8,11 @@
 //	belief   = machine.Step(belief, symbols)  package belief
 //	action   ~ policy(features, belief)       package rl
 //
-// [Trainer.Round] is the whole method of training. Package losses holds what a grounder
+// [Trainer.Round] and Worker.takeStep are the whole method of training. Package losses holds what a grounder
 // minimises, and package aids what is added to the paper's method.
 //
 // A program adds its own parts by [RegisterLoss], [RegisterMitigation], [RegisterNetwork],
-// [RegisterKind] and [RegisterCallback]. Their names then work wherever the built-in ones do.
+// [RegisterKind], [RegisterAid] and [RegisterCallback]. Their names then work wherever the built-in ones do.
 package agents
 
 import (
@@ -43,9 +43,8 @@ type Agent struct {
 	// Rewards says how an environment's own rewards were found to follow from the machines'. It is nil where the machines pay.
 	Rewards *automaton.RewardModel
 
-	kind     Kind
-	tasks    []*belief.Task
-	progress []*aids.Progress // Of each task.
+	kind  Kind
+	tasks []*belief.Task
 	// pooled says that the tasks are draws of one sampler, and so have one success rate.
 	pooled bool
 	// noisy says that its environment never shows a frame twice.
@@ -56,15 +55,16 @@ type Agent struct {
 	// grounders holds the grounder, and then the other members of an ensemble. A baseline may have one that serves training alone.
 	grounders []*grounding.Grounder
 	awareness belief.Awareness
-	shield    *shield         // Nil without that aid.
-	exemplars *aids.Exemplars // Nil without the lookahead aid.
-	history   history
-	learned   learnedMachines
-	episode   *controller // That of Reset and Act.
-	reader    *perception // That of Read.
+	aids      *aids.Set
+	// successAverage is [aids.Round.SuccessAverage]. It stays with the agent, so that training goes on gently after a repair.
+	successAverage float64
+	history        history
+	learned        learnedMachines
+	episode        *controller // That of Reset and Act.
+	reader         *perception // That of Read.
 }
 
-// newAgent returns an untrained agent whose encoder has yet to be fitted.
+// newAgent returns an untrained agent whose encoder has yet to be fitted, and whose aids have yet to be started.
 func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) (*Agent, error) {
 	return buildAgent(spec, machines, settings, true)
 }
@@ -78,7 +78,7 @@ func buildAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings
 	if a.kind.LearnsMachine {
 		err = a.learned.adopt(a, machines, induce.Emissions{})
 	} else {
-		a.setTasks(machines, nil)
+		a.setTasks(machines)
 	}
 	if err != nil {
 		return nil, err
@@ -94,19 +94,14 @@ func buildAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings
 	if a.Generalises() {
 		a.network = networks.Gated(a.network)
 	}
-	if settings.Uses(aids.Lookahead) {
-		a.exemplars = aids.NewExemplars(len(a.Symbols()), lookaheadRows, a.network.Encoder().Size())
-	}
-	if a.kind.Grounds || a.trainsOnBelief() {
+	described := a.chooseAids(settings.aidsTurnedOn())
+	if described.TrainsGrounder {
 		if err := addGrounders(a); err != nil {
 			return nil, err
 		}
 	}
 	if !plays {
 		return a, nil
-	}
-	if a.Generalises() || slices.ContainsFunc(a.progress, (*aids.Progress).CanFail) {
-		a.shield = newShield(a)
 	}
 	if a.kind.Policy == nil {
 		a.policy = newNeuralPolicy(a)
@@ -150,22 +145,12 @@ func distributionOf(spec envs.Spec) rl.Distribution {
 	return rl.Categorical{spec.Actions}
 }
 
-// setTasks makes some machines the agent's own. If adjust is not nil, it may change each task first.
-func (a *Agent) setTasks(machines []*automaton.Machine, adjust func(i int, task *belief.Task)) {
-	a.Machines, a.tasks, a.progress = machines, nil, nil
-	for i, m := range machines {
-		task := belief.NewTask(m)
-		if adjust != nil {
-			adjust(i, task)
-		}
-		a.tasks, a.progress = append(a.tasks, task), append(a.progress, aids.NewProgress(task))
+// setTasks makes some known machines the agent's own.
+func (a *Agent) setTasks(machines []*automaton.Machine) {
+	a.Machines, a.tasks = machines, nil
+	for _, m := range machines {
+		a.tasks = append(a.tasks, belief.NewTask(m))
 	}
-}
-
-// trainsOnBelief reports whether a kind that keeps no belief has one kept for it in training, which shaping needs.
-func (a *Agent) trainsOnBelief() bool {
-	return a.kind.Tracker == nil && a.Settings.Uses(aids.Shaping) &&
-		(slices.ContainsFunc(a.progress, (*aids.Progress).Shapes) || !endsAtAcceptance(a.Machines[0]))
 }
 
 func endsAtAcceptance(m *automaton.Machine) bool {
@@ -184,22 +169,6 @@ func (a *Agent) Aware() bool { return a.awareness != nil }
 // continuous reports whether the states of the agent's world seem to be.
 func (a *Agent) continuous() bool {
 	return a.Spec.Controls > 0 || a.Spec.Floats > 0 || a.Spec.FloatArray && a.Spec.Height*a.Spec.Width == 1 || a.Settings.Encoder == networks.Centred
-}
-
-// uses is Settings.Uses for an agent that has seen its world, which some aids do not apply to.
-func (a *Agent) uses(aid string) bool {
-	switch usual := rl.DefaultSettings(a.Settings.Algo); {
-	case aid == aids.Repeats && a.noisy, aid == aids.SmoothNoise && a.Spec.Controls == 0, aid == aids.Shield && a.shield == nil:
-		return false
-	case aid == aids.Discount && (a.Settings.Gamma != usual.Gamma || a.Settings.Lambda != usual.Lambda):
-		return false
-	}
-	return a.Settings.Uses(aid)
-}
-
-// Aids lists those that are turned on, and that the agent can use in its world.
-func (a *Agent) Aids() []string {
-	return slices.DeleteFunc(aids.Names(), func(aid string) bool { return !a.uses(aid) })
 }
 
 // probabilistic returns each task's machine, as it runs on uncertain symbols.

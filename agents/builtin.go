@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/losses"
 	"github.com/nrm/nrm/envs"
@@ -19,10 +20,9 @@ const (
 const bearsMembers = 5
 
 func init() {
-	grounded := func(envs.Inspector, int) belief.Tracker { return belief.Grounded{} }
 	oracle := func(truth envs.Inspector, slot int) belief.Tracker { return belief.Oracle{Truth: truth, Slot: slot} }
-	RegisterKind(defaultKind, Kind{Grounds: true, Tracker: grounded})
-	RegisterKind("flnrm", Kind{Grounds: true, LearnsMachine: true, Tracker: grounded, Defaults: func(s *Settings) {
+	RegisterKind(defaultKind, Kind{Grounds: true, Tracker: trackGrounder})
+	RegisterKind("flnrm", Kind{Grounds: true, LearnsMachine: true, Tracker: trackGrounder, Defaults: func(s *Settings) {
 		s.GrounderSteps *= 2 // No machine can be learned until the grounder has found what to look at.
 	}})
 	RegisterKind("oracle", Kind{Inspects: true, Tracker: oracle})
@@ -35,6 +35,10 @@ func init() {
 	RegisterKind("qrm", Kind{Inspects: true, Tracker: oracle, Policy: newTablePolicy, Network: plainNetwork, Check: checkFramesRecur, Defaults: func(s *Settings) {
 		s.Envs, s.Shards, s.Minibatches, s.Rollout, s.LearningRate = 1, 1, 1, 1024, 0.8
 	}})
+
+	for _, aid := range aids.BuiltIn() {
+		RegisterAid(aid)
+	}
 
 	RegisterNetwork(defaultNetwork, networks.Patches)
 	RegisterNetwork("cnn", networks.CNN)

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -21,6 +22,9 @@ type header struct {
 	Machines []*automaton.Machine   `json:"machines"`
 	Rewards  *automaton.RewardModel `json:"rewards,omitempty"`
 	Noisy    bool                   `json:"noisy,omitempty"`
+	// Aids lists the aids that the agent has, so that it gains none that is registered later.
+	Aids           []string `json:"aids"`
+	SuccessAverage float64  `json:"success_average"`
 }
 
 // Save writes the agent as a zip file that Load reads.
@@ -31,7 +35,10 @@ func (a *Agent) Save(w io.Writer) error {
 }
 
 func saveAgent(file *archive.Archive, a *Agent) {
-	archive.Value(file, "agent", &header{FormatVersion, a.Steps, a.Settings, a.Spec, a.Machines, a.Rewards, a.noisy})
+	archive.Value(file, "agent", &header{
+		Format: FormatVersion, Steps: a.Steps, Settings: a.Settings, Spec: a.Spec, Machines: a.Machines, Rewards: a.Rewards,
+		Noisy: a.noisy, Aids: a.Aids(), SuccessAverage: a.successAverage,
+	})
 	checkpointWeights(file, a)
 }
 
@@ -51,12 +58,7 @@ func checkpointWeights(file *archive.Archive, a *Agent) {
 	if a.awareness != nil {
 		a.awareness.Checkpoint(file, "awareness")
 	}
-	if a.shield != nil {
-		a.shield.weights.Checkpoint(file, "shield")
-	}
-	if a.exemplars != nil {
-		a.exemplars.Checkpoint(file, "exemplars")
-	}
+	a.aids.Checkpoint(file)
 	if a.kind.LearnsMachine {
 		a.learned.checkpoint(file, a)
 	}
@@ -82,15 +84,20 @@ func load(r io.Reader) (*Agent, *archive.Archive, error) {
 	if err := file.Err(); err != nil {
 		return nil, nil, damaged(err)
 	}
-	if err := h.Settings.Check(); err != nil {
+	if err := cmp.Or(h.Settings.Check(), aidRegistry.check(h.Aids...)); err != nil {
 		return nil, nil, fmt.Errorf("the agent's settings: %w", err)
 	}
-	a, err := buildAgent(h.Spec, h.Machines, h.Settings.Upgrade(h.Format), h.Spec.Actions+h.Spec.ControlSize() > 0)
+	h.upgrade(file)
+	a, err := buildAgent(h.Spec, h.Machines, h.Settings, h.Spec.Actions+h.Spec.ControlSize() > 0)
 	if err != nil {
 		return nil, nil, damaged(err)
 	}
-	a.Steps, a.noisy = h.Steps, h.Noisy
-	if checkpointWeights(file, a); file.Err() != nil {
+	a.Steps, a.noisy, a.successAverage = h.Steps, h.Noisy, h.SuccessAverage
+	if a.Plays() {
+		a.startAids(h.Aids)
+	}
+	checkpointWeights(file, a)
+	if file.Err() != nil {
 		return nil, nil, damaged(file.Err())
 	}
 	if h.Rewards != nil {

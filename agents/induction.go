@@ -3,6 +3,7 @@ package agents
 import (
 	"fmt"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/agents/internal/seeds"
@@ -95,16 +96,15 @@ func (in *induction) settled(steps int) bool {
 
 // retrack works out the beliefs of the live episodes again, for new machines.
 func (w *Worker) retrack(reader *grounding.Reader) {
-	var symbols, fits []float64
+	var symbols []float64
 	for slot, e := range w.episodes {
 		w.reset(slot, e.Task)
 		symbols = reader.Read(symbols, e.Features)
+		step := aids.Step{Episode: &w.views[slot].Episode, Round: &w.trainer.round}
 		for t, signal := range e.Signals {
-			if machine := w.agent.tasks[e.Task].Probabilistic; w.trainer.uses.correction {
-				fits = vec.Resize(fits, len(machine.Signals))
-				machine.Fits(fits, signal, t)
-			}
-			w.track(slot, vec.Row(symbols, t, w.symbols), fits)
+			step.Steps, step.Signal, step.Fits = t+1, signal, nil
+			w.agent.aids.Evidence(&step)
+			w.advanceBelief(slot, vec.Row(symbols, t, w.symbols), step.Fits)
 		}
 	}
 }

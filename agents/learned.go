@@ -45,9 +45,10 @@ func (l *learnedMachines) adopt(a *Agent, machines []*automaton.Machine, emissio
 			return err
 		}
 	}
-	a.setTasks(machines, func(i int, task *belief.Task) {
-		task.Probabilistic, task.Scale = uncertain[i], cmp.Or(scale, automaton.FullReward)
-	})
+	a.Machines, a.tasks = machines, nil
+	for task, m := range machines {
+		a.tasks = append(a.tasks, belief.NewUncertainTask(m, uncertain[task], cmp.Or(scale, automaton.FullReward)))
+	}
 	l.emissions = emissions
 	l.merged, _ = automaton.Alike(machines...)
 	return nil

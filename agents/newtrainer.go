@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/agents/internal/seeds"
@@ -93,6 +92,7 @@ func NewTrainerWith(ctx context.Context, source envs.Source, machines []*automat
 		return nil, err
 	}
 	a.noisy = noisy
+	a.startAids(settings.aidsTurnedOn())
 	return openTrainer(a, source, func(t *Trainer) (err error) {
 		parallel.Do(func() {
 			// A grounder reads nothing that the cells encoder fits.
@@ -111,7 +111,7 @@ func NewTrainerWith(ctx context.Context, source envs.Source, machines []*automat
 	})
 }
 
-// Continue returns a trainer that goes on from an agent's weights, with new episodes and optimisers. It shares the agent.
+// Continue returns a trainer that goes on from an agent's weights and the state of its aids, with new episodes and optimisers. It shares the agent.
 func Continue(ctx context.Context, a *Agent, source envs.Source) (*Trainer, error) {
 	return openTrainer(a, source, func(t *Trainer) error {
 		t.compile()
@@ -130,13 +130,7 @@ func openTrainer(a *Agent, source envs.Source, start func(*Trainer) error) (*Tra
 	if err != nil {
 		return nil, err
 	}
-	t := &Trainer{agent: a, source: source, sampler: sampler, uses: usesOf(s), teacher: aids.NewRMax(0), records: map[*grounding.Episode]*record{}}
-	if s.Uses(aids.Teacher) && (endsAtAcceptance(a.Machines[0]) || all[0].states[0].tracker != nil) {
-		t.teacher = aids.NewRMax(a.Spec.Actions)
-	}
-	if s.Uses(aids.Novelty) {
-		t.counts = aids.NewCounts(a.network.Encoder().Size(), seeds.Novelty.Rand(s.Seed, 0))
-	}
+	t := &Trainer{agent: a, source: source, sampler: sampler, records: map[*grounding.Episode]*record{}}
 	if source.Spec().OwnRewards && !a.kind.LearnsMachine {
 		t.rewards = &rewardFitter{}
 		setRewards(a, cmp.Or(a.Rewards, &automaton.RewardModel{Scale: 1}))
@@ -159,12 +153,9 @@ func openTrainer(a *Agent, source envs.Source, start func(*Trainer) error) (*Tra
 func (t *Trainer) compile() {
 	a := t.agent
 	t.learner = a.policy.Learner(t.workers)
+	t.schedule()
 	if a.grounders != nil {
 		t.grounding = newGroundingTrainer(a)
-	}
-	// Once a repair has renamed the symbols, the shield keeps the names that the policy knows.
-	if a.shield != nil && a.history.PolicyStates == nil {
-		t.shield = newShieldTrainer(a)
 	}
 	if a.kind.LearnsMachine {
 		t.induction = &induction{embedder: induce.NewEmbedder(a.grounders[0], a.Settings.Shards, seeds.Induction.Rand(a.Settings.Seed, 0))}

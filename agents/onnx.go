@@ -9,7 +9,6 @@ import (
 	. "github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
@@ -107,13 +106,18 @@ func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
 		}
 		task := ExportTask(m, a.tasks[i].Probabilistic.Arcs)
 		o.reset(0, i)
+		// A state is kept unless the aids condition it away.
+		kept := slices.Repeat([]float64{1}, m.States())
+		a.aids.Condition(a.tasks[i], kept)
 		for q := range m.States() {
-			state, context := &o.states[0], make([]float32, size)
-			if clear(state.belief); state.belief != nil {
-				state.belief[q] = 1
+			view, context := &o.views[0], make([]float32, size)
+			if view.Belief != nil {
+				clear(view.Belief)
+				view.Belief[q] = 1
 			}
-			o.writeContext(context, state)
-			task.Kept, task.Contexts = append(task.Kept, !m.Terminal(q) || !a.Settings.Uses(aids.Running)), append(task.Contexts, context)
+			o.writeContext(context, view)
+			task.Kept = append(task.Kept, kept[q] > 0)
+			task.Contexts = append(task.Contexts, context)
 		}
 		tasks = append(tasks, task)
 	}

@@ -98,16 +98,24 @@ func (p *player) step(slots []playing, describe bool, watch func(*Moment)) error
 	if err != nil {
 		return err
 	}
+	for slot := range slots {
+		if !slots[slot].live {
+			continue
+		}
+		if err := p.controller.observe(slot); err != nil {
+			return err
+		}
+	}
 	for _, move := range moves {
-		p.env.advance(move.Slot, nil)
 		s := &slots[move.Slot]
-		s.Step, s.Move, s.Symbols = s.Step+1, move, a.learned.merge(p.env.states[move.Slot].symbols)
+		s.Step, s.Move = s.Step+1, move
+		s.Symbols = a.learned.merge(p.env.views[move.Slot].Symbols)
 		s.Own = s.Symbols
 		if a.Rewards != nil {
 			s.signals = append(s.signals, signalOf(move))
 		}
 	}
-	if err := p.controller.forward(); err != nil {
+	if err := p.controller.actor.Forward(); err != nil {
 		return err
 	}
 	for slot := range slots {
@@ -118,7 +126,7 @@ func (p *player) step(slots []playing, describe bool, watch func(*Moment)) error
 		params, value := p.controller.decide(slot)
 		if describe {
 			s.Actions = vec.Resize(s.Actions, len(params))
-			a.actions.Describe(s.Actions, params, p.controller.slots[slot].temperature)
+			a.actions.Describe(s.Actions, params, p.controller.slots[slot].draw.Temperature)
 		}
 		s.Value, s.Belief, s.Truth = float64(value)*a.tasks[s.Task].Scale, p.env.Belief(slot), p.env.truth.Truth(slot)
 		if s.Ended() {

@@ -73,23 +73,41 @@ func (p *neuralPolicy) Learner(workers []*Worker) Learner {
 	for i, w := range workers {
 		shards[i] = w
 	}
-	settings := p.settings.Settings
-	if a := workers[0].agent; a.uses(aids.Discount) && a.continuous() {
-		settings.Gamma, settings.Lambda = aids.LongGamma, aids.LongLambda
-	}
-	learner := rl.NewLearner(p, shards, settings, seeds.Learner.Rand(p.settings.Seed, 0).Uint64())
-	if p.settings.Uses(aids.SmoothNoise) {
-		learner.Correlate(aids.NoiseCorrelation)
-	}
-	return learner
+	return rl.NewLearner(p, shards, p.settings.Settings, seeds.Learner.Rand(p.settings.Seed, 0).Uint64())
 }
 
 // acting returns the network that acts outside training.
 func (p *neuralPolicy) acting(a *Agent) rl.Network {
-	if a.shield == nil {
+	penalties := a.aids.Penalties()
+	if len(penalties) == 0 {
 		return p
 	}
-	return shielded{p, a.shield, len(a.Symbols())}
+	return penalised{p, penalties}
+}
+
+// penalised is a policy with the aids' penalties taken from its logits. Its context ends with what they read.
+type penalised struct {
+	*neuralPolicy
+	penalties []*aids.Penalty
+}
+
+func (p penalised) Shape() rl.Shape {
+	shape := p.shape
+	for _, penalty := range p.penalties {
+		shape.Inputs += penalty.Size
+	}
+	return shape
+}
+
+func (p penalised) Forward(b *neural.Builder, inputs *Node, r *rl.Recurrence) *Node {
+	at, actions := p.shape.Inputs, p.shape.Actions.Params()
+	outputs := p.neuralPolicy.Forward(b, neural.Columns(inputs, 0, at), r)
+	logits, value := neural.Columns(outputs, 0, actions), neural.Columns(outputs, actions, actions+1)
+	for _, penalty := range p.penalties {
+		logits = Sub(logits, penalty.Logits(b, inputs, neural.Columns(inputs, at, at+penalty.Size)))
+		at += penalty.Size
+	}
+	return Concatenate([]*Node{logits, value}, 1)
 }
 
 func (p *neuralPolicy) Actors(observers []*Observer) (actors []Actor) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/neural/networks"
 )
@@ -58,6 +59,7 @@ var (
 	networkRegistry    = registry[networks.Constructor]{setting: "network"}
 	lossRegistry       = registry[Method]{setting: "loss"}
 	mitigationRegistry = registry[Method]{setting: "mitigation"}
+	aidRegistry        = registry[aids.Aid]{setting: "aid"}
 	callbackRegistry   = registry[func(Settings) Callback]{setting: "callback"}
 )
 
@@ -72,6 +74,10 @@ func RegisterLoss(name string, method Method) { lossRegistry.add(name, method) }
 
 // RegisterMitigation adds a name that Settings.Mitigate may hold.
 func RegisterMitigation(name string, method Method) { mitigationRegistry.add(name, method) }
+
+// RegisterAid adds a training aid, whose hooks run after those of the aids registered before it.
+// Like every aid, it is on wherever it applies, unless Settings.Without or the plain preset turns it off.
+func RegisterAid(aid aids.Aid) { aidRegistry.add(aid.Name, aid) }
 
 // RegisterCallback adds a name that Settings.Callbacks may hold. Each Trainer makes its own Callback.
 func RegisterCallback(name string, callback func(Settings) Callback) {
@@ -89,6 +95,9 @@ func Losses() []string { return lossRegistry.list() }
 
 // Mitigations lists what Settings.Mitigate may hold.
 func Mitigations() []string { return mitigationRegistry.list() }
+
+// Aids lists what Settings.Without may hold.
+func Aids() []string { return aidRegistry.list() }
 
 // Callbacks lists what Settings.Callbacks may hold.
 func Callbacks() []string { return callbackRegistry.list() }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/rscheck"
 )
@@ -31,7 +30,7 @@ func rename(ctx context.Context, a *Agent, from []int, played *rscheck.Support) 
 			return err
 		}
 		for q, twin := range twins(m, from) {
-			if refusal != nil && a.Settings.Uses(aids.Correction) {
+			if refusal != nil && a.aids.AddsEvidence() {
 				twin = q
 			}
 			if h.PolicyStates != nil {
@@ -43,6 +42,14 @@ func rename(ctx context.Context, a *Agent, from []int, played *rscheck.Support) 
 	h.PolicyStates = states
 	a.grounders[0].Adopt(a.grounders[0], from)
 	return nil
+}
+
+// policyState returns the state that the policy is shown for a state of one of the agent's tasks.
+func (h *history) policyState(task, state int) int {
+	if h.PolicyStates == nil {
+		return state
+	}
+	return h.PolicyStates[task][state]
 }
 
 // twins returns, for each state, the one that a shortest episode to it reaches when each symbol s is read as image[s].

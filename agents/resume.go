@@ -59,7 +59,8 @@ func (t *Trainer) Save(w io.Writer) error {
 		}
 	} else if t.grounding != nil {
 		for e := range t.grounding.Buffer.Newest(storedFloats) {
-			state.Stored, features = append(state.Stored, storedEpisode{e.Trace, t.records[e].key.Seed}), append(features, slices.Concat(e.Features...)...)
+			state.Stored = append(state.Stored, storedEpisode{e.Trace, t.records[e].key.Seed})
+			features = append(features, slices.Concat(e.Features...)...)
 		}
 	}
 	t.checkpoint(file, &state)
@@ -73,7 +74,9 @@ func (w *Worker) shardState() shardState {
 	s := shardState{Begun: w.begun}
 	for slot, e := range w.episodes {
 		if w.trainer.deterministic {
-			s.Live, s.Beliefs, s.States = append(s.Live, e.key), append(s.Beliefs, w.states[slot].belief), append(s.States, e.episodeState)
+			s.Live = append(s.Live, e.key)
+			s.Beliefs = append(s.Beliefs, w.views[slot].Belief)
+			s.States = append(s.States, e.episodeState)
 		}
 	}
 	return s
@@ -82,16 +85,9 @@ func (w *Worker) shardState() shardState {
 func (t *Trainer) checkpoint(file *archive.Archive, state *trainingState) {
 	archive.Value(file, "training/episodes", state)
 	archive.Value(file, "training/tally", &t.statistics)
-	t.teacher.Checkpoint(file, "training/atlas")
 	t.learner.Checkpoint(file, "training/policy")
 	if t.grounding != nil {
 		t.grounding.Checkpoint(file, "training/grounder")
-	}
-	if t.counts != nil && file.Holds("training/counts") {
-		t.counts.Checkpoint(file, "training/counts")
-	}
-	if t.shield != nil {
-		t.shield.checkpoint(file, "training/shield")
 	}
 	if t.induction != nil {
 		archive.Value(file, "training/revision", &t.induction.latest)
@@ -114,10 +110,12 @@ func Resume(ctx context.Context, r io.Reader, source envs.Source) (*Trainer, err
 	return openTrainer(a, source, func(t *Trainer) error {
 		t.compile()
 		var state trainingState
-		if t.checkpoint(file, &state); file.Err() == nil && len(state.Shards) != len(t.workers) {
+		t.checkpoint(file, &state)
+		if file.Err() == nil && len(state.Shards) != len(t.workers) {
 			file.Fail(errors.New("the number of shards is wrong"))
 		}
-		if t.deterministic = !state.Nondeterministic; file.Err() != nil {
+		t.deterministic = !state.Nondeterministic
+		if file.Err() != nil {
 			return damaged(file.Err())
 		} else if t.deterministic {
 			return t.replay(ctx, state)
@@ -135,7 +133,8 @@ func Resume(ctx context.Context, r io.Reader, source envs.Source) (*Trainer, err
 func (t *Trainer) restoreStored(file *archive.Archive, traces []storedEpisode) error {
 	size, frames := networks.GrounderSize(t.agent.network.Encoder()), 0
 	for _, trace := range traces {
-		if frames += len(trace.Signals); trace.Task < 0 || trace.Task >= len(t.agent.Machines) {
+		frames += len(trace.Signals)
+		if trace.Task < 0 || trace.Task >= len(t.agent.Machines) {
 			return fmt.Errorf("there is no task %d", trace.Task)
 		}
 	}
@@ -195,7 +194,7 @@ func (w *Worker) restore(ctx context.Context, s shardState) error {
 	w.begun = s.Begun
 	for slot := range w.episodes {
 		e := &w.episodes[slot]
-		copy(w.states[slot].belief, s.Beliefs[slot])
+		copy(w.views[slot].Belief, s.Beliefs[slot])
 		// An environment that only seemed deterministic may have ended the episode sooner this time.
 		s.States[slot].Ended = s.States[slot].Ended || e.Ended
 		e.episodeState = s.States[slot]

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
@@ -27,8 +26,6 @@ func (s Settings) checkSample() error {
 		return err
 	case kind.Tracker == nil || kind.Policy != nil || kind.LearnsMachine:
 		return fmt.Errorf("the %s agent cannot train on sampled tasks: that needs a belief over a known machine, and the usual policy", s.Agent)
-	case !s.Uses(aids.HelpHarm):
-		return fmt.Errorf("sampled tasks need the aid %s, which is all that tells the policy its task", aids.HelpHarm)
 	case s.Loss == semanticName:
 		return errors.New("the semantic loss learns the rewards of each task apart, so it cannot train on sampled tasks")
 	case sampler.MostStates() > mostSampledStates:
@@ -97,7 +94,7 @@ func (a *Agent) WithTasks(machines ...*automaton.Machine) (*Agent, error) {
 		return a, nil
 	}
 	other := *a
-	other.setTasks(machines, nil)
+	other.setTasks(machines)
 	other.history.Teachers, other.history.TeacherWorld = a.history.taught(a.Machines)
 	other.history.maps, other.episode, other.reader, other.pooled = nil, nil, nil, false
 	return &other, nil
@@ -122,6 +119,3 @@ func (a *Agent) groups() int {
 	}
 	return len(a.Machines)
 }
-
-// parts returns the number of states that an episode of a machine is in at once.
-func parts(m *automaton.Machine) int { return cmp.Or(len(m.Starts), 1) }

@@ -45,7 +45,7 @@ func TestOnePolicyPlaysTasksThatItNeverSaw(t *testing.T) {
 		source := orPanic(envs.NewGame(game.World(), []*automaton.Machine{m}, envs.Pixels))
 		e := orPanic(orPanic(agent.WithTasks(m)).Evaluate(t.Context(), source, 200, 0))
 		if e.Success < 0.85 || factored != (m.Starts != nil) {
-			t.Errorf("%s, in %d parts: success %.2f", formula, parts(m), e.Success)
+			t.Errorf("%s, in %d parts: success %.2f", formula, len(m.Starts), e.Success)
 		}
 	}
 	if d := orPanic(agent.Diagnose(t.Context(), game, 50, 0)); d.Verdict != "grounded" {
@@ -124,7 +124,7 @@ looks = {a = ["gem"], b = ["key"], c = ["door"], trap = ["lava"]}`
 		return orPanic(orPanic(agent.WithTasks(game.machines...)).Evaluate(t.Context(), game, 20, 0)).Success
 	}
 	planned := success()
-	agent.exemplars = nil
+	dropAid(agent, aids.Lookahead)
 	if greedy := success(); planned < 0.9 || greedy > 0.2 {
 		t.Errorf("success is %.2f with lookahead, and %.2f without", planned, greedy)
 	}

@@ -3,13 +3,9 @@ package agents
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/internal/spell"
-	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -36,7 +32,7 @@ type Settings struct {
 	// Callbacks holds any of the names that [Callbacks] lists.
 	Callbacks []string `toml:"callback" json:"callback,omitempty"`
 
-	// Preset is one of [Presets], and Without turns off further aids, by the names of package aids.
+	// Preset is one of [Presets], and Without turns off further aids, by the names that [Aids] lists.
 	Preset  string   `toml:"preset" json:"preset,omitempty"`
 	Without []string `toml:"without" json:"without,omitempty"`
 
@@ -82,12 +78,6 @@ const (
 	// StepCap ends training that was given no number of steps and has not reached its goal.
 	StepCap = 3_000_000
 )
-
-// Plain is the preset that turns off every aid, which leaves the method of the paper.
-const Plain = "plain"
-
-// Presets lists the values of Settings.Preset, the default first.
-func Presets() []string { return []string{"default", Plain} }
 
 // DefaultSettings returns the settings tuned for a kind of agent and an algorithm; "" means the default one.
 func DefaultSettings(agent, algo string) Settings {
@@ -156,74 +146,6 @@ func (s Settings) kind() Kind {
 // LearnsMachine reports whether an agent with these settings is told no task, and learns its machines from rewards:
 // a fully learnable neural reward machine. Its Machines and Symbols are then its own, and not the true ones.
 func (s Settings) LearnsMachine() bool { return s.kind().LearnsMachine }
-
-// Uses reports whether an aid is turned on, and is one that the agent can use.
-func (s Settings) Uses(aid string) bool {
-	if s.Preset == Plain || slices.Contains(s.Without, aid) {
-		return false
-	}
-	kind := s.kind()
-	// A kind with no tracker has a grounder and a belief in training, for shaping.
-	grounds := kind.Grounds || kind.Tracker == nil && aid != aids.Shaping && s.Uses(aids.Shaping)
-	switch aid {
-	case aids.Jitter:
-		return grounds && (s.Encoder == networks.Cells || s.Encoder == networks.Whole)
-	case aids.Repeats:
-		return kind.Grounds
-	case aids.Correction, aids.Running, aids.Strata, aids.EmptyBias:
-		return grounds
-	case aids.Restarts:
-		// A grounder that was given is not to be lost. With a learned machine the fault may be the machine's,
-		// and on raw pixels a loss that stays high is doubt about them.
-		return grounds && !s.FineTune && !kind.LearnsMachine && !s.learnsEncoder()
-	case aids.Shield:
-		return kind.Tracker != nil && kind.Policy == nil && !kind.LearnsMachine
-	case aids.HelpHarm:
-		// They come from the belief, so they would give a memory to a baseline that is to have none, or its own.
-		return kind.Tracker != nil && kind.Policy == nil
-	case aids.Teacher:
-		return kind.Policy == nil && s.Advice > 0 && s.Sample == ""
-	case aids.Subgoals, aids.Retries:
-		return s.Sample != ""
-	case aids.Lookahead:
-		return s.Uses(aids.Subgoals) // It needs the value of one subgoal.
-	case aids.FailureSchedule, aids.Annealing, aids.Novelty, aids.SmoothNoise, aids.Discount:
-		return kind.Policy == nil
-	}
-	return true
-}
-
-// Aids lists those that it Uses.
-func (s Settings) Aids() []string {
-	return slices.DeleteFunc(aids.Names(), func(aid string) bool { return !s.Uses(aid) })
-}
-
-func (s Settings) checkAids() error {
-	if s.Preset != "" && !slices.Contains(Presets(), s.Preset) {
-		return spell.Unknown("preset", s.Preset, Presets())
-	}
-	for _, aid := range s.Without {
-		if !slices.Contains(aids.Names(), aid) {
-			return spell.Unknown("aid", aid, aids.Names())
-		}
-	}
-	return nil
-}
-
-// Upgrade returns settings that were stored in a format version as they would be written today.
-func (s Settings) Upgrade(format int) Settings {
-	if format > 1 {
-		return s
-	}
-	// Version 1 lacked four aids, gave no shaping to these baselines, and restarted only under the plain likelihood.
-	s.Preset, s.Without = Presets()[0], []string{aids.Novelty, aids.Repeats, aids.Shield, aids.Discount}
-	if s.Agent == "lstm" || s.Agent == "reactive" || s.Agent == "qrm" {
-		s.Without = append(s.Without, aids.Shaping)
-	} else if s.Loss != defaultLoss || slices.ContainsFunc(s.methods(), func(m namedMethod) bool { return m.Soft }) {
-		s.Without = append(s.Without, aids.Restarts)
-	}
-	return s
-}
 
 // SettingError is a refusal that another value of one setting would lift.
 type SettingError struct {

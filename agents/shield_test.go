@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/envs"
 )
 
@@ -22,7 +23,7 @@ func TestTheShieldStopsNearlyAllFailures(t *testing.T) {
 		return n
 	}
 	shielded := failures()
-	agent.shield = nil
+	dropAid(agent, aids.Shield)
 	if bare := failures(); bare < 5 || 4*shielded > bare {
 		t.Errorf("%d episodes fail with the shield, and %d without", shielded, bare)
 	}
@@ -30,8 +31,14 @@ func TestTheShieldStopsNearlyAllFailures(t *testing.T) {
 
 func TestTheShieldIsNotTrustedWhereTheViewStandsStill(t *testing.T) {
 	game := setUp("shapes", envs.Pixels, "", "F circle & G !cross")
-	if trainer := playRounds(orPanic(NewTrainer(game, game.machines, DefaultSettings("oracle", ""))), 8); trainer.shield.Right > 0.7 || trainer.shield.penalty.Values()[0] != 0 {
-		t.Errorf("%.2f of its forecasts are right, and its penalty is %v", trainer.shield.Right, trainer.shield.penalty.Values())
+	agent := playRounds(orPanic(NewTrainer(game, game.machines, DefaultSettings("oracle", ""))), 8).Agent()
+	if !slices.Contains(agent.Aids(), aids.Shield) {
+		t.Fatal("the agent has no shield")
+	}
+	shielded := actionProbabilities(t, agent, game, 20)
+	dropAid(agent, aids.Shield)
+	if !slices.Equal(shielded, actionProbabilities(t, agent, game, 20)) {
+		t.Error("the shield changes the policy")
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/rl"
 )
@@ -40,9 +39,8 @@ type outcome struct {
 
 // statistics keeps what the metrics, the schedules and the stopping rule need.
 type statistics struct {
-	Episodes int          `json:"episodes"`
-	Recent   []outcome    `json:"recent"`
-	Mastery  aids.Mastery `json:"mastery"`
+	Episodes int       `json:"episodes"`
+	Recent   []outcome `json:"recent"`
 	// NextConfirm and NextCurve are the steps before which no evaluation of that sort is made.
 	NextConfirm int `json:"next_exam"`
 	NextCurve   int `json:"next_curve"`
@@ -84,21 +82,49 @@ func (s *statistics) add(outcomes []outcome) {
 	s.Recent = slices.Delete(s.Recent, 0, max(len(s.Recent)-recentEpisodes, 0))
 }
 
-// endRound returns the share of the recent episodes whose rewards tell of success.
-func (s *statistics) endRound(steps int) float64 {
-	var achieved, laps vec.Mean
+// achieved returns the share of the recent episodes whose rewards tell of success.
+func (s *statistics) achieved() float64 {
+	var share vec.Mean
 	for _, o := range s.Recent {
-		achieved.Count(o.Achieved)
-		laps = vec.Mean{Sum: laps.Sum + float64(o.Laps), N: laps.N + float64(o.Length)}
+		share.Count(o.Achieved)
 	}
-	s.Mastery.Update(achieved.Value())
+	return share.Value()
+}
+
+// meanLength returns the mean length of the recent episodes.
+func (s *statistics) meanLength() float64 {
+	var length vec.Mean
+	for _, o := range s.Recent {
+		length.Add(float64(o.Length))
+	}
+	return length.Value()
+}
+
+const (
+	// successRate moves the average a tenth of the way each round, since the first episodes to end are no fair sample.
+	successRate = 0.1
+	// successPower keeps the average under a half until five episodes in six succeed.
+	successPower = 4
+)
+
+// movedSuccessAverage returns the average of successᵖ after a round.
+func movedSuccessAverage(average, success float64) float64 {
+	return average + successRate*(math.Pow(success, successPower)-average)
+}
+
+// endRound notes the laps and the paths so far, for the stopping rule.
+func (s *statistics) endRound(steps int) {
+	var laps vec.Mean
+	for _, o := range s.Recent {
+		laps.Sum += float64(o.Laps)
+		laps.N += float64(o.Length)
+	}
 	if laps.Value() > (1+lapGain)*s.BestLapRate {
 		s.BestLapRate, s.BestLapStep = laps.Value(), steps
 	}
 	if n := len(s.PathsAt); n == 0 || float64(steps) > (1+pathSpacing)*float64(s.PathsAt[n-1].Steps) {
 		s.PathsAt = append(s.PathsAt, pathsAt{steps, s.Paths})
 	}
-	return achieved.Value()
 }
 
 // pathsSettled reports whether episodes have all but stopped growing shorter, after a number of steps.
@@ -119,16 +145,16 @@ func (s *statistics) pathsSettled(steps int) bool {
 func (t *Trainer) progress(losses rl.Losses, curve *CurvePoint) Progress {
 	p := Progress{Steps: t.agent.Steps, Episodes: t.statistics.Episodes, Losses: losses, Curve: curve}
 	rates := make([]vec.Mean, t.agent.groups())
-	var total, length, nll vec.Mean
+	var total, nll vec.Mean
 	for _, o := range t.statistics.Recent {
 		rates[o.Task].Count(o.Success)
 		total.Add(o.Return)
-		length.Add(float64(o.Length))
 		if t.rewards == nil || o.NLL < -math.Log(math.SmallestNonzeroFloat64) { // Impossible counts the others.
 			nll.Add(o.NLL)
 		}
 	}
-	p.Success, p.Return, p.Length, p.FreshNLL = slices.Min(vec.Values(rates)), total.Value(), length.Value(), nll.Value()
+	p.Success, p.Return = slices.Min(vec.Values(rates)), total.Value()
+	p.Length, p.FreshNLL = t.statistics.meanLength(), nll.Value()
 	if t.grounding != nil {
 		p.GrounderLoss = t.grounding.Loss()
 	}

@@ -30,13 +30,14 @@ func (t *Trainer) due() bool {
 // settled reports whether all but the success rate lets training stop. With no rate given, the grounder, the paths and the laps must have settled.
 func (t *Trainer) settled(p Progress) bool {
 	a := t.agent
+	t.schedule()
 	switch {
 	case t.induction != nil && !t.induction.settled(a.Steps):
 		return false
 	case a.Settings.Until == 0 && float64(a.Steps) < (1+lapPatience)*float64(t.statistics.BestLapStep):
 		return false
-	case a.Settings.Until == 0 && endsAtAcceptance(a.Machines[0]) && !t.teacher.Trusted() && a.kind.Policy == nil && !t.statistics.pathsSettled(a.Steps):
-		return false // A teacher's plan is the shortest already.
+	case a.Settings.Until == 0 && endsAtAcceptance(a.Machines[0]) && !t.round.FollowsPlan && a.kind.Policy == nil && !t.statistics.pathsSettled(a.Steps):
+		return false // A plan is the shortest already.
 	case !a.Grounds() || a.Frozen():
 		return true
 	case a.Aware() && !t.grounding.Converged():

@@ -8,9 +8,11 @@ import (
 	"slices"
 
 	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/agents/qrm"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural/archive"
 	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
@@ -31,17 +33,17 @@ func newTablePolicy(a *Agent) (Policy, error) {
 		return nil, fmt.Errorf("qrm keeps a value for each action, so it needs a single discrete one, and these actions are %s", a.Spec.DescribeActions())
 	}
 	s := qrm.Settings{Tasks: a.tasks, Actions: a.Spec.Actions, Gamma: a.Settings.Gamma, LearningRate: a.Settings.LearningRate}
-	if a.Settings.Uses(aids.Shaping) && slices.ContainsFunc(a.progress, (*aids.Progress).Shapes) {
-		for _, progress := range a.progress {
-			s.Potentials = append(s.Potentials, progress.Potentials())
+	// The table replays each step in every state, so it shapes the rewards itself.
+	if a.aids.Has(aids.Shaping) && slices.ContainsFunc(a.tasks, func(task *belief.Task) bool { return task.Progress.Shapes() }) {
+		for _, task := range a.tasks {
+			s.Potentials = append(s.Potentials, task.Progress.Potentials())
 		}
 	}
 	return tablePolicy{qrm.NewTable(s), a}, nil
 }
 
 func (p tablePolicy) values(o *Observer, slot int) []float32 {
-	here := o.state(slot)
-	return p.table.Values(here.Frame, here.Task, here.Stage)
+	return p.table.Values(aids.Hash(o.Observation(slot)), o.Task(slot), vec.Argmax(o.Belief(slot)))
 }
 
 func (p tablePolicy) Checkpoint(a *archive.Archive) { archive.Value(a, "table", p.table) }

@@ -3,7 +3,6 @@ package agents
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -65,6 +64,16 @@ func TestTrainingFurtherAndMeasuringCurvesChangeNoWeight(t *testing.T) {
 	}
 }
 
+// actionProbabilities returns those of every step of some evaluation episodes, end to end.
+func actionProbabilities(t *testing.T, a *Agent, source envs.Source, episodes int) (all []float64) {
+	t.Helper()
+	if err := a.Play(t.Context(), source, evaluationEpisodes(a, 0, episodes), func(m *Moment) { all = append(all, m.Actions...) }); err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+// Only what the agent has learned and how it acts count as a change.
 func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 	if testing.Short() {
 		t.Skip("trains twice for each aid")
@@ -75,34 +84,54 @@ func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 		s.Envs, s.Rollout, s.GrounderSteps = 16, 32, 2
 		change(&s)
 		trainer := orPanic(NewTrainer(game, game.machines, s))
-		trainer.statistics.Mastery = 0.5
+		// The schedules and the novelty bonus are at work only in a run that has gone on for a while.
+		trainer.agent.successAverage, trainer.agent.Steps = 0.5, 10_000
 		a := playRounds(trainer, 8).Agent()
-		var first []float64
-		ctx, stop := context.WithCancel(t.Context())
-		_ = a.Play(ctx, game, evaluationEpisodes(a, 0, 1), func(m *Moment) { first = slices.Clone(m.Actions); stop() })
-		stop()
-		return fmt.Sprint(first, trainer.grounding.Restarts, aids.Hash(orPanic(binary.Append(nil, binary.LittleEndian, weightsOf(a)))))
+		return fmt.Sprint(actionProbabilities(t, a, game, 1)[:a.Spec.Actions], weightsOf(a))
 	}
-	// The teacher sets the learning rate while it is trusted.
-	all, untaught := train(func(*Settings) {}), train(func(s *Settings) { s.Without = []string{aids.Teacher} })
-	for _, aid := range aids.Names() {
+	// The teacher sets the learning rate while it is trusted, and takes the place of novelty.
+	untaught := func(s *Settings) { s.Without = append(s.Without, aids.Teacher) }
+	cases := map[string]func(*Settings){
+		aids.Teacher: func(*Settings) {},
 		// Rewards that correct the belief have already ruled out the terminal states.
-		with, also := untaught, []string{aids.Teacher}
-		switch aid {
-		case aids.Shield, aids.Repeats, aids.Jitter, aids.SmoothNoise, aids.Discount, aids.Novelty, aids.Subgoals, aids.Retries, aids.Lookahead:
+		aids.Running: func(s *Settings) { s.Without = []string{aids.Teacher, aids.Correction} },
+		// A grounder that does not learn is stuck.
+		aids.Restarts: func(s *Settings) { s.GrounderSteps, s.GrounderLearningRate = 48, 1e-9 },
+	}
+	usual := train(untaught)
+	for _, aid := range Aids() {
+		if slices.Contains([]string{aids.Shield, aids.Repeats, aids.Jitter, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Retries, aids.Lookahead}, aid) {
 			continue // These have tests in the worlds that they are for.
-		case aids.Teacher:
-			with = all
-		case aids.Running:
-			also = append(also, aids.Correction)
-			with = train(func(s *Settings) { s.Without = also })
 		}
-		if train(func(s *Settings) { s.Without = append(also, aid) }) == with {
+		prepare, with := untaught, usual
+		if cases[aid] != nil {
+			prepare, with = cases[aid], train(cases[aid])
+		}
+		without := train(func(s *Settings) {
+			prepare(s)
+			s.Without = append(s.Without, aid)
+		})
+		if without == with {
 			t.Errorf("%s changes nothing", aid)
 		}
 	}
-	if train(func(s *Settings) { s.Preset = Plain }) != train(func(s *Settings) { s.Without = aids.Names() }) {
+	if train(func(s *Settings) { s.Preset = Plain }) != train(func(s *Settings) { s.Without = Aids() }) {
 		t.Error("the plain preset is not every aid off")
+	}
+}
+
+// The teacher's table must outlive a repair. With a new one, the policy would imitate exploration, and succeed in no episode.
+func TestTrainingOnAfterARepairKeepsThePolicy(t *testing.T) {
+	game, s := setUp("office", envs.Pixels, "", "office1"), DefaultSettings("", "")
+	s.Until = 0.95
+	trained, _ := trainUntil(t, game, s)
+	agent := copyOf(trained)
+	orPanic(agent.Repair(t.Context(), game, 20, 0, nil))
+	trainer := orPanic(Continue(t.Context(), agent, game))
+	for round := range 6 {
+		if e := orPanic(playRounds(trainer, 1).Agent().Evaluate(t.Context(), game, 20, 0)); e.Success < 0.95 {
+			t.Errorf("success is %.2f after round %d", e.Success, round)
+		}
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
-	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 	"github.com/nrm/nrm/tasks"
 )
@@ -23,66 +22,75 @@ type Trainer struct {
 	grounding *grounding.Trainer // Nil with no grounder.
 	records   map[*grounding.Episode]*record
 	sampler   *tasks.Sampler // Nil unless each episode has a new task.
-	teacher   *aids.RMax
-	counts    *aids.Counts   // Nil without the novelty aid.
-	shield    *shieldTrainer // Nil without that aid.
 	rewards   *rewardFitter  // Nil unless the environment pays its own, and the machines are known.
 	induction *induction     // Nil unless the agent learns its machines.
 	evaluator *evaluator     // Nil until the first evaluation.
 	callbacks []Callback
 
-	uses          uses
 	statistics    statistics
+	round         aids.Round // The schedule of the round under way.
 	deterministic bool
-	transitions   []aids.Transition // These are of the latest round.
-	forecasts     []networks.Step
 }
 
-// Round is the whole method: collect a rollout, and then learn the grounding and update the policy, side by side.
-// It plays at most length steps in each slot. After an error the trainer must not be saved or trained further.
+// Round is one round of the method. It plays at most length steps in each slot.
+// After an error the trainer must not be saved or trained further.
 func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
-	t.setDiscount()
-	// Collect. The workers read symbols, track beliefs and act.
+	// Play. Each action is drawn from policy(features, belief), and Worker.takeStep takes in its result.
+	t.schedule()
 	curve, err := t.whileMeasuring(ctx, func() error { return t.learner.Collect(ctx, min(length, t.agent.Settings.Rollout)) })
 	if err != nil {
 		return Progress{}, err
 	}
+	// Give the grounder the episodes that have finished.
 	if err := t.gather(); err != nil {
 		return Progress{}, err
 	}
+	// Learn. The policy and the grounder share no weights, so they learn side by side.
+	t.schedule()
 	var losses rl.Losses
 	var policyErr, grounderErr error
-	rateScale := t.rateScale()
 	parallel.Do(func() {
-		// Update the policy, by PPO or A2C.
-		losses, policyErr = t.learner.Update(ctx, rateScale)
+		// The policy learns from the rollout, by PPO or A2C.
+		losses, policyErr = t.learner.Update(ctx, t.round.RateScale)
 	}, func() {
-		// Learn the grounding, by making the rewards of whole episodes likely.
+		// The grounder minimises −log P(rewards | frames) of whole episodes, summed over all sequences of symbols.
 		if t.grounding != nil {
 			grounderErr = t.grounding.Learn(ctx)
 		}
-		t.teacher.Learn(t.transitions)
-		if t.shield != nil {
-			t.shield.learn(t.forecasts)
-		}
+		t.agent.aids.Learn(&t.round)
 	})
-	if grounderErr == nil && followGrounder(t.agent) {
-		grounderErr = parallel.Try(len(t.workers), func(i int) error { return t.workers[i].encodeAgain() })
+	if err := cmp.Or(policyErr, grounderErr); err != nil {
+		return Progress{}, err
 	}
-	return t.progress(losses, curve), cmp.Or(policyErr, grounderErr)
+	return t.progress(losses, curve), t.refreshFeatures()
+}
+
+// schedule has the aids say how the policy is to learn now, and tells the learner.
+func (t *Trainer) schedule() {
+	a := t.agent
+	t.round = aids.Round{
+		Steps: a.Steps, Length: t.statistics.meanLength(), Success: t.statistics.achieved(), SuccessAverage: a.successAverage,
+		Gamma: a.Settings.Gamma, Lambda: a.Settings.Lambda, RateScale: 1,
+	}
+	a.aids.Schedule(&t.round)
+	if learner, ok := t.learner.(*rl.Learner); ok {
+		learner.SetDiscount(t.round.Gamma, t.round.Lambda)
+		learner.Correlate(t.round.NoiseCorrelation)
+	}
+}
+
+// refreshFeatures encodes the latest frames again, if their features depend on the grounder's weights.
+func (t *Trainer) refreshFeatures() error {
+	if !followGrounder(t.agent) {
+		return nil
+	}
+	return parallel.Try(len(t.workers), func(i int) error { return t.workers[i].encodeAgain() })
 }
 
 // gather takes what the workers have collected, and fits to it what the agent is not told: the rewards' model, or the machines.
 func (t *Trainer) gather() error {
-	var visits []aids.Visit
-	t.transitions, t.forecasts = t.transitions[:0], nil
 	for _, w := range t.workers {
-		t.agent.Steps, t.transitions = t.agent.Steps+w.steps, append(t.transitions, w.transitions...)
-		visits, w.visits = append(visits, w.visits...), w.visits[:0]
-		t.forecasts, w.forecasts = append(t.forecasts, w.forecasts...), nil
-		for _, e := range w.exemplars {
-			t.agent.exemplars.Add(e.symbol, e.features)
-		}
+		t.agent.Steps += w.steps
 		t.statistics.add(w.outcomes)
 		for _, r := range w.finished {
 			if t.rewards != nil {
@@ -90,11 +98,10 @@ func (t *Trainer) gather() error {
 			}
 			t.store(r)
 		}
-		w.steps, w.transitions, w.outcomes, w.finished, w.exemplars = 0, w.transitions[:0], w.outcomes[:0], nil, nil
+		w.steps, w.outcomes, w.finished = 0, w.outcomes[:0], nil
 	}
-	if achieved := t.statistics.endRound(t.agent.Steps); t.counts != nil {
-		t.counts.Learn(visits, t.agent.Steps, achieved)
-	}
+	t.statistics.endRound(t.agent.Steps)
+	t.agent.successAverage = movedSuccessAverage(t.agent.successAverage, t.statistics.achieved())
 	if t.induction != nil {
 		return t.induction.revise(t)
 	} else if t.rewards == nil {
@@ -117,7 +124,8 @@ func (t *Trainer) store(r *record) {
 	if t.grounding == nil {
 		return
 	}
-	if t.records[&r.Episode] = r; t.grounding.Buffer.Merges {
+	t.records[&r.Episode] = r
+	if t.grounding.Buffer.Merges {
 		r.own = nil // Most of it is let go at once.
 	}
 	for _, dropped := range t.grounding.Add(&r.Episode) {
@@ -125,27 +133,6 @@ func (t *Trainer) store(r *record) {
 		w.spare = append(w.spare, t.records[dropped].own...)
 		delete(t.records, dropped)
 	}
-}
-
-// setDiscount shortens the policy's view as it masters a task of few steps.
-func (t *Trainer) setDiscount() {
-	a := t.agent
-	if learner, ok := t.learner.(*rl.Learner); ok && a.uses(aids.Discount) && !a.continuous() && endsAtAcceptance(a.Machines[0]) {
-		learner.SetGamma(t.statistics.Mastery.Gamma(a.Settings.Gamma, t.progress(rl.Losses{}, nil).Length))
-	}
-}
-
-// rateScale returns the share of its learning rate at which the policy learns now.
-func (t *Trainer) rateScale() float64 {
-	switch {
-	case t.teacher.Trusted():
-		return aids.ImitationRate
-	case t.agent.Settings.Uses(aids.Annealing) && t.sampler != nil:
-		return t.statistics.Mastery.RateScale() * aids.SampledRateScale(t.agent.Steps)
-	case t.agent.Settings.Uses(aids.Annealing):
-		return t.statistics.Mastery.RateScale()
-	}
-	return 1
 }
 
 // Agent returns the agent being trained. Do not use it during a round.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,6 +68,11 @@ func playRounds(t *Trainer, rounds int) *Trainer {
 		orPanic(t.Round(context.Background(), t.agent.Settings.Rollout))
 	}
 	return t
+}
+
+// dropAid takes an aid from an agent. The others lose their state.
+func dropAid(a *Agent, name string) {
+	a.startAids(slices.DeleteFunc(a.Aids(), func(aid string) bool { return aid == name }))
 }
 
 func saved(save func(io.Writer) error) []byte {
@@ -221,9 +227,9 @@ func TestTrainingBeliefFollowsItsOwnEpisode(t *testing.T) {
 	for range 20 {
 		for _, p := range playRounds(trainer, 1).workers {
 			for slot, e := range p.episodes {
-				for q, mass := range p.states[slot].belief {
+				for q, mass := range p.views[slot].Belief {
 					if gap := m.Potentials[q] - e.Return; mass > 0 && gap*gap > 1e-12 {
-						t.Fatalf("belief %v after a return of %g", p.states[slot].belief, e.Return)
+						t.Fatalf("belief %v after a return of %g", p.views[slot].Belief, e.Return)
 					}
 				}
 				if e.key.Seed&seeds.EvaluationBit != 0 {

@@ -1,14 +1,11 @@
 package agents
 
 import (
-	"math"
-
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/vec"
-	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -21,16 +18,12 @@ type Worker struct {
 	episodes []liveEpisode
 	spare    [][]float32 // Room for features, from episodes that the buffer has dropped.
 	fits     []float64
-	before   []float32 // The features before the latest step, while a shield learns.
+	latest   aids.Step
 
 	// These hold what has happened since the trainer last took it.
-	steps       int
-	transitions []aids.Transition
-	visits      []aids.Visit
-	forecasts   []networks.Step
-	exemplars   []exemplar
-	finished    []*record
-	outcomes    []outcome
+	steps    int
+	finished []*record
+	outcomes []outcome
 }
 
 // replayKey is enough to play an episode again in a deterministic environment, so checkpoints store it in place of the frames.
@@ -63,62 +56,55 @@ type episodeState struct {
 	// Excess is how far Return is above the sum of the machine's rewards, as they were decoded.
 	Excess float64 `json:"excess,omitempty"`
 	// NLL is the negative log-likelihood of the rewards so far, by the grounder as it was on each step.
-	NLL  float64    `json:"surprise"`
-	Laps int        `json:"laps,omitempty"`
-	At   aids.State `json:"place"`
-	aids.Cut
+	NLL  float64 `json:"surprise"`
+	Laps int     `json:"laps,omitempty"`
 }
 
 // begin asks for the shard's next episode in a slot.
 func (w *Worker) begin(slot int) error {
 	rng := seeds.Episodes.Rand(w.agent.Settings.Seed, uint64(w.shard)<<40|uint64(w.begun))
 	w.begun++
-	task, seed := rng.IntN(w.agent.groups()), seeds.ForTraining(rng)
-	if e := &w.episodes[slot]; w.trainer.uses.retries && e.Unachieved && rng.IntN(2) == 0 {
-		seed = e.key.Seed
+	task, last := rng.IntN(w.agent.groups()), &w.episodes[slot]
+	start := aids.Start{Slot: w.views[slot].Slot, Seed: seeds.ForTraining(rng), Rand: rng}
+	if last.record != nil {
+		start.LastSeed, start.LastFailed = last.key.Seed, last.Unachieved
 	}
-	err := w.open(slot, task, seed)
-	if w.trainer.uses.earlyCuts {
-		w.episodes[slot].Cut = aids.NewCut(rng)
-	}
-	return err
+	w.agent.aids.BeginEpisode(&start)
+	return w.open(slot, task, start.Seed)
 }
 
+// open asks for the episode of a task and a seed in a slot.
 func (w *Worker) open(slot, task int, seed uint64) error {
 	r := &record{key: replayKey{Task: task, Seed: seed}}
 	r.Task = task
 	w.episodes[slot] = liveEpisode{record: r}
-	if w.start(slot, task, seed); w.trainer.sampler == nil {
+	w.start(slot, task, seed)
+	if w.trainer.sampler == nil {
 		return nil
 	}
 	drawn, err := w.trainer.drawTask(seed)
-	if err == nil {
-		r.Machine, w.starts[len(w.starts)-1].Machine = drawn.Probabilistic, drawn.Machine
-		w.resetTo(slot, task, drawn, aids.NewProgress(drawn))
+	if err != nil {
+		return err
 	}
-	return err
+	r.Machine = drawn.Probabilistic
+	w.starts[len(w.starts)-1].Machine = drawn.Machine
+	w.resetTo(slot, task, drawn)
+	return nil
 }
 
 // Step implements rl.Env.
 func (w *Worker) Step(actions []float32, results []rl.Result) error {
 	for slot := range w.episodes {
-		e := &w.episodes[slot]
-		if e.Ended {
+		if w.episodes[slot].Ended {
 			if err := w.begin(slot); err != nil {
 				return err
 			}
 			continue
 		}
-		if len(e.Signals) == 0 {
-			e.At = w.teacherState(slot)
-		}
+		episode := &w.views[slot].Episode
+		episode.Stage = w.stage(slot)
+		w.agent.aids.BeforeAction(episode)
 		w.move(slot, vec.Row(actions, slot, w.agent.actions.Size()))
-	}
-	forecasts := w.trainer.shield.wants()
-	if w.before = w.before[:0]; forecasts {
-		for _, features := range w.encoded {
-			w.before = append(w.before, features...)
-		}
 	}
 	moves, err := w.step()
 	if err != nil {
@@ -126,9 +112,7 @@ func (w *Worker) Step(actions []float32, results []rl.Result) error {
 	}
 	for _, move := range moves {
 		w.note(move)
-		if results[move.Slot] = w.result(move); forecasts {
-			w.noteForecast(move)
-		}
+		results[move.Slot] = w.takeStep(move)
 	}
 	w.steps += len(moves)
 	return nil
@@ -150,8 +134,11 @@ func (w *Worker) note(move envs.Move) {
 	if w.agent.Spec.Actions > 0 {
 		e.key.Actions = append(e.key.Actions, float32(move.Action))
 	}
-	e.key.Actions, e.Signals = append(e.key.Actions, move.Control...), append(e.Signals, signalOf(move))
-	e.Return, e.Ended, e.last = e.Return+move.Reward, move.Terminated || move.Truncated, move
+	e.key.Actions = append(e.key.Actions, move.Control...)
+	e.Signals = append(e.Signals, signalOf(move))
+	e.Return += move.Reward
+	e.Ended, e.last = move.Terminated || move.Truncated, move
+	w.views[move.Slot].Steps = len(e.Signals)
 	if w.reader == nil {
 		return
 	}
@@ -165,20 +152,4 @@ func (w *Worker) note(move envs.Move) {
 		e.own = append(e.own, features)
 	}
 	e.Features = append(e.Features, features)
-}
-
-// teacherState returns where a slot's episode is now.
-func (w *Worker) teacherState(slot int) aids.State {
-	if w.trainer.teacher.Closed() {
-		return aids.State{}
-	}
-	return aids.State{Frame: aids.Hash(w.observations[slot]), Task: w.episodes[slot].Task, Stage: w.stage(slot)}
-}
-
-// stage returns the likeliest state of a slot's episode or, with no belief, the reward earned so far.
-func (w *Worker) stage(slot int) int {
-	if e := &w.episodes[slot]; w.states[slot].belief == nil {
-		return int(math.Round(e.Return - e.Excess))
-	}
-	return vec.Argmax(w.states[slot].belief)
 }

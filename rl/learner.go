@@ -47,18 +47,22 @@ func NewLearner(network Network, envs []Env, settings Settings, seed uint64) *Le
 	return l
 }
 
-// Correlate makes the noise of Gaussian actions on each step correlate with that on the step before, from 0 up to 1. Fresh
-// noise cancels out and explores little. Call it before the first Collect. It changes no other Distribution.
+// Correlate makes the noise of Gaussian actions on each step correlate with the noise on the step before, from 0 up to 1. Fresh noise
+// cancels out and explores little. Call it before the first Collect or Checkpoint. It changes no other Distribution.
 func (l *Learner) Correlate(correlation float64) {
+	controls, continuous := l.shape.Actions.(Gaussian)
 	for _, r := range l.rollouts {
-		if controls, ok := l.shape.Actions.(Gaussian); ok {
-			r.noise, r.correlation = make([]float32, r.slots*int(controls)), correlation
+		r.correlation = correlation
+		if continuous && correlation > 0 && r.noise == nil {
+			r.noise = make([]float32, r.slots*int(controls))
 		}
 	}
 }
 
-// SetGamma replaces the discount, from the next Collect on.
-func (l *Learner) SetGamma(gamma float64) { l.settings.Gamma = gamma }
+// SetDiscount replaces γ and λ, from the next Collect on.
+func (l *Learner) SetDiscount(gamma, lambda float64) {
+	l.settings.Gamma, l.settings.Lambda = gamma, lambda
+}
 
 // random returns the stream of one job in this round. No stream outlives its round, so none needs saving.
 func (l *Learner) random(job int) *rand.Rand {

@@ -1,69 +1,110 @@
-// Package aids holds what training adds to the method of the paper. Each aid has a
-// name that turns it off, and none is told a symbol or a state.
+// Package aids holds what training adds to the method of the paper. Each aid is one
+// file, has a name that turns it off, and is told no true symbol or state.
+//
+// An [Aid] says where it applies, and makes the [Hooks] through which it acts. A
+// program adds an aid of its own with agents.RegisterAid.
 package aids
 
-// The names of the aids. Those of the grounder are carried out by package grounding, and those of the belief by package belief.
-const (
-	// Correction lets rewards correct the belief in training, so the policy need not wait for the grounder.
-	Correction = "correction"
-	// Running conditions the belief on the episode not having ended, as it has not when the agent is asked to act.
-	Running = "running"
-	// Repeats counts a thing that is seen twice as evidence once: see [belief.Repeats] and [grounding.Buffer.CountsOnce].
-	Repeats = "repeats"
-	// Shaping pays for believed progress that the rewards have not paid for: see [Progress.Potential].
-	Shaping = "shaping"
-	// HelpHarm tells the policy what reading each symbol next would do: see [Progress.HelpHarm].
-	HelpHarm = "help-harm"
-	// FailureSchedule makes failing cheap at first, and dear later: see [Mastery.FailureWeight].
-	FailureSchedule = "failure-schedule"
-	// Annealing lowers the learning rate as the task is mastered: see [Mastery.RateScale].
-	Annealing = "annealing"
-	// EarlyCuts truncates episodes that gain nothing: see [Cut].
-	EarlyCuts = "early-cuts"
-	// Teacher has the policy imitate a tabular plan where frames recur exactly: see [RMax].
-	Teacher = "teacher"
-	// Temperature sharpens the policy outside training: see [Visits].
-	Temperature = "temperature"
-	// Shield keeps the policy, outside training, from an action that is forecast to fail the task.
-	Shield = "shield"
-	// Restarts gives new weights to a grounder that is stuck.
-	Restarts = "restarts"
-	// Strata draws the grounder's episodes evenly by how they went.
-	Strata = "strata"
-	// EmptyBias starts the grounder out favouring the empty symbol.
-	EmptyBias = "empty-bias"
-	// Jitter turns, stretches and moves the pictures that a grounder learns from: see [networks.JitterOf].
-	Jitter = "jitter"
-	// Novelty pays for frames that have seldom been seen, while hardly any episode succeeds: see [Counts].
-	Novelty = "novelty"
-	// SmoothNoise explores continuous actions with noise that is correlated in time: see [NoiseCorrelation].
-	SmoothNoise = "smooth-noise"
-	// Discount suits the default discount to the world: see [LongGamma] and [Mastery.Gamma].
-	Discount = "discount"
-	// Subgoals trains a policy for sampled tasks on one subgoal at a time: see [Progress.Subgoal].
-	Subgoals = "subgoals"
-	// Retries plays a sampled task again after one failure in two, so that the few hard ones are met more often.
-	Retries = "retries"
-	// Lookahead chooses each subgoal outside training by what it leaves to do: see [Plan].
-	Lookahead = "lookahead"
+import (
+	"github.com/nrm/nrm/agents/belief"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/neural/networks"
+	"github.com/nrm/nrm/rl"
 )
 
-// Names lists the aids.
-func Names() []string {
-	return []string{
-		Correction, Running, Repeats, Shaping, HelpHarm, FailureSchedule, Annealing, EarlyCuts, Teacher, Temperature, Shield, Restarts, Strata, EmptyBias, Jitter, Novelty, SmoothNoise, Discount,
-		Subgoals, Retries, Lookahead,
+// Aid describes one training aid. Only Name and New are needed.
+type Aid struct {
+	// Name turns the aid off in --without, and stands for it in runs and reports.
+	Name string
+	// Applies reports whether an agent can use the aid. If it is nil, every agent can.
+	Applies func(a *Agent) bool
+	// NeedsBelief reports whether the aid needs a belief in training. An agent that has none
+	// then gets a grounder and a belief for training alone, which its policy never sees.
+	NeedsBelief func(a *Agent) bool
+	// Required returns an error if an agent cannot do without the aid.
+	Required func(a *Agent) error
+	// New returns the hooks for one agent. They share the aid's state.
+	New func(a *Agent) Hooks
+}
+
+// BuiltIn lists the built-in aids, in the order in which their hooks run.
+func BuiltIn() []Aid {
+	return []Aid{
+		// These act on the belief, and on what the policy is told of it.
+		runningAid, correctionAid, repeatsAid, helpHarmAid,
+		// These change the rewards and the episodes. Each sees the reward as the aids before it have left it.
+		shapingAid, subgoalsAid, lookaheadAid, failureScheduleAid, retriesAid, earlyCutsAid,
+		// These change how the policy learns and explores.
+		annealingAid, discountAid, smoothNoiseAid, teacherAid, noveltyAid,
+		// These change how the policy acts outside training.
+		temperatureAid, shieldAid,
+		// These turn on settings of the grounder.
+		restartsAid, strataAid, emptyBiasAid, jitterAid,
 	}
 }
 
-// LongGamma and LongLambda take the place of the defaults where states are continuous, and steps short. With those, policies in zones stood still where the way round was long.
-const (
-	LongGamma  = 0.98
-	LongLambda = 0.9
-)
+// Names lists the names of the built-in aids.
+func Names() (names []string) {
+	for _, aid := range BuiltIn() {
+		names = append(names, aid.Name)
+	}
+	return names
+}
 
-// NoiseCorrelation is that of SmoothNoise from one step to the next.
-const NoiseCorrelation = 0.5
+// Agent is what an aid is told of the agent that it serves.
+type Agent struct {
+	// Seed and the fields up to Encoding are settings of the same names.
+	Seed uint64
+	rl.Settings
+	Temperature, FailureWeight, Advice float64
+	FineTune                           bool
+	// Encoding names the encoder of pictures.
+	Encoding string
+	// Sampled says that each training episode has a new task.
+	Sampled bool
 
-// EmptyLogit is the head start that EmptyBias gives. Most steps read nothing, and a grounder that starts out knowing so has less to unlearn.
-const EmptyLogit = 2
+	// HasBelief says that the policy is shown a belief, and Grounds that this belief comes from a grounder.
+	HasBelief, Grounds bool
+	// TrainsGrounder says that training has a grounder, which may serve the aids alone.
+	TrainsGrounder bool
+	// LearnsMachine says that the agent is told no task.
+	LearnsMachine bool
+	// NeuralPolicy says that the policy is the usual network, and no table or policy of a user's.
+	NeuralPolicy bool
+
+	// Aids holds the aids that have been chosen before this one. It holds all of them once a hook runs.
+	Aids *Set
+
+	// World is empty where a run is described from its settings alone. Applies must allow for that.
+	World
+}
+
+// World is what an aid is told of the agent's environment and tasks.
+type World struct {
+	Spec envs.Spec
+	// Tasks holds the tasks that the agent was made with. An Episode has its own, which may be another.
+	Tasks []*belief.Task
+	// Symbols is the size of the alphabet.
+	Symbols int
+	Encoder networks.Encoder
+	// Continuous says that the states seem to be continuous, and Noisy that no frame is ever shown twice.
+	Continuous, Noisy bool
+	// Independent says that the belief takes the readings of an episode's frames for independent, as the paper's does.
+	Independent bool
+}
+
+// endsAtAcceptance reports whether the episodes of the agent's tasks end when they succeed.
+func (w *World) endsAtAcceptance() bool {
+	return len(w.Tasks) == 0 || endsAtAcceptance(w.Tasks[0].Machine)
+}
+
+func endsAtAcceptance(m *automaton.Machine) bool {
+	return m.End == "" || m.End == automaton.EndAccept
+}
+
+func trainsGrounder(a *Agent) bool { return a.TrainsGrounder }
+
+func hasNeuralPolicy(a *Agent) bool { return a.NeuralPolicy }
+
+func isSampled(a *Agent) bool { return a.Sampled }

@@ -1,4 +1,4 @@
-package aids_test
+package aids
 
 import (
 	"fmt"
@@ -6,40 +6,76 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/internal/toy"
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/rl"
 )
 
-// With the key half believed in, the key and the door may each help, and lava harms.
-func Example() {
-	helps, harms := make([]float32, 4), make([]float32, 4)
-	aids.NewProgress(belief.NewTask(toy.Machine)).HelpHarm(helps, harms, []float64{0.5, 0.5, 0, 0})
-	fmt.Println(toy.Machine.Symbols, helps, harms)
-	// Output: [key door lava empty] [0.5 0.5 0 0] [0 0 1 0]
-}
+// The toy task is a key and then a door, with no lava. Its symbols are key, door, lava and empty.
+var toyTasks = []*belief.Task{belief.NewTask(toy.Machine)}
 
-func TestALapHelpsAlthoughItLeadsBackToTheStart(t *testing.T) {
-	m, err := toy.Machine.WithEnd(automaton.EndRepeat)
+func TestHintsSayWhatEachSymbolWouldDo(t *testing.T) {
+	laps, err := toy.Machine.WithEnd(automaton.EndRepeat)
 	if err != nil {
 		t.Fatal(err)
 	}
-	helps, harms := make([]float32, 4), make([]float32, 4)
-	if aids.NewProgress(belief.NewTask(m)).HelpHarm(helps, harms, []float64{0, 1, 0, 0}); fmt.Sprint(helps, harms) != "[0 1 0 0] [0 0 1 0]" {
-		t.Errorf("helps %v, harms %v", helps, harms)
+	for _, c := range []struct {
+		episode Episode
+		belief  []float64
+		want    string
+	}{
+		// With the key half believed in, the key and the door may each help.
+		{Episode{Task: toyTasks[0]}, []float64{0.5, 0.5, 0, 0}, "[0.5 0.5 0 0] [0 0 1 0]"},
+		// A lap helps, although it leads back to the start.
+		{Episode{Task: belief.NewTask(laps)}, []float64{0, 1, 0, 0}, "[0 1 0 0] [0 0 1 0]"},
+		// A subgoal replaces the hints of its own state alone.
+		{Episode{Task: toyTasks[0], Subgoal: &Subgoal{State: 0, Helps: []int32{3}, Harms: []int32{0}}}, []float64{0.25, 0.75, 0, 0}, "[0 0.75 0 0.25] [0.25 0 0.75 0]"},
+	} {
+		seek, avoid, before := make([]float32, 4), make([]float32, 4), slices.Clone(c.belief)
+		hintHelpAndHarm(&c.episode, c.belief, seek, avoid)
+		if got := fmt.Sprint(seek, avoid); got != c.want || !slices.Equal(c.belief, before) {
+			t.Errorf("the belief %v gave %s and became %v, want %s", before, got, c.belief, c.want)
+		}
 	}
 }
 
 // From the start, action 0 succeeds at once and action 1 a step later.
 func TestTeacherTriesEverythingAndThenTakesTheShortestWay(t *testing.T) {
-	start, detour, r := aids.State{Frame: 1}, aids.State{Frame: 2}, aids.NewRMax(2)
-	long := []aids.Transition{{From: start, To: detour, Action: 1}, {From: detour, Reward: aids.SuccessValue, Last: true}, {From: detour, To: detour, Action: 1}}
-	for _, learned := range [][]aids.Transition{long, {{From: start, Reward: aids.SuccessValue, Last: true}}} {
-		r.Learn(slices.Repeat(learned, 10))
+	start, detour, r := State{Frame: 1}, State{Frame: 2}, newRMax(2)
+	long := []transition{{from: start, to: detour, action: 1}, {from: detour, reward: successValue, last: true}, {from: detour, to: detour, action: 1}}
+	for _, learned := range [][]transition{long, {{from: start, reward: successValue, last: true}}} {
+		r.learn(slices.Repeat(learned, 10))
 		// The wasted step gets e^−2 of the share, and each action 0.003 more.
-		if got, want := r.Target(start, 1), (math.Exp(-2)+0.003)/(1.006+math.Exp(-2)); math.Abs(float64(got[1])-want) > 1e-3 {
+		if got, want := r.target(start, 1), (math.Exp(-2)+0.003)/(1.006+math.Exp(-2)); math.Abs(float64(got[1])-want) > 1e-3 {
 			t.Errorf("target %v, want %g on the detour", got, want)
+		}
+	}
+}
+
+func TestAnEpisodeIsCutOnceItHasGainedNothingForItsPatience(t *testing.T) {
+	c := cuts{{Patience: 3}}
+	for i, reward := range []float64{0, 0, 0.5, 0, 0, 0} {
+		step := Step{Episode: &Episode{}, Reward: reward}
+		c.step(&step)
+		if step.Truncated != (i == 5) {
+			t.Errorf("step %d: truncated is %v", i, step.Truncated)
+		}
+	}
+}
+
+func TestSchedulesFollowTheSuccess(t *testing.T) {
+	agent := &Agent{Settings: rl.DefaultSettings(""), FailureWeight: 0.25, NeuralPolicy: true}
+	set := Choose(agent, []Aid{failureScheduleAid, annealingAid, discountAid})
+	set.Start(agent)
+	// Episodes of 10 steps end with a γ of 1 − 2/10. Halfway, each figure is the mean of its first and its last.
+	for average, want := range map[float64]string{0: "1.000 0.950 -0.250", 0.5: "0.625 0.875 -1.125", 1: "0.250 0.800 -2.000"} {
+		round := Round{SuccessAverage: average, Length: 10, Gamma: agent.Gamma, RateScale: 1}
+		failure := Step{Round: &round, Failed: true, Reward: -1}
+		set.Schedule(&round)
+		set.AfterStep(&failure)
+		if got := fmt.Sprintf("%.3f %.3f %.3f", round.RateScale, round.Gamma, failure.Reward); got != want {
+			t.Errorf("at an average of %v the rate, γ and the cost of failing are %s, want %s", average, got, want)
 		}
 	}
 }

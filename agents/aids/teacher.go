@@ -1,218 +1,86 @@
 package aids
 
 import (
-	"hash/crc32"
-	"math"
 	"slices"
 
 	"github.com/nrm/nrm/neural/archive"
 )
 
-// RMax is a teacher for worlds whose frames recur exactly, such as a fixed maze.
+// Teacher has the policy imitate a tabular plan, in a world whose frames recur exactly, such as a fixed maze.
 //
-// It runs value iteration on a table of the frames seen, with every untried action taken for
-// better than any tried (R-max: Brafman and Tennenholtz, 2002). The policy imitates the plan,
-// so it first goes everywhere and then takes the best way. PPO alone keeps to the first way
-// that it finds, or finds none when the first reward is twenty careful steps off.
-//
-// It is no part of the agent, and sees only what a learner sees.
-// It changes only between rollouts, so shards may read it at the same time.
-type RMax struct {
-	table   rmaxTable
-	actions int
-	index   map[State]int32
+// The plan first goes everywhere, and then takes the shortest way. PPO alone keeps to the
+// first way that it finds, or finds none when the first reward is twenty careful steps off.
+const Teacher = "teacher"
+
+// imitationRate multiplies the learning rate under imitation, which is far less noisy than an advantage.
+const imitationRate = 2
+
+var teacherAid = Aid{
+	Name: Teacher,
+	Applies: func(a *Agent) bool {
+		// With no belief, the reward so far tells the stages apart, which it cannot do once the task has been accepted.
+		hasStages := a.HasBelief || a.TrainsGrounder || a.endsAtAcceptance()
+		return a.NeuralPolicy && a.Advice > 0 && !a.Sampled && a.Spec.ControlSize() == 0 && hasStages
+	},
+	New: func(a *Agent) Hooks {
+		t := &teacher{rMax: newRMax(a.Spec.Actions), weight: a.Advice, from: make([]State, a.Envs), transitions: make([][]transition, a.Shards)}
+		return Hooks{Schedule: t.schedule, BeforeAction: t.locate, AfterStep: t.advise, Learn: t.learnRollout, Checkpoint: t.checkpoint}
+	},
 }
 
-// rmaxTable is what a checkpoint stores, under the keys of format version 1.
-type rmaxTable struct {
-	Rows []row `json:"spots"`
-	// Starts counts the states where episodes have begun.
-	Starts int `json:"starts"`
-	// Trusted says that the last rollout met few new states, and Closed that the world is too varied for a table.
-	Trusted bool `json:"trusted"`
-	Closed  bool `json:"closed"`
+type teacher struct {
+	*rMax
+	// weight is that of imitation in the policy's loss.
+	weight float64
+	// from holds the state of each slot before its step, and transitions the steps of each shard in this rollout.
+	from        []State
+	transitions [][]transition
 }
 
-// State is a frame in one stage of one task.
-type State struct {
-	Frame uint32 `json:"sight"`
-	Task  int    `json:"task"`
-	Stage int    `json:"stage"`
-}
-
-// Hash names a frame by its bytes.
-func Hash(observation []byte) uint32 {
-	return crc32.Checksum(observation, crc32.MakeTable(crc32.Castagnoli))
-}
-
-type row struct {
-	State   State   `json:"place"`
-	Start   bool    `json:"start,omitempty"`
-	Value   float64 `json:"value"`
-	Actions []model `json:"ways"`
-}
-
-// model is what an action has led to lately. The remaining probability is that of terminating.
-type model struct {
-	Tries      int         `json:"tries,omitempty"`
-	Reward     float64     `json:"reward,omitempty"`
-	Successors []successor `json:"ends,omitempty"`
-}
-
-type successor struct {
-	Row         int32   `json:"spot"`
-	Probability float64 `json:"share"`
-}
-
-// Transition is one step between States.
-type Transition struct {
-	From, To State
-	Action   int
-	Reward   float64
-	// First says that it began its episode, and Last that nothing is to be planned beyond it.
-	First, Last bool
-}
-
-const (
-	// MaxStarts and smallTable rows are where layouts count as random, so that the policy does better by generalising.
-	// Many starts alone do not show that: the 300 of Gymnasium's Taxi share 500 states. Past maxRows, planning is too slow.
-	MaxStarts, smallTable = 128, 1 << 12
-	maxRows               = 1 << 15
-	// SuccessValue is as much as a whole task can be worth, and so the value of an untried action.
-	SuccessValue = 2
-	// ImitationRate multiplies the learning rate under imitation, which is far less noisy than an advantage.
-	ImitationRate = 2
-	// planDiscount still tells apart ways of a hundred steps.
-	planDiscount = 0.98
-	// modelMemory is the number of tries that a model averages. Stages come from a belief that is still being learned.
-	modelMemory = 16
-	// leastSuccessor is the probability below which a successor is forgotten.
-	leastSuccessor = 1e-3
-	// The plan is trusted once fewer than one step in trustedSteps meets a new state.
-	trustedSteps = 4
-	// planningWork bounds the models visited in one round; values carry over, so long plans take several.
-	planningWork = 200_000
-	// An action that wastes one step gets e^−wasteCost of a best one's share, and none gets under
-	// leastShare of it, so that a model made from one unlucky try is tried again.
-	wasteCost, leastShare = 2, 0.003
-)
-
-// NewRMax returns an empty table for a number of actions. With none it is closed.
-func NewRMax(actions int) *RMax {
-	return &RMax{table: rmaxTable{Closed: actions == 0}, actions: actions, index: map[State]int32{}}
-}
-
-// Closed reports whether it has given up.
-func (r *RMax) Closed() bool { return r.table.Closed }
-
-// Trusted reports whether it has a plan to imitate.
-func (r *RMax) Trusted() bool { return r.table.Trusted }
-
-func (r *RMax) rowOf(s State) int32 {
-	i, known := r.index[s]
-	if !known {
-		i = int32(len(r.table.Rows))
-		r.index[s], r.table.Rows = i, append(r.table.Rows, row{State: s, Value: SuccessValue, Actions: make([]model, r.actions)})
+func (t *teacher) schedule(r *Round) {
+	if t.table.Trusted {
+		r.RateScale, r.FollowsPlan = imitationRate, true
 	}
-	return i
 }
 
-// Learn takes in a rollout's transitions, and plans again.
-func (r *RMax) Learn(transitions []Transition) {
-	t := &r.table
-	if t.Closed {
+func (t *teacher) locate(e *Episode) {
+	if !t.table.Closed {
+		t.from[e.Slot] = State{Hash(e.Observation), e.TaskIndex, e.Stage}
+	}
+}
+
+func (t *teacher) advise(s *Step) {
+	if t.table.Closed {
 		return
 	}
-	known := len(t.Rows)
-	for _, transition := range transitions {
-		r.add(transition)
-	}
-	if t.Starts > MaxStarts && len(t.Rows) > smallTable || len(t.Rows) > maxRows {
-		*r = *NewRMax(0)
-		return
-	}
-	t.Trusted = trustedSteps*(len(t.Rows)-known) < len(transitions)
-	if t.Trusted {
-		r.plan()
-	}
+	from := t.from[s.Slot]
+	t.transitions[s.Shard] = append(t.transitions[s.Shard], transition{
+		from: from, to: State{Hash(s.Observation), s.TaskIndex, s.Stage}, action: s.Action,
+		reward: plannedReward(s), first: s.Steps == 1, last: s.Terminated || s.Succeeded,
+	})
+	s.Imitation = t.target(from, t.weight)
 }
 
-func (r *RMax) add(t Transition) {
-	from := r.rowOf(t.From)
-	if t.First && !r.table.Rows[from].Start {
-		r.table.Rows[from].Start = true
-		r.table.Starts++
+// plannedReward is what the teacher plans for. For a formula that is success alone:
+// with the rewards on the way, it would prefer an early gain to a shorter walk.
+func plannedReward(s *Step) float64 {
+	switch {
+	case s.Task.Machine.HandWritten() || s.Terminated && !s.Succeeded:
+		return s.Reward
+	case s.Succeeded:
+		return successValue
 	}
-	m := &r.table.Rows[from].Actions[t.Action]
-	m.Tries = min(m.Tries+1, modelMemory)
-	rate := 1 / float64(m.Tries)
-	m.Reward += rate * (t.Reward - m.Reward)
-	for i := range m.Successors {
-		m.Successors[i].Probability *= 1 - rate
-	}
-	m.Successors = slices.DeleteFunc(m.Successors, func(s successor) bool { return s.Probability < leastSuccessor })
-	if t.Last {
-		return
-	}
-	to := r.rowOf(t.To)
-	if i := slices.IndexFunc(m.Successors, func(s successor) bool { return s.Row == to }); i >= 0 {
-		m.Successors[i].Probability += rate
-	} else {
-		m.Successors = append(m.Successors, successor{to, rate})
-	}
+	return 0
 }
 
-func (r *RMax) actionValue(m *model) float64 {
-	if m.Tries == 0 {
-		return SuccessValue
-	}
-	value := m.Reward
-	for _, s := range m.Successors {
-		value += planDiscount * s.Probability * r.table.Rows[s.Row].Value
-	}
-	return value
+func (t *teacher) learnRollout(*Round) {
+	t.learn(slices.Concat(t.transitions...))
+	clear(t.transitions)
 }
 
-// plan is value iteration. It sweeps from the newest rows, which tend to be nearest the goal.
-func (r *RMax) plan() {
-	const settled = 1e-4
-	rows := r.table.Rows
-	for work, change := 0, 1.0; work < planningWork && change > settled; work += len(rows) * r.actions {
-		change = 0
-		for i := len(rows) - 1; i >= 0; i-- {
-			best := math.Inf(-1)
-			for action := range rows[i].Actions {
-				best = max(best, r.actionValue(&rows[i].Actions[action]))
-			}
-			change, rows[i].Value = max(change, math.Abs(best-rows[i].Value)), best
-		}
-	}
-}
-
-// Target shares a weight among the best actions from a state. It is nil where there is no plan.
-func (r *RMax) Target(s State, weight float64) []float32 {
-	i, known := r.index[s]
-	if !known || !r.Trusted() {
-		return nil
-	}
-	const leastValue = 0.01
-	row := &r.table.Rows[i]
-	step := (1 - planDiscount) * max(math.Abs(row.Value), leastValue)
-	target, total := make([]float32, r.actions), 0.0
-	for action := range target {
-		share := math.Exp(-wasteCost*max(row.Value-r.actionValue(&row.Actions[action]), 0)/step) + leastShare
-		target[action], total = float32(share), total+share
-	}
-	for action := range target {
-		target[action] *= float32(weight / total)
-	}
-	return target
-}
-
-// Checkpoint saves or restores the table.
-func (r *RMax) Checkpoint(a *archive.Archive, name string) {
-	archive.Value(a, name, &r.table)
-	for i, row := range r.table.Rows {
-		r.index[row.State] = int32(i)
+func (t *teacher) checkpoint(file *archive.Archive) {
+	archive.Value(file, "training/atlas", &t.table)
+	if file.Restoring() {
+		t.reindex()
 	}
 }

@@ -1,47 +1,67 @@
 package aids
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
 
-// Visits counts the times that an episode has been in each State.
-type Visits map[State]int
-
-// cyclingVisits is the first count that a walk which merely passes a place twice does not reach.
-const cyclingVisits = 3
-
-// Temperature counts a visit, and returns the temperature to act at. A sharp policy can be caught in a cycle, and is then not sharpened.
-func (v Visits) Temperature(here State, sharp float64) float64 {
-	v[here]++
-	if v[here] >= cyclingVisits {
-		return max(sharp, 1)
-	}
-	return sharp
-}
-
-// Stall notices a sharp policy that is stuck where no frame comes twice, as when it stands before an obstacle.
-type Stall struct {
-	stage, steps int
-	draws        uint64
-}
-
-const (
-	// A policy has stalled when its stage has not changed for a share stalledShare of the horizon.
-	stalledShare = 0.25
-	// StalledTemperature is what it then acts at.
-	StalledTemperature = 1.5
-	// It keeps the same random draws for heldDraws steps at a time, since fresh ones would cancel out.
-	heldDraws = 16
+	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/rl"
 )
 
-// Step counts a step in a stage. It returns what to draw the action with if the policy has stalled, and otherwise nil.
-func (s *Stall) Step(stage, horizon int, rng *rand.Rand) *rand.Rand {
-	if s.steps++; stage != s.stage {
-		s.stage, s.steps = stage, 0
+// Temperature sharpens the policy outside training, so that it makes fewer slips.
+// A sharp policy can go in circles or stand before an obstacle, and its temperature then rises again.
+const Temperature = "temperature"
+
+const (
+	// Three visits to the same frame in the same state indicate a loop.
+	loopVisits = 3
+	// Where states are continuous no frame comes twice. There a policy has stalled when its state has not changed for this share of the horizon.
+	stalledShare = 0.25
+	// It then acts at stalledTemperature, and keeps the same random draws for heldDraws steps at a time, since fresh ones would cancel out.
+	stalledTemperature, heldDraws = 1.5, 16
+)
+
+var temperatureAid = Aid{
+	Name: Temperature,
+	New: func(a *Agent) Hooks {
+		return Hooks{NewPlayer: func(slots int, _ rl.Network) Player {
+			all := make([]wandering, slots)
+			return Player{BeforeDraw: func(e *Episode, d *Draw) { all[e.Slot].setTemperature(a, e, d) }}
+		}}
+	},
+}
+
+// wandering is where one episode has been.
+type wandering struct {
+	visits map[State]int
+	// The episode has been in state for stateSteps steps.
+	state, stateSteps int
+	heldSeed          uint64
+}
+
+func (w *wandering) setTemperature(a *Agent, e *Episode, d *Draw) {
+	if e.Steps == 0 {
+		*w = wandering{visits: map[State]int{}}
 	}
-	stalled := s.steps - int(stalledShare*float64(horizon))
-	if stalled < 0 {
-		return nil
-	} else if stalled%heldDraws == 0 {
-		s.draws = rng.Uint64()
+	here := State{Hash(e.Observation), e.TaskIndex, vec.Argmax(e.Belief)}
+	w.visits[here]++
+	d.Temperature = a.Temperature
+	if w.visits[here] >= loopVisits {
+		d.Temperature = max(d.Temperature, 1)
 	}
-	return rand.New(rand.NewPCG(s.draws, 0))
+	if !a.Continuous || e.Belief == nil || e.Task.Machine.Accepting(here.Stage) || e.Task.Parts() > 1 {
+		return
+	}
+	w.stateSteps++
+	if here.Stage != w.state {
+		w.state, w.stateSteps = here.Stage, 0
+	}
+	stalledSteps := w.stateSteps - int(stalledShare*float64(a.Spec.Horizon))
+	if stalledSteps < 0 {
+		return
+	}
+	if stalledSteps%heldDraws == 0 {
+		w.heldSeed = d.Rand.Uint64()
+	}
+	d.Temperature = max(d.Temperature, stalledTemperature)
+	d.Rand = rand.New(rand.NewPCG(w.heldSeed, 0))
 }

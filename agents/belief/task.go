@@ -14,21 +14,33 @@ type Task struct {
 	Probabilistic *automaton.Probabilistic
 	// Scale is the size of a full reward.
 	Scale float64
+	// Progress says how far each state is from success.
+	Progress *Progress
 
 	exits exits // Nil unless the machine has many states.
 }
 
 // NewTask returns the Task of a known machine.
 func NewTask(m *automaton.Machine) *Task {
-	t := &Task{Machine: m, Probabilistic: m.Probabilistic(), Scale: automaton.FullReward}
+	scale := float64(automaton.FullReward)
+	if m.HandWritten() {
+		scale = max(slices.Max(m.Rewards), -slices.Min(m.Rewards), math.SmallestNonzeroFloat64)
+	}
+	return NewUncertainTask(m, m.Probabilistic(), scale)
+}
+
+// NewUncertainTask returns the Task of a machine that has been learned, given how it runs on uncertain symbols and the size of a full reward.
+func NewUncertainTask(m *automaton.Machine, probabilistic *automaton.Probabilistic, scale float64) *Task {
+	t := &Task{Machine: m, Probabilistic: probabilistic, Scale: scale}
 	if m.States() > manyStates {
 		t.exits = newExits(m)
 	}
-	if m.HandWritten() {
-		t.Scale = max(slices.Max(m.Rewards), -slices.Min(m.Rewards), math.SmallestNonzeroFloat64)
-	}
+	t.Progress = newProgress(t)
 	return t
 }
+
+// Parts returns the number of states that an episode is in at once, which is 1 but in a conjunction.
+func (t *Task) Parts() int { return max(len(t.Machine.Starts), 1) }
 
 // Start writes the belief before the first step. In a conjunction each part has an equal share of it.
 func (t *Task) Start(belief []float64) {

@@ -33,6 +33,9 @@ func (Grounded) Advance(next []float64, s Step) float64 {
 	if probability == 0 {
 		s.Task.Probabilistic.Step(next, s.Belief, s.Symbols)
 	}
+	if s.Fits == nil {
+		return 1
+	}
 	return probability
 }
 

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"archive/zip"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,8 +87,68 @@ func TestAnotherModuleAddsItsOwnParts(t *testing.T) {
 		t.Errorf("the report lacks the loss:\n%s", table)
 	}
 
+	checkRegisteredAid(t, dir, func(args string) { command(dir, program, strings.Fields(args)...) })
+
 	_, err = run.Open(filepath.Join(dir, "flags"))
 	if err == nil || !strings.Contains(err.Error(), `only another program registers: unknown agent "argmax"`) {
 		t.Errorf("a program without those parts says: %v", err)
+	}
+}
+
+// checkRegisteredAid tries the example's aid in --without, in a sweep and across a resume.
+func checkRegisteredAid(t *testing.T, dir string, extend func(args string)) {
+	t.Helper()
+	policy := func(folder string) string {
+		t.Helper()
+		checkpoint, err := zip.OpenReader(filepath.Join(dir, folder, run.CheckpointFile))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = checkpoint.Close() }()
+		weights, err := fs.ReadFile(checkpoint, "policy.bin")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(weights)
+	}
+	const train = "train F(key&F(door)) --world hall "
+	extend(train + "--without teacher --steps 6000 --out with")
+	extend(train + "--without teacher,warm-up --steps 6000 --out without")
+	extend(train + "--without teacher --steps 2500 --out resumed")
+	extend("train --resume resumed --steps 6000")
+	if policy("with") == policy("without") {
+		t.Error("the aid changes nothing")
+	}
+	if policy("resumed") != policy("with") {
+		t.Error("a resumed run has another policy, so the aid's state was lost")
+	}
+
+	const grid = `task = "F(key & F door)"
+world = "hall"
+steps = 6000
+seed = 0
+without = [["teacher"], ["teacher", "warm-up"]]`
+	if err := os.WriteFile(filepath.Join(dir, "aid.toml"), []byte(grid), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	extend("sweep aid.toml --out aid")
+	s, err := sweep.Open(filepath.Join(dir, "aid"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var swept []string
+	for _, r := range s.Runs {
+		swept = append(swept, policy(filepath.Join("aid", r.Name)))
+	}
+	if !slices.Equal(swept, []string{policy("with"), policy("without")}) {
+		t.Error("the sweep's runs are not those of the flags")
+	}
+
+	stored, err := run.Open(filepath.Join(dir, "with"))
+	if err == nil {
+		_, err = stored.Agent()
+	}
+	if err == nil || !strings.Contains(err.Error(), `unknown aid "warm-up"`) {
+		t.Errorf("a program without the aid says: %v", err)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nrm/nrm/agents"
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 	"github.com/nrm/nrm/tasks"
@@ -25,7 +24,7 @@ func settingsFlags(s *agents.Settings) *pflag.FlagSet {
 	f.StringVar(&s.Loss, "loss", s.Loss, "the `LOSS` by which the grounder learns from rewards: "+strings.Join(agents.Losses(), ", "))
 	f.StringSliceVar(&s.Mitigate, "mitigate", s.Mitigate, "the `NAMES` of mitigations, which combine: "+strings.Join(agents.Mitigations(), ", "))
 	f.StringVar(&s.Preset, "preset", s.Preset, "the `PRESET` of training aids: default has all, and plain none")
-	f.StringSliceVar(&s.Without, "without", s.Without, "the `AIDS` to turn off: "+strings.Join(aids.Names(), ", "))
+	f.StringSliceVar(&s.Without, "without", s.Without, "the `AIDS` to turn off: "+strings.Join(agents.Aids(), ", "))
 	f.IntVar(&s.Labels, "labels", s.Labels, "with --mitigate labels, have the world label `N` frames in all (default: one of each symbol)")
 	f.BoolVar(&s.FineTune, "fine-tune", s.FineTune, "let the grounder from --grounder go on learning")
 	f.Uint64Var(&s.Seed, "seed", s.Seed, "the seed: it gives the same weights on any number of cores")
@@ -74,7 +73,7 @@ func bindSettings(cmd *cobra.Command) func() (agents.Settings, error) {
 	completeFrom(cmd, "network", agents.Networks())
 	completeFrom(cmd, "encoder", networks.Encoders())
 	completeFrom(cmd, "preset", agents.Presets())
-	completeFrom(cmd, "without", aids.Names())
+	completeFrom(cmd, "without", agents.Aids())
 	completeFrom(cmd, "callback", agents.Callbacks())
 	completeFrom(cmd, "loss", agents.Losses())
 	completeFrom(cmd, "mitigate", agents.Mitigations())

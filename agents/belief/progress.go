@@ -1,10 +1,9 @@
-package aids
+package belief
 
 import (
 	"math"
 	"slices"
 
-	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/vec"
 )
@@ -21,8 +20,7 @@ type Progress struct {
 	farthest float64
 }
 
-// NewProgress works it out from the task's machine.
-func NewProgress(task *belief.Task) *Progress {
+func newProgress(task *Task) *Progress {
 	m, n := task.Machine, task.Machine.States()
 	p := &Progress{share: make([]float64, n), potential: make([]float64, n), helping: make([][]int32, n), harming: make([][]int32, n), fatal: make([][]int32, n), canLap: make([]bool, n)}
 	distances := atomsToSuccess(m)
@@ -144,13 +142,16 @@ func (p *Progress) Shapes() bool {
 	return slices.Max(p.potential) > vec.Negligible || slices.Min(p.potential) < -vec.Negligible
 }
 
-// Subgoal returns what a step is worth to a policy that does one subgoal at a time, given the Share before it and after it:
-// 1 for a step nearer to success, −1 for one farther from it, and in between as far as the belief is unsure.
-// Past a step that is more likely one of these than not, the policy's value does not bootstrap, so it depends on no later subgoal.
-func (p *Progress) Subgoal(before, after float64) (reward float64, last bool) {
-	reward = min(max((after-before)*p.farthest, -1), 1)
-	return reward, math.Abs(reward) > 0.5
+// AtomsGained returns how many atoms nearer to success one belief is than an earlier one, in expectation.
+func (p *Progress) AtomsGained(before, after []float64) float64 {
+	return (p.Share(after) - p.Share(before)) * p.farthest
 }
+
+// Helping returns the symbols that would gain something in a state.
+func (p *Progress) Helping(q int) []int32 { return p.helping[q] }
+
+// Harming returns the symbols that would lose something in a state.
+func (p *Progress) Harming(q int) []int32 { return p.harming[q] }
 
 // CanLap reports whether some symbol counts a lap in a state.
 func (p *Progress) CanLap(q int) bool { return p.canLap[q] }

@@ -1,10 +1,9 @@
-package aids
+package belief
 
 import (
 	"slices"
 	"testing"
 
-	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/tasks"
@@ -22,7 +21,7 @@ func TestAnAtomHelpsEvenWhereASetWouldDoAllAtOnce(t *testing.T) {
 		}
 		helps, harms, fatal, start := make([]float32, 5), make([]float32, 5), make([]float32, 5), make([]float64, m.States())
 		start[0] = 1
-		p := NewProgress(belief.NewTask(m))
+		p := NewTask(m).Progress
 		p.HelpHarm(helps, harms, start)
 		p.Fatal(fatal, start, 1)
 		if !slices.Equal(helps, []float32{1, 0, 1, 0, 0}) || !slices.Equal(harms, []float32{0, 0, 0, 1, 0}) || !slices.Equal(fatal, harms) {
@@ -40,7 +39,7 @@ func TestShapingLeavesTheProgressRewardAsItIs(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, holding := NewProgress(belief.NewTask(m)), make([]float64, m.States())
+	p, holding := NewTask(m).Progress, make([]float64, m.States())
 	holding[m.Step(0, 0)] = 1
 	if p.Shapes() || p.Share(holding) != 0.5 {
 		t.Errorf("the potentials are %v, and the key is a share of %v", p.Potentials(), p.Share(holding))

@@ -1,0 +1,32 @@
+package aids
+
+import "github.com/nrm/nrm/rl"
+
+// Discount suits γ and λ to the world, if the settings leave both at their defaults.
+const Discount = "discount"
+
+const (
+	// Continuous states change little in a step, and need a longer view. With the defaults, policies in zones stood still where the way round was long.
+	continuousGamma, continuousLambda = 0.98, 0.9
+	// leastGamma bounds how far γ falls elsewhere.
+	leastGamma = 0.75
+)
+
+var discountAid = Aid{
+	Name: Discount,
+	Applies: func(a *Agent) bool {
+		usual := rl.DefaultSettings(a.Algo)
+		return a.NeuralPolicy && a.Gamma == usual.Gamma && a.Lambda == usual.Lambda
+	},
+	New: func(a *Agent) Hooks {
+		return Hooks{Schedule: func(r *Round) {
+			if a.Continuous {
+				r.Gamma, r.Lambda = continuousGamma, continuousLambda
+			} else if a.endsAtAcceptance() {
+				// Lower γ once the policy succeeds, to penalise wasted steps. The final γ looks half an episode ahead.
+				final := max(1-2/r.Length, leastGamma)
+				r.Gamma += r.SuccessAverage * min(final-r.Gamma, 0)
+			}
+		}}
+	},
+}

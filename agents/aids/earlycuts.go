@@ -1,0 +1,87 @@
+package aids
+
+import (
+	"errors"
+	"math"
+
+	"github.com/nrm/nrm/neural/archive"
+)
+
+// EarlyCuts truncates a training episode that has gained nothing for a while.
+// A policy that is lost for a thousand steps would hardly ever train on the first ten.
+const EarlyCuts = "early-cuts"
+
+const (
+	// leastPatience is the horizon of the paper's world. One episode in patienceOdds waits at least twice as long, and so on.
+	leastPatience, patienceOdds = 50, 3
+	// noticeableGain is the least reward, as a share of a full one, that renews the patience.
+	noticeableGain = 0.01
+)
+
+var earlyCutsAid = Aid{
+	Name: EarlyCuts,
+	New: func(a *Agent) Hooks {
+		c := make(cuts, a.Envs)
+		return Hooks{BeginEpisode: c.begin, AfterStep: c.step, Checkpoint: c.checkpoint}
+	},
+}
+
+// cuts holds the state of each slot's episode.
+type cuts []cut
+
+type cut struct {
+	// Patience is the number of steps without a gain after which the episode is cut, and Idle the number so far.
+	Patience int `json:"patience"`
+	Idle     int `json:"idle"`
+}
+
+// begin draws a patience that is short on most episodes, and of any length on some.
+func (c cuts) begin(s *Start) {
+	patience := leastPatience
+	for s.Rand.IntN(patienceOdds) == 0 && patience < math.MaxInt32/2 {
+		patience *= 2
+	}
+	c[s.Slot] = cut{Patience: patience}
+}
+
+func (c cuts) step(s *Step) {
+	episode := &c[s.Slot]
+	episode.Idle++
+	if s.Reward > noticeableGain {
+		episode.Idle = 0
+	}
+	if episode.Idle >= episode.Patience {
+		s.Truncated = true
+	}
+}
+
+func (c cuts) checkpoint(file *archive.Archive) {
+	const name = "aids/" + EarlyCuts
+	stored := []cut(c)
+	if file.Holds(name) {
+		archive.Value(file, name, &stored)
+	} else {
+		stored = cutsOfVersion2(file)
+	}
+	if len(stored) != 0 && len(stored) != len(c) {
+		file.Fail(errors.New("the early cuts do not fit the number of episodes"))
+	}
+	copy(c, stored)
+}
+
+// cutsOfVersion2 reads the cuts of a checkpoint that kept them with its live episodes, if it kept any.
+func cutsOfVersion2(file *archive.Archive) (all []cut) {
+	const name = "training/episodes"
+	var episodes struct {
+		Shards []struct {
+			Cuts []cut `json:"standings"`
+		} `json:"shards"`
+	}
+	if file.Holds(name) {
+		archive.Value(file, name, &episodes)
+	}
+	for _, shard := range episodes.Shards {
+		all = append(all, shard.Cuts...)
+	}
+	return all
+}

@@ -1,0 +1,112 @@
+package agents
+
+import (
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/vec"
+)
+
+// The usual policy's input is the features of the frame, and then a context with these parts:
+//
+//	the task     one-hot                                          not for sampled tasks
+//	hints        for each symbol, how much to seek it, and then   if the policy is shown a belief
+//	             how much to avoid it; 0 unless an aid sets them
+//	the belief   a block for each task, of which one is used      not for sampled tasks
+//	penalties    what the aids' penalties read                    outside training
+
+// Observe writes the usual policy's input for every slot: the features, and then the context.
+func (o *Observer) Observe(inputs []float32) {
+	for slot := range o.views {
+		input := vec.Row(inputs, slot, len(inputs)/len(o.views))
+		features := copy(input, o.encoded[slot])
+		o.writeContext(input[features:], &o.views[slot])
+	}
+}
+
+// contextSize is the number of floats in the context in training.
+func contextSize(a *Agent) int {
+	hints := 2 * len(a.Symbols())
+	if a.Generalises() {
+		return hints
+	} else if a.kind.Tracker == nil {
+		return len(a.Machines)
+	}
+	size := len(a.Machines) + hints
+	for _, m := range a.Machines {
+		size += mostStates(a, m)
+	}
+	return size
+}
+
+// actingContextSize is the number of floats in the context outside training.
+func actingContextSize(a *Agent) int {
+	size := contextSize(a)
+	for _, penalty := range a.aids.Penalties() {
+		size += penalty.Size
+	}
+	return size
+}
+
+// mostStates returns the most states that one of an agent's machines can come to have.
+func mostStates(a *Agent, m *automaton.Machine) int {
+	if a.kind.LearnsMachine {
+		return a.Settings.MaxStates
+	}
+	return m.States()
+}
+
+func (o *Observer) writeContext(context []float32, v *view) {
+	a := o.agent
+	clear(context)
+	if v.Task == nil {
+		return // The slot has had no episode.
+	}
+	switch {
+	case a.Generalises():
+		o.writeHints(context, v)
+	case a.kind.Tracker == nil:
+		context[v.TaskIndex] = 1
+	default:
+		context[v.TaskIndex] = 1
+		hints := context[len(a.Machines):]
+		o.writeHints(hints, v)
+		o.writeBelief(hints[2*o.symbols:], v)
+	}
+	rest := context[o.contextSize:]
+	for _, penalty := range o.penalties {
+		penalty.Context(&v.Episode, o.policyBelief(v), rest[:penalty.Size])
+		rest = rest[penalty.Size:]
+	}
+}
+
+// policyBelief returns a copy of a slot's belief, over the states as the policy knows them. It lasts until the next call.
+func (o *Observer) policyBelief(v *view) []float64 {
+	if v.Belief != nil {
+		o.agent.history.translate(v.spare, v.Belief, v.TaskIndex)
+	}
+	return v.spare
+}
+
+// shownBelief is policyBelief as the aids condition it.
+func (o *Observer) shownBelief(v *view) []float64 {
+	shown := o.policyBelief(v)
+	o.agent.aids.Condition(v.Task, shown)
+	return shown
+}
+
+// writeHints leaves the shown belief in the slot's spare.
+func (o *Observer) writeHints(hints []float32, v *view) {
+	k := o.symbols
+	o.agent.aids.Hint(&v.Episode, o.shownBelief(v), hints[:k], hints[k:2*k])
+}
+
+// writeBelief writes the belief that writeHints has left into the block of the slot's task.
+func (o *Observer) writeBelief(blocks []float32, v *view) {
+	for _, m := range o.agent.Machines[:v.TaskIndex] {
+		blocks = blocks[mostStates(o.agent, m):]
+	}
+	for q, mass := range v.spare {
+		if mass >= vec.Negligible {
+			blocks[q] = float32(mass)
+		}
+	}
+}
