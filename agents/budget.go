@@ -4,11 +4,12 @@ import (
 	"context"
 	"math"
 
+	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/rl"
 )
 
-// A world that is no grid may be slow, so a run there is to take at most half as many steps again as it learns from, and 20,000.
+// A world that is no grid may be slow, so a run there aims at env_steps ≤ 1.5 × steps + 20,000.
 const (
 	// Of those, the learning curves take a share 1/curveCost, and random play some 10,000. The rest is for evaluation.
 	evaluationShare, evaluationBase = 0.5 - 1.0/curveCost, 10_000
@@ -16,30 +17,39 @@ const (
 	leastEpisodes = 200
 )
 
-// affordable returns how many episodes of each task, of a given length, the next evaluation may play. It leaves room for a diagnosis.
-// It goes by the trainer's own counts, which a resumed run shares.
-func (t *Trainer) affordable(length float64) int {
+// affordable returns how many episodes of each task, of a given length, the next evaluation may play, once some
+// further steps have been spent. It leaves room for a diagnosis. It goes by the trainer's own counts, which a resumed run shares.
+func (t *Trainer) affordable(length float64, spent int) int {
 	if envs.WorldOf(t.source) != nil {
 		return ConfirmEpisodes
 	}
-	left := evaluationShare*float64(t.agent.Steps) + evaluationBase - float64(t.statistics.ConfirmSteps)
+	left := evaluationShare*float64(t.agent.Steps) + evaluationBase - float64(t.statistics.ConfirmSteps+spent)
 	return min(int((left/max(length, 1)-contextEpisodes)/float64(t.agent.groups())), ConfirmEpisodes)
 }
 
-// leastConfirming returns the fewest episodes that are worth trying. With fewer, not even a success of 1 would be two standard errors above the goal.
-func (t *Trainer) leastConfirming() int {
-	goal := t.agent.Settings.Goal()
-	return int(min(max(math.Ceil(4*goal/(1-goal)), leastEpisodes, float64(t.statistics.LeastConfirming)), ConfirmEpisodes))
+// fewestConfirming returns the fewest episodes that can confirm a goal. With fewer, not even a success of 1 would be two standard errors above it.
+func fewestConfirming(goal float64) int {
+	return int(min(max(math.Ceil(4*goal/(1-goal)), leastEpisodes), ConfirmEpisodes))
 }
 
-// evaluateLast ends a run that has confirmed no goal. Fewer than ConfirmEpisodes are enough unless they leave it in doubt whether that is reached.
-func (t *Trainer) evaluateLast(ctx context.Context) (Evaluation, error) {
+// leastConfirming returns the fewest episodes that are worth trying now.
+func (t *Trainer) leastConfirming() int {
+	return min(max(fewestConfirming(t.agent.Settings.Goal()), t.statistics.LeastConfirming), ConfirmEpisodes)
+}
+
+// conclude evaluates an agent whose training has ended, given whether its goal was confirmed, and in how many steps.
+// The episodes are fresh. Those that chose the stop would flatter the agent, since training stops when they happen to go well.
+func (t *Trainer) conclude(ctx context.Context, confirmed bool, spent int) (Result, error) {
 	p, goal := t.progress(rl.Losses{}, nil), t.agent.Settings.Goal()
 	// An episode that fails may take the whole horizon.
-	episodes := max(t.affordable(p.Success*p.Length+(1-p.Success)*float64(t.agent.Spec.Horizon)), leastEpisodes)
-	e, _, err := t.evaluate(ctx, episodes, 0)
-	if err == nil && episodes < ConfirmEpisodes && t.agent.Settings.HasGoal() && math.Abs(e.Success-goal) < margin(goal, episodes) {
-		e, _, err = t.evaluate(ctx, ConfirmEpisodes, 0)
+	length := p.Success*p.Length + (1-p.Success)*float64(t.agent.Spec.Horizon)
+	episodes := max(t.affordable(length, spent), leastEpisodes)
+	e, _, err := t.evaluate(ctx, seeds.ForEvaluation, episodes, 0)
+	inDoubt := !confirmed && t.agent.Settings.HasGoal() && math.Abs(e.Success-goal) < margin(goal, episodes)
+	if err == nil && inDoubt && episodes < ConfirmEpisodes {
+		e, _, err = t.evaluate(ctx, seeds.ForEvaluation, ConfirmEpisodes, 0)
 	}
-	return e, err
+	// A confirmed goal stands unless the fresh episodes fall short of it by more than their noise.
+	solved := e.Success >= goal || confirmed && e.Success >= goal-margin(goal, episodes)
+	return Result{Solved: solved, Steps: t.agent.Steps, Evaluation: e}, err
 }

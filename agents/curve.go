@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
@@ -47,7 +48,7 @@ func (t *Trainer) whileMeasuring(ctx context.Context, collect func() error) (poi
 
 func (t *Trainer) measureCurve(ctx context.Context) (*CurvePoint, error) {
 	a, every := t.agent, t.agent.Settings.EvalEvery
-	evaluation, _, err := t.evaluate(ctx, CurveEpisodes, 0)
+	evaluation, _, err := t.evaluate(ctx, seeds.ForEvaluation, CurveEpisodes, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
@@ -47,7 +48,7 @@ func (a *Agent) Evaluate(ctx context.Context, source envs.Source, episodes int, 
 	if err != nil {
 		return Evaluation{}, err
 	}
-	evaluation, _, err := x.evaluate(ctx, episodes, seed, 0)
+	evaluation, _, err := x.evaluate(ctx, episodes, episodeSet{seed, seeds.ForEvaluation}, 0)
 	return evaluation, errors.Join(err, closeAll(x.envs))
 }
 
@@ -78,15 +79,15 @@ func (x *evaluator) perceptions() (all []*perception) {
 	return all
 }
 
-// play runs the episodes from first up to end of the evaluation with a seed. Watch is called for several episodes at once.
-func (x *evaluator) play(ctx context.Context, first, end int, seed uint64, watch func(*Moment)) error {
+// play runs the episodes from first up to end of a set. Watch is called for several episodes at once.
+func (x *evaluator) play(ctx context.Context, first, end int, set episodeSet, watch func(*Moment)) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	// An episode goes the same way in any slot of any player, so each takes the next that there is.
 	var begun atomic.Int64
 	next := func() (Episode, bool) {
 		if index := first + int(begun.Add(1)) - 1; index < end {
-			return x.agent.EvaluationEpisode(seed, index), true
+			return set.episode(x.agent, index), true
 		}
 		return Episode{}, false
 	}
@@ -109,13 +110,13 @@ type score struct {
 
 // evaluate plays episodes of each task, and gives up once one task has failed too often to reach the bar. It looks
 // only between parts, each as long as that should take: giving up at the very episode would leave the steps to the timing of the cores.
-func (x *evaluator) evaluate(ctx context.Context, episodes int, seed uint64, bar float64) (e Evaluation, passed bool, err error) {
+func (x *evaluator) evaluate(ctx context.Context, episodes int, set episodeSet, bar float64) (e Evaluation, passed bool, err error) {
 	const leastPart, rounding = 2 * evaluationSlots, 1e-9
 	tasks, allowed := x.agent.groups(), math.Floor((1-bar)*float64(episodes)+rounding)
 	scores, part := make([]score, episodes*tasks), max(episodes/4, int(allowed))
 	for first := 0; first < episodes; {
 		end := min(first+max(part, leastPart), episodes)
-		if err := x.play(ctx, first*tasks, end*tasks, seed, func(m *Moment) { x.mark(&scores[m.Index], m) }); err != nil {
+		if err := x.play(ctx, first*tasks, end*tasks, set, func(m *Moment) { x.mark(&scores[m.Index], m) }); err != nil {
 			return e, false, err
 		}
 		e = x.summarize(scores[:end*tasks])

@@ -99,7 +99,7 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 		e.Signals, e.True, e.Read, e.Success = append(e.Signals, signalOf(move)), append(e.True, truth.Symbol), append(e.Read, vec.Argmax(read)), truth.Success
 	}
 	all = make([]diagnose.Episode, byPolicy)
-	err = x.play(ctx, 0, byPolicy, seed, func(m *Moment) {
+	err = x.play(ctx, 0, byPolicy, episodeSet{seed, seeds.ForEvaluation}, func(m *Moment) {
 		e := &all[m.Index]
 		if e.Task = m.Task; m.Step == 0 {
 			return

@@ -3,6 +3,7 @@ package agents
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/internal/seeds"
@@ -21,7 +22,17 @@ type Moment = playback.Moment
 // EvaluationEpisode returns the index-th episode of the evaluation with a seed.
 // The tasks take turns, and training never uses the episode's seed.
 func (a *Agent) EvaluationEpisode(seed uint64, index int) Episode {
-	return Episode{Index: index, Task: index % len(a.Machines), Seed: seeds.ForEvaluation(seeds.Evaluation.Rand(seed, uint64(index)))}
+	return episodeSet{seed, seeds.ForEvaluation}.episode(a, index)
+}
+
+// episodeSet is an endless list of episodes, whose seeds are drawn for evaluation or for validation.
+type episodeSet struct {
+	seed uint64
+	draw func(*rand.Rand) uint64
+}
+
+func (s episodeSet) episode(a *Agent, index int) Episode {
+	return Episode{Index: index, Task: index % len(a.Machines), Seed: s.draw(seeds.Evaluation.Rand(s.seed, uint64(index)))}
 }
 
 // Play runs the given evaluation episodes one after another, and shows each moment to watch.

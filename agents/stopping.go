@@ -3,16 +3,17 @@ package agents
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/rl"
 )
 
 const (
-	// ConfirmEpisodes is the number of fresh episodes of each task that confirm a success rate. A world that is no grid may be asked for fewer.
+	// ConfirmEpisodes is the most episodes of each task that confirm a success rate, and that a result reports. A world that is no grid may be asked for fewer.
 	ConfirmEpisodes = 1000
-	// trialEpisodes are played first, so that an agent well short of its goal costs little.
-	trialEpisodes = 128
+	// A confirmation that fails after this many episodes has measured the success well enough to ask for more next time.
+	tellingEpisodes = 128
 	// exploringSlack is how far below the goal training may be while evaluation, which explores less, is there.
 	exploringSlack = 0.2
 	// confirmSpacing is the share by which the steps grow between two tries.
@@ -24,7 +25,7 @@ const (
 // due reports whether it is worth asking if the agent has reached its goal.
 func (t *Trainer) due() bool {
 	s, p := t.agent.Settings, t.progress(rl.Losses{}, nil)
-	return s.HasGoal() && p.Steps >= t.statistics.NextConfirm && p.Success > max(s.Goal()-exploringSlack, 0) && t.settled(p) && t.affordable(p.Length) >= t.leastConfirming()
+	return s.HasGoal() && p.Steps >= t.statistics.NextConfirm && p.Success > max(s.Goal()-exploringSlack, 0) && t.settled(p) && t.affordable(p.Length, 0) >= t.leastConfirming()
 }
 
 // settled reports whether all but the success rate lets training stop. With no rate given, the grounder, the paths and the laps must have settled.
@@ -46,29 +47,38 @@ func (t *Trainer) settled(p Progress) bool {
 	return a.Settings.Until > 0 || t.grounding.Settled(p.FreshNLL)
 }
 
-// confirm reports whether fresh episodes confirm the goal: their success rate must
-// pass it by two standard errors, or one lucky try among many would end training.
-func (t *Trainer) confirm(ctx context.Context) (e Evaluation, confirmed bool, err error) {
-	goal, episodes, s := t.agent.Settings.Goal(), t.affordable(t.progress(rl.Losses{}, nil).Length), &t.statistics
-	bar, spent := min(goal+margin(goal, episodes), 1), 0
-	sizes := []int{trialEpisodes, episodes}
-	if episodes < ConfirmEpisodes {
-		sizes = sizes[1:]
+// confirm reports whether validation episodes confirm the goal, and how many steps they took. Their success
+// rate must pass the goal by two standard errors, or one lucky try among many would end training.
+//
+// A first look at a few episodes settles most tries: it ends one that is well short of the goal, and confirms one that is well past it.
+func (t *Trainer) confirm(ctx context.Context) (confirmed bool, spent int, err error) {
+	goal, s := t.agent.Settings.Goal(), &t.statistics
+	episodes := t.affordable(s.meanLength(), 0)
+	bar := func(episodes int) float64 { return min(goal+margin(goal, episodes), 1) }
+	looks := []int{episodes}
+	if few := fewestConfirming(goal); 2*few <= episodes {
+		looks = []int{few, episodes}
 	}
-	for _, size := range sizes {
-		if e, confirmed, err = t.evaluate(ctx, size, bar); err != nil {
-			return e, false, err
+	var e Evaluation
+	for _, size := range looks {
+		var hopeful bool
+		e, hopeful, err = t.evaluate(ctx, seeds.ForValidation, size, bar(episodes))
+		if err != nil {
+			return false, 0, err
 		}
-		if spent += t.evaluator.steps; confirmed {
-			continue
+		spent += t.evaluator.steps
+		if !hopeful {
+			break
+		} else if size == episodes || e.Success >= bar(size) {
+			return true, spent, nil
 		}
-		s.NextConfirm, s.ConfirmSteps = int(float64(t.agent.Steps)*(1+confirmSpacing)), s.ConfirmSteps+spent
-		if e.Success > goal && e.Episodes >= trialEpisodes {
-			s.LeastConfirming = 2 * episodes // The margin was too wide for this agent.
-		}
-		break
 	}
-	return e, confirmed, nil
+	s.NextConfirm = int(float64(t.agent.Steps) * (1 + confirmSpacing))
+	s.ConfirmSteps += spent
+	if e.Success > goal && e.Episodes >= tellingEpisodes {
+		s.LeastConfirming = 2 * episodes // The margin was too wide for this agent.
+	}
+	return false, 0, nil
 }
 
 // margin is two standard errors of a success rate.
@@ -76,13 +86,13 @@ func margin(rate float64, episodes int) float64 {
 	return 2 * math.Sqrt(rate*(1-rate)/float64(episodes))
 }
 
-// evaluate plays episodes that no other evaluation uses.
-func (t *Trainer) evaluate(ctx context.Context, episodes int, bar float64) (e Evaluation, passed bool, err error) {
+// evaluate plays episodes that no other evaluation uses. It gives up once their success cannot reach the bar.
+func (t *Trainer) evaluate(ctx context.Context, draw func(*rand.Rand) uint64, episodes int, bar float64) (e Evaluation, passed bool, err error) {
 	if t.evaluator == nil {
 		if t.evaluator, err = newEvaluator(t.agent, t.source); err != nil {
 			return e, false, err
 		}
 	}
 	seed := seeds.Evaluation.Rand(t.agent.Settings.Seed, uint64(t.agent.Steps)<<16|uint64(episodes)).Uint64()
-	return t.evaluator.evaluate(ctx, episodes, seed, bar)
+	return t.evaluator.evaluate(ctx, episodes, episodeSet{seed, draw}, bar)
 }

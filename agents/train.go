@@ -12,7 +12,7 @@ import (
 
 // Result is how training ended.
 type Result struct {
-	// Solved says that the evaluation reached the goal of the settings.
+	// Solved says that the evaluation reached the goal of the settings, or that validation confirmed the goal and the evaluation is within two standard errors of it.
 	Solved bool `json:"solved"`
 	Steps  int  `json:"steps"`
 	Evaluation
@@ -40,21 +40,24 @@ func (t *Trainer) Train(ctx context.Context, report func(Progress) error) (resul
 		time.AfterFunc(roundGrace, func() { abandon(fmt.Errorf("a round was abandoned: %w", ctx.Err())) })
 	})()
 	for stop := false; ; {
-		length := t.nextLength()
+		var confirmed bool
+		var spent int
 		if t.due() {
-			result.Evaluation, result.Solved, err = t.confirm(ctx)
+			confirmed, spent, err = t.confirm(ctx)
 		}
-		if !result.Solved && err == nil && (length == 0 || stop) {
-			result.Evaluation, err = t.evaluateLast(ctx)
-			result.Solved, length = result.Success >= t.agent.Settings.Goal(), 0
+		length := t.nextLength()
+		ends := confirmed || stop || length == 0
+		if ends && err == nil {
+			result, err = t.conclude(ctx, confirmed, spent)
 		}
 		if ctx.Err() != nil {
 			return Result{}, ctx.Err()
-		} else if result.Steps = t.agent.Steps; result.Solved || length == 0 || err != nil {
+		} else if ends || err != nil {
 			return result, err
 		}
 		failure := t.playRound(roundCtx, length, report)
-		if stop = errors.Is(failure, ErrStop); failure != nil && !stop {
+		stop = errors.Is(failure, ErrStop)
+		if failure != nil && !stop {
 			return Result{}, failure
 		}
 	}

@@ -127,10 +127,12 @@ func TestKilledTrainingResumesToTheSameBits(t *testing.T) {
 	launch(t, dir, resume+"1h").signalWhen(syscall.SIGKILL, advances(broken, 2)).exits(killed, "")
 	launch(t, dir, "nrm eval broken").exits(2, "no checkpoint yet")
 
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		launch(t, dir, resume+"1h").signalWhen(signal, advances(broken, 2)).exits(3, "stopped and saved")
 		assertOpens(t, broken)
 	}
+	// Under nohup, a hangup changes nothing.
+	launch(t, dir, "trap '' HUP; "+resume+"1h").signalWhen(syscall.SIGHUP, advances(broken, 1)).signalWhen(syscall.SIGKILL, advances(broken, 3)).exits(killed, "")
 	// Rounds after a checkpoint, just before one, and while one is being written.
 	for _, every := range []string{"1h", "0"} {
 		launch(t, dir, resume+every).signalWhen(syscall.SIGKILL, advances(broken, 3)).exits(killed, "")

@@ -17,14 +17,14 @@ func shellCommand(command string) *exec.Cmd {
 	return cmd
 }
 
-// wasInterrupted reports whether a process died of SIGTERM or SIGINT, or a shell says that its command did.
+// wasInterrupted reports whether a process died of SIGTERM, SIGINT or SIGHUP, or a shell says that its command did.
 func wasInterrupted(state *os.ProcessState) bool {
 	const shellOffset = 128
 	signal := syscall.Signal(state.ExitCode() - shellOffset)
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		signal = status.Signal()
 	}
-	return signal == syscall.SIGTERM || signal == syscall.SIGINT
+	return signal == syscall.SIGTERM || signal == syscall.SIGINT || signal == syscall.SIGHUP
 }
 
 func killTree(process *os.Process) {

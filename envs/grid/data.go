@@ -11,16 +11,6 @@ import (
 	"github.com/nrm/nrm/internal/spell"
 )
 
-// HeldOut is the bit of a seed that has an episode or a probe show only a data set's held-out images.
-const HeldOut uint64 = 1 << 63
-
-func splitOf(seed uint64) dataset.Split {
-	if seed&HeldOut != 0 {
-		return dataset.HeldOut
-	}
-	return dataset.Training
-}
-
 // dataPrefix starts a look that is a class of a data set.
 const dataPrefix = "data:"
 
@@ -56,7 +46,7 @@ func (w *World) WithData(dir string) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := &World{def: w.def, images: make([][dataset.Splits][]tile, w.wall()+1)}
+	shown := &World{def: w.def, images: make([][splits][]tile, w.wall()+1)}
 	shown.def.Data = dataRecord{set.Digest(), set.Channels}
 	if err := shown.build(); err != nil {
 		return nil, err
@@ -68,7 +58,7 @@ func (w *World) WithData(dir string) (*World, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%s: the look of %s: %w", dir, key, err)
 			}
-			for split, images := range set.Classes[class] {
+			for split, images := range splitClass(*set.Classes[class]) {
 				if len(images) == 0 {
 					return nil, fmt.Errorf("%s: the class %s needs an image to train on and another to hold out", dir, class)
 				}
@@ -148,9 +138,9 @@ func (s sprite) coloured() bool {
 }
 
 // lookCount returns the number of looks that a kind has in a split.
-func (w *World) lookCount(k kind, split dataset.Split) int {
-	if w.images != nil && w.images[k][split] != nil {
-		return len(w.images[k][split])
+func (w *World) lookCount(k kind, part split) int {
+	if w.images != nil && w.images[k][part] != nil {
+		return len(w.images[k][part])
 	}
 	return len(w.def.Sprites[k])
 }

@@ -4,7 +4,6 @@ import (
 	"image"
 	"slices"
 
-	"github.com/nrm/nrm/envs/dataset"
 	"github.com/nrm/nrm/internal/splitmix"
 )
 
@@ -17,7 +16,7 @@ type tile []byte
 // painter draws a world's frames from tiles that are ready to copy.
 type painter struct {
 	channels int
-	tiles    [dataset.Splits][][]tile // by split, kind and look
+	tiles    [splits][][]tile // by split, kind and look
 	// under holds the same beneath the agent, by kind and agent's look × looks + look. It is nil for the many images of a data set.
 	under [][]tile
 	noise *noise // nil in a world without
@@ -32,7 +31,7 @@ func (w *World) newPainter() *painter {
 		for _, look := range sprites[k] {
 			tiles = append(tiles, look.over(floor))
 		}
-		fromData := w.images != nil && w.images[k][dataset.Training] != nil
+		fromData := w.images != nil && w.images[k][training] != nil
 		for split := range p.tiles {
 			if fromData {
 				tiles = w.images[k][split]

@@ -1,7 +1,6 @@
 package grid
 
 import (
-	"github.com/nrm/nrm/envs/dataset"
 	"github.com/nrm/nrm/internal/splitmix"
 )
 
@@ -27,7 +26,7 @@ type layout struct {
 	items     []int32 // the cell of each thing placed at random
 	agent     int32
 	agentLook uint8
-	split     dataset.Split
+	split     split
 	flooder   flooder
 }
 
@@ -36,15 +35,15 @@ func (w *World) newLayout() layout {
 }
 
 // draw sets up the start of the episode with this seed, which shows one split of any data set.
-func (l *layout) draw(seed uint64, split dataset.Split) {
+func (l *layout) draw(seed uint64, part split) {
 	stream := newStream(seed, forLayout, 0)
 	for allowed := false; !allowed; {
 		allowed = l.place(&stream)
 	}
-	l.split, l.agentLook = split, uint8(stream.Below(len(l.def.Sprites[l.wall()+1])))
+	l.split, l.agentLook = part, uint8(stream.Below(len(l.def.Sprites[l.wall()+1])))
 	if l.hasManyLooks() {
 		for cell, k := range l.kinds {
-			l.looks[cell] = int32(stream.Below(l.lookCount(k, split)))
+			l.looks[cell] = int32(stream.Below(l.lookCount(k, part)))
 		}
 	}
 }

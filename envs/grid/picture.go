@@ -14,7 +14,7 @@ func (w *World) Icon(symbol string) *image.RGBA {
 	if k < 0 {
 		return nil
 	}
-	return imagefile.FromRGB(w.painter().inColour(w.painter().tiles[dataset.Training][k][0]), w.Cell())
+	return imagefile.FromRGB(w.painter().inColour(w.painter().tiles[training][k][0]), w.Cell())
 }
 
 // Picture draws the whole map as it is now, with no noise, at [World.Cell] pixels to a cell.

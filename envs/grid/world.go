@@ -14,7 +14,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/envs/dataset"
 	"github.com/nrm/nrm/envs/internal/limit"
 	"github.com/nrm/nrm/internal/spell"
 )
@@ -60,14 +59,14 @@ type World struct {
 	symbols []string // the legend's symbols, then empty
 
 	width, height int
-	fixed         []kind                   // what the grid draws on each cell
-	next          [][actions]int32         // where each move leads, were there no solid walls
-	thin          []uint8                  // for each cell, a bit for each side that has a thin wall
-	starts        []int32                  // the cells where an episode may start
-	free          []int32                  // the cells that random placement may fill
-	placed        []kind                   // one entry for each thing placed at random
-	consumed      []bool                   // by kind
-	images        [][dataset.Splits][]tile // by kind; nil until WithData
+	fixed         []kind           // what the grid draws on each cell
+	next          [][actions]int32 // where each move leads, were there no solid walls
+	thin          []uint8          // for each cell, a bit for each side that has a thin wall
+	starts        []int32          // the cells where an episode may start
+	free          []int32          // the cells that random placement may fill
+	placed        []kind           // one entry for each thing placed at random
+	consumed      []bool           // by kind
+	images        [][splits][]tile // by kind; nil until WithData
 	episodes      *episodes
 	painter       func() *painter // made on first use: planning needs none
 	searches      *sync.Pool

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/grid"
 	"github.com/nrm/nrm/internal/splitmix"
 )
 
@@ -44,7 +45,16 @@ func (s Stream) Rand(seed, index uint64) *rand.Rand {
 const EvaluationBit = envs.HeldOut
 
 // ForTraining draws the seed of a training episode.
-func ForTraining(rng *rand.Rand) uint64 { return rng.Uint64() &^ EvaluationBit }
+func ForTraining(rng *rand.Rand) uint64 {
+	seed := rng.Uint64() &^ EvaluationBit
+	if seed&grid.ValidationMask == grid.Validation {
+		seed &^= grid.ValidationMask
+	}
+	return seed
+}
+
+// ForValidation draws the seed of an episode that decides whether training stops. Neither training nor an evaluation plays it.
+func ForValidation(rng *rand.Rand) uint64 { return rng.Uint64()&^grid.ValidationMask | grid.Validation }
 
 // ForEvaluation draws the seed of an episode that training never plays.
 func ForEvaluation(rng *rand.Rand) uint64 { return rng.Uint64() | EvaluationBit }

@@ -132,13 +132,26 @@ func outOfSpace(err error) bool {
 // stopDeadline is how long a command has to end after a signal. Files are written atomically, so ending it then leaves the last whole ones.
 const stopDeadline = 1800 * time.Millisecond
 
-// interruptible returns a context that the first SIGINT or SIGTERM cancels, for
-// a command with something to save or say before it ends. A second signal kills.
+// interruptible returns a context that the first SIGINT, SIGTERM or SIGHUP cancels, for
+// a command with something to save or say before it ends. A second SIGINT or SIGTERM kills.
 func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // Under nohup it must stay ignored.
+		signals = append(signals, syscall.SIGHUP)
+		// A terminal that closes may send two, one from the system and one from the shell.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), signals...)
 	ended := make(chan struct{})
 	context.AfterFunc(ctx, func() {
 		stop()
+		select {
+		case <-ended:
+			return
+		default:
+			// Whatever read the output may have gone with the signal, and a last message must not kill the command.
+			signal.Ignore(syscall.SIGPIPE)
+		}
 		select {
 		case <-ended:
 		case <-time.After(stopDeadline):

@@ -134,7 +134,7 @@ func (r *Run) finishGround(ctx context.Context, trainer *offline.Trainer, began 
 		return result, err
 	}
 	defer func() { err = errors.Join(err, log.close()) }()
-	if err := os.RemoveAll(r.Path(ResultFile)); err != nil {
+	if err := r.reopen(trainer.Agent.Steps); err != nil {
 		return result, err
 	}
 	if changed := r.recordChanges(trainer.Agent.Steps); changed || r.newStop {

@@ -156,11 +156,11 @@ func launch(ctx context.Context, command []string, j job, cores int, onSteps fun
 	}
 }
 
-// askedToStop reports whether SIGTERM or SIGINT ended a process, as one does before the process has set its handler.
+// askedToStop reports whether SIGTERM, SIGINT or SIGHUP ended a process, as one does before the process has set its handler.
 func askedToStop(state *os.ProcessState) bool {
 	if state == nil {
 		return false
 	}
 	status, ok := state.Sys().(syscall.WaitStatus)
-	return ok && status.Signaled() && (status.Signal() == syscall.SIGTERM || status.Signal() == syscall.SIGINT)
+	return ok && status.Signaled() && (status.Signal() == syscall.SIGTERM || status.Signal() == syscall.SIGINT || status.Signal() == syscall.SIGHUP)
 }
