@@ -135,6 +135,15 @@ func (s setting) repair(saved []byte, options agents.RepairOptions) (a *agents.A
 	return a, len(must(a.RepairWith(ctx, s.source, options)).Labels), needed
 }
 
+// lowest writes the lowest recall and the lowest precision of any atom.
+func lowest(atoms []rscheck.AtomScore) string {
+	recall, precision := 1.0, 1.0
+	for _, atom := range atoms {
+		recall, precision = min(recall, atom.Recall), min(precision, atom.Precision)
+	}
+	return fmt.Sprintf("%.2f, %.2f", recall, precision)
+}
+
 func (s setting) measure(seed int) (needed, random float64) {
 	saved := s.train(seed)
 	a := must(agents.Load(bytes.NewReader(saved)))
@@ -149,8 +158,8 @@ func (s setting) measure(seed int) (needed, random float64) {
 			}
 		}
 	}
-	fmt.Printf("| %s | %d | %d | %.3f | %s | %.3f | %d of %d (%d) |", s.name, seed, a.Steps, must(a.Evaluate(ctx, s.source, episodes, 0)).Success,
-		strings.TrimSpace(d.Verdict+" "+d.Kind), d.Accuracy, named, misreadings, unnamedSteps)
+	fmt.Printf("| %s | %d | %d | %.3f | %s | %.3f | %s | %d of %d (%d) |", s.name, seed, a.Steps, must(a.Evaluate(ctx, s.source, episodes, 0)).Success,
+		strings.TrimSpace(d.Verdict+" "+d.Kind), d.Accuracy, lowest(d.Atoms), named, misreadings, unnamedSteps)
 	defer fmt.Println()
 	if *mitigate != "" {
 		return 0, 0
@@ -162,14 +171,16 @@ func (s setting) measure(seed int) (needed, random float64) {
 		_, _, n := s.repair(saved, agents.RepairOptions{Budget: randomBudget, Random: true, Seed: uint64(seed**draws + draw)})
 		randomly, random = append(randomly, min(n, randomBudget)), random+float64(min(n, randomBudget))/float64(*draws)
 	}
-	fmt.Printf(" %d | %s | %.3f | %.3f | %d | %v |", used, d.Verdict, d.Accuracy, must(a.Evaluate(ctx, s.source, episodes, 0)).Success, fewest, randomly)
+	fmt.Printf(" %d | %s | %.3f | %s | %.3f | %d | %v |", used, d.Verdict, d.Accuracy, lowest(d.Atoms),
+		must(a.Evaluate(ctx, s.source, episodes, 0)).Success, fewest, randomly)
 	return float64(fewest), random
 }
 
 func main() {
 	flag.Parse()
-	fmt.Println("| Environment | Seed | Steps | Success | Verdict | Accuracy | Misreadings named (steps of the rest) | Labels used | Then | Accuracy | Success | Labels needed | At random |")
-	fmt.Println(strings.Repeat("|---", 13) + "|")
+	fmt.Println("| Environment | Seed | Steps | Success | Verdict | Accuracy | Lowest recall, precision | Misreadings named (steps of the rest) " +
+		"| Labels used | Then | Accuracy | Lowest recall, precision | Success | Labels needed | At random |")
+	fmt.Println(strings.Repeat("|---", 15) + "|")
 	var means []string
 	for _, c := range cases {
 		if *only != "" && !slices.Contains(strings.Split(*only, ","), c.name) {

@@ -22,6 +22,9 @@ func groups() []group {
 // published is a formula, with DeepLTL's success and steps on it: means over the per-seed files in its repository.
 type published struct{ formula, deepLTL string }
 
+// drawable is the formula to which the mixed sampler can draw an equivalent. A test in cmd/nrm checks the docs' tables for this.
+const drawable = "F d & (!f U (d & F b))"
+
 func printFormulas(formulas []published, trainings ...training) {
 	names := []string{"Formula", "DeepLTL"}
 	for _, t := range trainings {
@@ -30,6 +33,9 @@ func printFormulas(formulas []published, trainings ...training) {
 	header(names...)
 	for _, p := range formulas {
 		cells := []string{"`" + strings.ReplaceAll(p.formula, "|", `\|`) + "`", p.deepLTL}
+		if p.formula == drawable {
+			cells[0] += " †"
+		}
 		for _, t := range trainings {
 			cells = append(cells, scores(t.evaluate(p.formula)))
 		}
@@ -60,7 +66,7 @@ func letterworld() {
 	printTrainings(usual, permuted)
 	printFormulas([]published{
 		{"F(a & (!b U c)) & F d", "0.999, 9.66"},
-		{"F d & (!f U (d & F b))", "0.982, 7.26"},
+		{drawable, "0.982, 7.26"},
 		{"F((a | c | j) & F b) & F(c & F d) & F k", "1.000, 12.23"},
 		{"!a U (b & (!c U (d & (!e U f))))", "0.969, 12.13"},
 		{"((a | b | c | d) -> F(e & F(f & F g))) U (h & F i)", "0.997, 9.48"},

@@ -21,6 +21,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/nrm/nrm/rscheck"
 )
 
 var (
@@ -47,7 +49,11 @@ type result struct {
 	MeanSteps                     float64 `json:"mean_steps"`
 	RewardAccuracy                float64 `json:"reward_accuracy"`
 	Calibration                   float64 `json:"belief_calibration_error"`
+	EnvSteps                      float64 `json:"env_steps"`
 	Verdict                       string
+	Accuracy                      float64
+	TaskGrounded                  bool `json:"task_grounded"`
+	Atoms                         []rscheck.AtomScore
 	ruledOut                      float64 // See linger.
 }
 
@@ -126,7 +132,8 @@ func header(cells ...string) {
 }
 
 func printTrainings(all ...training) {
-	header("Training", "Steps (k)", "Seconds", "Success", "Reward accuracy", "Calibration error", "Verdicts")
+	header("Training", "Steps (k)", "`env_steps` (k)", "Seconds", "Success", "Reward accuracy", "Calibration error", "Verdicts",
+		"`task_grounded`", "Accuracy", "Lowest recall", "Lowest precision")
 	for _, t := range all {
 		var verdicts []string
 		for _, verdict := range []string{"grounded", "shortcut", "unlearned"} {
@@ -134,9 +141,45 @@ func printTrainings(all ...training) {
 				verdicts = append(verdicts, fmt.Sprint(n, " ", verdict))
 			}
 		}
-		row(t.name, spread(t.results, 0, func(r result) float64 { return r.Steps / 1000 }), spread(t.results, 0, func(r result) float64 { return r.Seconds }),
-			spread(t.results, 3, success), spread(t.results, 3, func(r result) float64 { return r.RewardAccuracy }),
-			spread(t.results, 3, func(r result) float64 { return r.Calibration }), strings.Join(verdicts, ", "))
+		cells := []string{
+			t.name,
+			spread(t.results, 0, func(r result) float64 { return r.Steps / 1000 }),
+			spread(t.results, 0, func(r result) float64 { return r.EnvSteps / 1000 }),
+			spread(t.results, 0, func(r result) float64 { return r.Seconds }),
+			spread(t.results, 3, success),
+			spread(t.results, 3, func(r result) float64 { return r.RewardAccuracy }),
+			spread(t.results, 3, func(r result) float64 { return r.Calibration }),
+			strings.Join(verdicts, ", "),
+		}
+		row(append(cells, grounderCells(t.results)...)...)
 	}
 	fmt.Println()
+}
+
+// grounderCells are empty for an agent with no grounder, and for kept runs that have no figures by atom.
+func grounderCells(results []result) []string {
+	if slices.ContainsFunc(results, func(r result) bool { return len(r.Atoms) == 0 }) {
+		return []string{"", "", "", ""}
+	}
+	grounded := 0
+	for _, r := range results {
+		if r.TaskGrounded {
+			grounded++
+		}
+	}
+	lowest := func(figure func(rscheck.AtomScore) float64) string {
+		return spread(results, 2, func(r result) float64 {
+			least := 1.0
+			for _, atom := range r.Atoms {
+				least = min(least, figure(atom))
+			}
+			return least
+		})
+	}
+	return []string{
+		fmt.Sprint(grounded, " of ", len(results)),
+		spread(results, 2, func(r result) float64 { return r.Accuracy }),
+		lowest(func(atom rscheck.AtomScore) float64 { return atom.Recall }),
+		lowest(func(atom rscheck.AtomScore) float64 { return atom.Precision }),
+	}
 }

@@ -68,15 +68,22 @@ def percent(results: list[Result], key: str) -> str:
     return f"{100 * mean(r[key] for r in results):.2f}"
 
 
+def lowest(results: list[Result]) -> str:
+    """The lowest recall and the lowest precision of any digit on any seed. Kept runs may lack them."""
+    atoms = [atom for r in results for atom in r.get("atoms", [])]
+    return ", ".join(f"{100 * min(atom[key] for atom in atoms):.1f}" for key in ("recall", "precision")) if atoms else ""
+
+
 def addition(bench: Bench) -> None:
-    header("Digits in a number", "Sums", "NeSyDM", "Digits", "Digits, worst seed")
+    header("Digits in a number", "Sums", "NeSyDM", "Digits", "Digits, worst seed", "Lowest recall, precision")
     for length, published in PUBLISHED_SUMS.items():
         results = bench.ground(f"sum{length}.toml")
-        row(length, percent(results, "label_accuracy"), published, percent(results, "accuracy"), f"{100 * min(r['accuracy'] for r in results):.2f}")
+        worst = min(r["accuracy"] for r in results)
+        row(length, percent(results, "label_accuracy"), published, percent(results, "accuracy"), f"{100 * worst:.2f}", lowest(results))
 
 
 def shortcuts(bench: Bench) -> None:
-    header("Task", "Method", "Labels", "ECE", "OOD ECE", "Notes")
+    header("Task", "Method", "Labels", "ECE", "OOD ECE", "Digits", "Lowest recall, precision", "Notes")
     for name, published in PUBLISHED_SHORTCUTS.items():
         plain = bench.ground(f"{name}.toml")
         rows = [("plain", plain, f"{plain[0]['maps']} maps; {sum(r['admitted'] for r in plain)} of {len(plain)} seeds learn one")]
@@ -89,9 +96,9 @@ def shortcuts(bench: Bench) -> None:
             rows.append(("`repair`", repaired, f"{max(r['labels'] for r in repaired)} label; {percent(repaired, 'accuracy')}% of digits"))
         for method, results, notes in rows:
             ood = percent([r["ood"] for r in results], "calibration_error")
-            row(name, method, percent(results, "label_accuracy"), percent(results, "calibration_error"), ood, notes)
+            row(name, method, percent(results, "label_accuracy"), percent(results, "calibration_error"), ood, percent(results, "accuracy"), lowest(results), notes)
         for method, figures in published.items():
-            row(name, method, *(f"{figure:.2f}" for figure in figures), "published")
+            row(name, method, *(f"{figure:.2f}" for figure in figures), "", "", "published")
 
 
 def sequences(bench: Bench) -> None:
