@@ -406,8 +406,9 @@ def outlive(number: int, _: FrameType | None) -> None:
 
 def main() -> None:
     args = parse_arguments()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, outlive)
+    for name in ("SIGTERM", "SIGINT", "SIGHUP"):
+        if hasattr(signal, name):  # Windows has no SIGHUP.
+            signal.signal(getattr(signal, name), outlive)
     try:
         server = Server(args)
         send(server.greeting)
