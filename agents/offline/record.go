@@ -13,9 +13,12 @@ import (
 
 // Recording collects an agent's episodes, to be written as a file that [Read] takes.
 type Recording struct {
-	spec   envs.Spec
-	names  []string
-	frames []byte
+	spec  envs.Spec
+	names []string
+	// spool holds the frames, which may be far larger than memory. frameBytes counts them, and spoolErr is the first failure to add one.
+	spool      io.ReadWriteSeeker
+	frameBytes int64
+	spoolErr   error
 	// These have an entry for each step, and tasks one for each episode.
 	rewards             []float64
 	terminals, timeouts []bool
@@ -23,23 +26,23 @@ type Recording struct {
 	untold              bool // Whether the environment kept a symbol to itself.
 }
 
-// NewRecording returns an empty recording of an environment with an alphabet.
-func NewRecording(spec envs.Spec, symbols []string) (*Recording, error) {
+// NewRecording returns an empty recording of an environment with an alphabet. It keeps the frames in an empty spool, such as a temporary file.
+func NewRecording(spec envs.Spec, symbols []string, spool io.ReadWriteSeeker) (*Recording, error) {
 	if spec.Floats > 0 {
 		if spec.ArrayBytes() > 0 {
 			return nil, errFurtherFloats
 		}
 		spec = envs.Spec{Height: 1, Width: 1, Channels: spec.Floats, Patch: 1, FloatArray: true, Conversion: spec.Conversion}
 	}
-	return &Recording{spec: spec, names: symbols}, nil
+	return &Recording{spec: spec, names: symbols, spool: spool}, nil
 }
 
-// Check returns an error once the frames are more than a file may hold.
+// Check returns an error once the frames are more than a file may hold, or if one could not be kept.
 func (r *Recording) Check() error {
-	if int64(len(r.frames)) > npy.MaxBytes {
+	if r.frameBytes > npy.MaxBytes {
 		return fmt.Errorf("the frames take over %d GiB: %w", npy.MaxBytes>>30, automaton.ErrLimit)
 	}
-	return nil
+	return r.spoolErr
 }
 
 // Add takes the next moment of [agents.Agent.Play].
@@ -48,7 +51,11 @@ func (r *Recording) Add(m *agents.Moment) {
 		r.tasks = append(r.tasks, int32(m.Task))
 		return
 	}
-	r.frames, r.rewards = append(r.frames, m.Move.Obs...), append(r.rewards, m.Move.Reward)
+	r.frameBytes += int64(len(m.Move.Obs))
+	if r.Check() == nil {
+		_, r.spoolErr = r.spool.Write(m.Move.Obs)
+	}
+	r.rewards = append(r.rewards, m.Move.Reward)
 	r.terminals, r.timeouts = append(r.terminals, m.Move.Terminated), append(r.timeouts, m.Move.Truncated)
 	r.symbols, r.untold = append(r.symbols, int32(m.Truth.Symbol)), r.untold || m.Truth.Symbol == envs.Unknown
 }
@@ -58,13 +65,19 @@ func (r *Recording) Frames() int { return len(r.rewards) }
 
 // Write writes the episodes as an .npz file.
 func (r *Recording) Write(w io.Writer) error {
+	if err := r.Check(); err != nil {
+		return err
+	}
+	if _, err := r.spool.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
 	shape := []int{r.Frames(), r.spec.Height, r.spec.Width, r.spec.Channels}
 	if r.spec.Height*r.spec.Width == 1 {
 		shape = []int{r.Frames(), r.spec.Channels}
 	}
-	frames := npy.New(framesKey, r.frames, shape...)
+	frames := npy.New[uint8](framesKey, nil, shape...)
 	if r.spec.FloatArray {
-		frames = npy.Float32s(framesKey, r.frames, shape...)
+		frames = npy.Float32s(framesKey, nil, shape...)
 	}
 	arrays := []*npy.Array{
 		frames, npy.New(rewardsKey, r.rewards), npy.New(terminalsKey, r.terminals), npy.New(timeoutsKey, r.timeouts),
@@ -80,5 +93,5 @@ func (r *Recording) Write(w io.Writer) error {
 		}
 		arrays = append(arrays, npy.Strings(conversionKey, []string{string(text)}))
 	}
-	return npy.WriteAll(w, arrays...)
+	return npy.WriteStreamed(w, r.spool, arrays...)
 }

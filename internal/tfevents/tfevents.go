@@ -1,7 +1,7 @@
 // Package tfevents writes scalars in the event files that TensorBoard reads.
 //
 // A file is a sequence of TFRecords, each holding an Event protocol buffer. The
-// few fields needed are encoded here, which spares the binary a protobuf runtime.
+// few fields needed are encoded with protowire, which spares the binary a protobuf runtime.
 package tfevents
 
 import (
@@ -15,19 +15,16 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// The keys of the fields, from TensorFlow's event.proto and summary.proto: the field's number, then its wire type.
+// The numbers of the fields, from TensorFlow's event.proto and summary.proto.
 const (
-	eventWallTime    = 1<<3 | 1
-	eventStep        = 2 << 3
-	eventFileVersion = 3<<3 | 2
-	eventSummary     = 5<<3 | 2
-	eventSessionLog  = 7<<3 | 2
-	sessionStatus    = 1 << 3
-	summaryValue     = 1<<3 | 2
-	valueTag         = 1<<3 | 2
-	valueSimple      = 2<<3 | 5
+	eventWallTime, eventStep, eventFileVersion, eventSummary, eventSessionLog = 1, 2, 3, 5, 7
+	sessionStatus                                                             = 1
+	summaryValue                                                              = 1
+	valueTag, valueSimple                                                     = 1, 2
 )
 
 // Header returns the record that begins a file.
@@ -40,21 +37,27 @@ func Append(file []byte, at time.Time, step int64, tags []string, values []float
 	var summary, value []byte
 	for i, tag := range tags {
 		if !math.IsNaN(values[i]) {
-			value = append(appendBytes(value[:0], valueTag, []byte(tag)), valueSimple)
-			value = binary.LittleEndian.AppendUint32(value, math.Float32bits(float32(values[i])))
+			value = appendBytes(value[:0], valueTag, []byte(tag))
+			value = protowire.AppendTag(value, valueSimple, protowire.Fixed32Type)
+			value = protowire.AppendFixed32(value, math.Float32bits(float32(values[i])))
 			summary = appendBytes(summary, summaryValue, value)
 		}
 	}
-	event := binary.AppendUvarint(append(wallTime(at), eventStep), uint64(step))
+	event := appendInt(wallTime(at), eventStep, step)
 	return appendRecord(file, appendBytes(event, eventSummary, summary))
 }
 
 func wallTime(at time.Time) []byte {
-	return binary.LittleEndian.AppendUint64([]byte{eventWallTime}, math.Float64bits(float64(at.UnixMicro())/1e6))
+	seconds := float64(at.UnixMicro()) / 1e6
+	return protowire.AppendFixed64(protowire.AppendTag(nil, eventWallTime, protowire.Fixed64Type), math.Float64bits(seconds))
 }
 
-func appendBytes(message []byte, key byte, data []byte) []byte {
-	return append(binary.AppendUvarint(append(message, key), uint64(len(data))), data...)
+func appendInt(message []byte, field protowire.Number, n int64) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(message, field, protowire.VarintType), uint64(n))
+}
+
+func appendBytes(message []byte, field protowire.Number, data []byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(message, field, protowire.BytesType), data)
 }
 
 func appendRecord(file, data []byte) []byte {
@@ -73,8 +76,8 @@ const statusStart = 1
 
 // appendRestart adds a record which tells TensorBoard to forget the points from a step on.
 func appendRestart(file []byte, at time.Time, step int64) []byte {
-	event := binary.AppendUvarint(append(wallTime(at), eventStep), uint64(step))
-	return appendRecord(file, appendBytes(event, eventSessionLog, []byte{sessionStatus, statusStart}))
+	event := appendInt(wallTime(at), eventStep, step)
+	return appendRecord(file, appendBytes(event, eventSessionLog, appendInt(nil, sessionStatus, statusStart)))
 }
 
 // Continue begins an event file for the records after a step, and returns it open. If it has

@@ -45,7 +45,8 @@ func TestContinueLeavesEarlierFiles(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, prefix+"9999999999.0"+suffix), nil, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if got := contents(); bytes.Count(got, []byte{eventStep, 8, eventSessionLog}) != 2 || bytes.Contains(got, []byte(history)) {
+	const restartAtStep8 = "\x10\x08\x3a\x02\x08\x01" // step: 8, session_log: {status: START}
+	if got := contents(); bytes.Count(got, []byte(restartAtStep8)) != 2 || bytes.Contains(got, []byte(history)) {
 		t.Errorf("a later file holds %q", got)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 3 {

@@ -1,16 +1,18 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/agents/offline"
+	"github.com/nrm/nrm/internal/safefile"
 )
 
 // dataEpisodes is how many episodes a file of data holds by default: enough for ground to learn the built-in worlds' symbols.
@@ -30,7 +32,21 @@ func (f *recordFlags) recordData(ctx context.Context, cmd *cobra.Command, dir st
 	if err != nil {
 		return err
 	}
-	recording, err := offline.NewRecording(t.source.Spec(), t.Symbols())
+	if err := f.out.prepare(); err != nil {
+		return err
+	}
+	// The frames wait beside the file, since the system's temporary folder may itself be in memory.
+	spool, err := os.CreateTemp(filepath.Dir(f.out.path), ".frames-*")
+	if err != nil {
+		return err
+	}
+	// Where an open file can be removed, even a killed process then leaves nothing behind. Elsewhere it is removed at the end.
+	_ = os.Remove(spool.Name())
+	defer func() {
+		_ = spool.Close()
+		_ = os.Remove(spool.Name())
+	}()
+	recording, err := offline.NewRecording(t.source.Spec(), t.Symbols(), spool)
 	if err != nil {
 		return err
 	}
@@ -46,13 +62,18 @@ func (f *recordFlags) recordData(ctx context.Context, cmd *cobra.Command, dir st
 			return err
 		}
 	}
-	var file bytes.Buffer
-	if err := recording.Write(&file); err != nil {
-		return err
-	} else if err := f.out.write(file.Bytes()); err != nil {
+	if err := f.out.check(); err != nil {
 		return err
 	}
-	return emit(cmd, recordedData{f.out.path, file.Len(), count, recording.Frames()}, func(w io.Writer) {
-		fmt.Fprintf(w, "Wrote %s episodes, with %s frames, to %s (%s kB).\n", thousands(count), thousands(recording.Frames()), f.out.path, thousands((file.Len()+999)/1000))
+	if err := safefile.Fill(f.out.path, recording.Write); err != nil {
+		return err
+	}
+	file, err := os.Stat(f.out.path)
+	if err != nil {
+		return err
+	}
+	size := int(file.Size())
+	return emit(cmd, recordedData{f.out.path, size, count, recording.Frames()}, func(w io.Writer) {
+		fmt.Fprintf(w, "Wrote %s episodes, with %s frames, to %s (%s kB).\n", thousands(count), thousands(recording.Frames()), f.out.path, thousands((size+999)/1000))
 	})
 }
