@@ -17,6 +17,8 @@ type rewardFitter struct {
 	Stale   bool `json:"stale"`
 	// Impossible counts the episodes that the model of their time could not give.
 	Impossible int `json:"impossible"`
+	// fitted holds the episodes of the latest round's fit, if it had one.
+	fitted []automaton.Trace
 }
 
 const (
@@ -55,6 +57,7 @@ func keepRecent(traces []automaton.Trace, steps int) []automaton.Trace {
 
 // update fits the model again if it is time to, and reports whether it did. Until enough episodes have ended, it reads the live ones too.
 func (f *rewardFitter) update(a *Agent, workers []*Worker) (bool, error) {
+	f.fitted = nil
 	traces := slices.Concat(f.Eventful, f.Idle)
 	early := len(f.Eventful) < fitEpisodes
 	if a.Steps < f.Due && (!f.Stale && !early || a.Steps < f.Allowed) {
@@ -75,8 +78,26 @@ func (f *rewardFitter) update(a *Agent, workers []*Worker) (bool, error) {
 		return false, err
 	}
 	setRewards(a, &model)
+	f.fitted = traces
 	f.Due, f.Allowed, f.Stale = 2*a.Steps, int(float64(a.Steps)*(1+fitSpacing)), false
 	return true, nil
+}
+
+// FittedTraces returns the episodes to which the latest round fitted the environment's own rewards, or nil if it made no fit.
+// A caller can give them to [automaton.FitForm], to learn whether other machines would suit them better. They last until the next round.
+func (t *Trainer) FittedTraces() []automaton.Trace {
+	if t.rewards == nil {
+		return nil
+	}
+	return t.rewards.fitted
+}
+
+// ImpossibleEpisodes counts the episodes of training whose rewards the model of their time could not give.
+func (t *Trainer) ImpossibleEpisodes() int {
+	if t.rewards == nil {
+		return 0
+	}
+	return t.rewards.Impossible
 }
 
 func setRewards(a *Agent, model *automaton.RewardModel) {

@@ -31,6 +31,9 @@ type Report struct {
 	Symbols map[string]int `json:"symbols,omitempty"`
 	// Rewards lists the different rewards that were paid, lowest first. Of very many, it holds the extremes.
 	Rewards []float64 `json:"rewards"`
+	// Reward is the form of the environment's own rewards, and Undecided lists the others that random play does not rule out.
+	Reward    automaton.Reward   `json:"reward,omitempty"`
+	Undecided []automaton.Reward `json:"undecided_rewards,omitempty"`
 	// RewardModel says how the environment's own rewards follow from the tasks'. It is nil where the machines pay.
 	RewardModel    *automaton.RewardModel `json:"reward_model,omitempty"`
 	StepsPerSecond float64                `json:"steps_per_second"`
@@ -46,28 +49,34 @@ const (
 // random play. Then it plays the same episodes in a second batch, in other slots
 // and in the opposite order, to see if they come out the same. The error is for a check that could not be made.
 func Check(ctx context.Context, env Environment, machines []*automaton.Machine, steps int) (Report, error) {
+	return CheckForms(ctx, env, []automaton.Form{{Machines: machines}}, false, steps)
+}
+
+// CheckForms is Check for tasks that an environment's own rewards may pay in any of some forms. The check is of the form that
+// fits them best. If named is set, it is of the first form, and warns if another fits better.
+func CheckForms(ctx context.Context, env Environment, forms []automaton.Form, named bool, steps int) (Report, error) {
 	if err := limit.Count("the number of steps", steps, maxCheckSteps); err != nil {
 		return Report{}, err
 	}
-	hasTask := len(machines) > 0
-	if !hasTask {
+	c := check{env: env, forms: forms, named: named, steps: steps, hasTask: len(forms[0].Machines) > 0}
+	if !c.hasTask {
 		alphabet := env.Symbols()
 		if alphabet == nil {
 			alphabet = []string{automaton.Empty}
 		}
-		machines = []*automaton.Machine{automaton.Blank(alphabet)}
+		c.forms = []automaton.Form{{Machines: []*automaton.Machine{automaton.Blank(alphabet)}}}
 		if custom, ok := env.(*Custom); ok {
-			env = custom.WithCompiler(func(symbols []string) ([]*automaton.Machine, error) {
+			c.env = custom.WithCompiler(func(symbols []string) ([]*automaton.Machine, error) {
 				return []*automaton.Machine{automaton.Blank(symbols)}, nil
 			})
 		}
 	}
-	source, err := env.Source(machines, Pixels)
+	source, err := c.env.Source(c.forms[0].Machines, Pixels)
 	if err != nil {
 		return Report{}, err
 	}
 	report := Report{Spec: source.Spec(), Rewards: []float64{}}
-	err = report.play(ctx, source, machines, steps, env.Symbols(), hasTask)
+	err = c.run(ctx, source, &report)
 	if ctx.Err() != nil || errors.Is(err, context.Canceled) {
 		return report, cmp.Or(ctx.Err(), err)
 	}
@@ -77,71 +86,70 @@ func Check(ctx context.Context, env Environment, machines []*automaton.Machine, 
 	return report, nil
 }
 
-func (r *Report) play(ctx context.Context, source Source, machines []*automaton.Machine, steps int, shown []string, hasTask bool) error {
+// check is what CheckForms was asked.
+type check struct {
+	env            Environment
+	forms          []automaton.Form
+	named, hasTask bool
+	steps          int
+}
+
+// play returns the check's episodes, and the time that their steps took.
+func (c *check) play(ctx context.Context, source Source) ([]*trial, time.Duration, error) {
 	begun, timed := 0, &timedSource{Source: source}
 	trials, err := playTrials(ctx, timed, checkSlots, func(played int) *trial {
-		if played >= steps {
+		if played >= c.steps {
 			return nil
 		}
 		begun++
-		return &trial{task: (begun - 1) % len(machines), seed: uint64(begun - 1)}
+		return &trial{task: (begun - 1) % len(c.forms[0].Machines), seed: uint64(begun - 1)}
 	})
+	return trials, timed.stepping, err
+}
+
+// run fills in a report, given the source of the first form. Its error is a breach of the contract.
+func (c *check) run(ctx context.Context, source Source, r *Report) error {
+	trials, stepping, err := c.play(ctx, source)
 	if err != nil {
 		return err
 	}
-	if hasTask && r.Spec.OwnRewards {
-		err = r.fitRewards(trials, machines)
+	var fit automaton.FormFit
+	var unfit error
+	fits := c.hasTask && r.Spec.OwnRewards
+	if fits {
+		fit, unfit = fitForm(trials, c.forms)
 	}
-	if r.summarize(trials, shown, machines[0].Symbols, hasTask); err != nil {
-		return err
+	switch better := fit.Reward; {
+	case !fits || better == c.forms[0].Reward:
+	case c.named:
+		fit, unfit = fitForm(trials, c.forms[:1])
+		r.Warnings = append(r.Warnings, fmt.Sprintf("its rewards fit the %s reward better than the %s reward: leave out --reward, or give --reward %[1]s", better, fit.Reward))
+	default:
+		// The machines have a say in how episodes end and in which succeed, so the episodes are played again under the right ones.
+		source, err = c.env.Source(fit.Machines, Pixels)
+		if err == nil {
+			trials, stepping, err = c.play(ctx, source)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	r.StepsPerSecond = float64(r.Steps) / max(timed.stepping, 1).Seconds()
+	if c.named {
+		fit.Undecided = nil
+	}
+
 	difference, err := replay(ctx, source, checkSlots, trials)
-	if r.Deterministic = err == nil && difference == ""; difference != "" {
+	r.Deterministic = err == nil && difference == ""
+	if difference != "" {
 		r.Notes = append(r.Notes, "it is not deterministic: "+difference+". Training then keeps frames in memory, and does not repeat or resume exactly; "+
 			"to avoid that, draw all randomness from the seed of the reset, and keep nothing between episodes or across slots")
 	}
-	return err
-}
-
-// fitRewards finds how the environment's own rewards follow from the machines', and by that judges the episodes that nothing else does.
-func (r *Report) fitRewards(trials []*trial, machines []*automaton.Machine) error {
-	// More steps than this would slow the fit, and not change it.
-	const fitSteps = 20_000
-	var all []*automaton.Probabilistic
-	for _, m := range machines {
-		all = append(all, m.Probabilistic())
+	if fits && unfit == nil {
+		r.judgeByRewards(trials, fit)
 	}
-	traces, fitted, steps := make([]automaton.Trace, len(trials)), 0, 0
-	for i, t := range trials {
-		traces[i].Task = t.task
-		for _, m := range t.moments[1:] {
-			traces[i].Signals = append(traces[i].Signals, automaton.Signal{Reward: m.reward, Terminated: m.terminated && !m.stopped})
-		}
-		if steps < fitSteps {
-			fitted, steps = i+1, steps+len(traces[i].Signals)
-		}
-	}
-	model, err := automaton.FitRewards(all, traces[:fitted])
-	if err != nil {
-		return err
-	}
-	r.RewardModel = &model
-	var impossible []automaton.Trace
-	for i, trace := range traces {
-		all[trace.Task].Model = &model
-		success, _, ok := all[trace.Task].Infer(machines[trace.Task], trace.Signals)
-		if !ok {
-			impossible = append(impossible, trace)
-		}
-		if truth := &trials[i].moments[len(trace.Signals)].truth; truth.Unjudged {
-			truth.Success = success
-		}
-	}
-	if impossible != nil {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("the task cannot give %d of %d episodes, such as one that %v", len(impossible), len(traces), impossible[0]))
-	}
-	return nil
+	r.summarize(trials, c.env.Symbols(), c.forms[0].Machines[0].Symbols, c.hasTask)
+	r.StepsPerSecond = float64(r.Steps) / max(stepping, 1).Seconds()
+	return cmp.Or(unfit, err)
 }
 
 // timedSource adds up the time that one batch's steps take, which leaves out the start of a program.

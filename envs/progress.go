@@ -114,7 +114,9 @@ func (p *progress) end(outcome automaton.Outcome, result *Result, judgesItself b
 	p.failed = outcome == automaton.Running && result.Failed
 	// Once the rewards have stopped telling the state, a termination may well be the machine's.
 	lost := len(p.states) == 0
-	p.stopped = p.failed || p.terminated && outcome == automaton.Running && !lost
+	// So may one that pays, if no symbol says otherwise: what was taken for a subgoal's reward may be the whole of a sparse one.
+	paid := judgesItself && p.truth.Symbol == Unknown && result.Reward > absoluteSlack
+	p.stopped = p.failed || p.terminated && outcome == automaton.Running && !lost && !paid
 	p.truth.Unjudged = lost && !p.failed && result.Outcome == automaton.Running
 	p.truncated = !p.terminated
 	p.truth.Success = outcome == automaton.Success || outcome == automaton.Running && !p.failed && p.doneWhenCut()

@@ -56,12 +56,15 @@ type Data struct {
 	episodes *episodeArrays
 }
 
-// Read reads the labelled examples of a task from an .npz file, and checks that the task can give each label.
+// Read reads the labelled examples of a task from an .npz file, and checks that the task can give each label, and that any true symbols do.
 // If like is not nil, the frames must be such as it describes, and are converted to its type.
 func Read(path string, task Task, like *envs.Spec) (*Data, error) {
 	d, err := read(path, task, like, true)
 	if err == nil && task.Static == nil {
 		err = d.Explain(task)
+	}
+	if err == nil && task.Static == nil {
+		err = d.CheckTruth(task)
 	}
 	return d, err
 }

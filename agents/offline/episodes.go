@@ -51,7 +51,7 @@ func symbolNames(f *npy.File) (names []string, err error) {
 }
 
 func (d *Data) readEpisodes(f *npy.File, path string, task Task, like *envs.Spec, labelled bool) error {
-	a, err := f.Read(framesName(f, like))
+	a, err := readNextFrames(f, framesName(f, like))
 	if err != nil {
 		return err
 	}
@@ -72,6 +72,9 @@ func (d *Data) readEpisodes(f *npy.File, path string, task Task, like *envs.Spec
 		}
 	}
 	if err := d.readEnds(f, n); err != nil {
+		return err
+	}
+	if err := d.checkContinuity(f, a); err != nil {
 		return err
 	}
 	switch {
@@ -116,28 +119,6 @@ func flags(f *npy.File, name string, n int, things string) ([]int32, error) {
 		return nil, err
 	}
 	return wholeNumbers(a, 2, "true or false, 1 or 0")
-}
-
-// readEnds cuts the steps into episodes. Any after the last end are one more, which was cut short.
-func (d *Data) readEnds(f *npy.File, n int) (err error) {
-	if !f.Has(terminalsKey) && !f.Has(timeoutsKey) {
-		return fmt.Errorf("it has no array %s and none %s, so nothing says where its episodes end", terminalsKey, timeoutsKey)
-	}
-	var ends [2][]int32
-	for i, name := range []string{terminalsKey, timeoutsKey} {
-		if !f.Has(name) {
-			ends[i] = make([]int32, n)
-		} else if ends[i], err = flags(f, name, n, "frames"); err != nil {
-			return err
-		}
-	}
-	d.starts, d.episodes.sure = []int{0}, f.Has(terminalsKey) && f.Has(timeoutsKey)
-	for row := range n {
-		if ends[0][row]+ends[1][row] > 0 || row == n-1 {
-			d.starts, d.episodes.terminated = append(d.starts, row+1), append(d.episodes.terminated, ends[0][row] > 0)
-		}
-	}
-	return nil
 }
 
 func (d *Data) readTasks(f *npy.File, count int) error {

@@ -96,27 +96,6 @@ func firstImpossible(m *automaton.Probabilistic, signals []automaton.Signal) int
 	return -1
 }
 
-// FitRewards finds how the rewards follow from a task's machines, as by a scale and a step cost, and explains the episodes so.
-// It is for rewards that are mostly not the machines' own: a few that are not are faults in the data, and it returns the first.
-func (d *Data) FitRewards(task Task) (*automaton.RewardModel, error) {
-	const fittedFrames = 20_000
-	fault := d.Explain(task)
-	if fault == nil || errors.Is(fault, ErrFewFaults) || task.Verdicts {
-		return nil, fault
-	}
-	var traces []automaton.Trace
-	for _, example := range d.first(d.all(), fittedFrames) {
-		trace, _ := d.label(example)
-		traces = append(traces, trace)
-	}
-	model, err := automaton.FitRewards(task.probabilistic(), traces)
-	if err != nil {
-		return nil, fault
-	}
-	task.Rewards = &model
-	return task.Rewards, d.Explain(task)
-}
-
 // probabilistic returns the machines that give the labels of episodes.
 func (t Task) probabilistic() (all []*automaton.Probabilistic) {
 	for _, m := range t.Machines {

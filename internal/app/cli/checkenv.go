@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/python"
 	"github.com/nrm/nrm/tasks"
 )
@@ -43,13 +46,14 @@ func newCheckEnv() *cobra.Command {
 		Short:   "Test your own environment before training in it",
 		Long: `Check-env plays an environment at random, twice, and tests that it keeps to the
 protocol. It finds out whether a seed and the actions decide an episode, and
-warns of what would hinder learning.
+warns of what would hinder learning. If the environment pays its own rewards,
+it fits their form and their scale to the tasks.
 
 WORLD is exec:COMMAND or any other world, and may be given as --world instead.
 The exit code is 1 if the environment breaks the contract.`,
 		Example: `  nrm check-env --adapter > nrm_gym.py
   nrm check-env 'exec:python3 nrm_gym.py my_env.py:MyEnv'
-  nrm check-env 'exec:./my-simulator' 'F(key & F door)' --reward sparse`,
+  nrm check-env 'exec:./my-simulator' 'F(key & F door)'`,
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			if len(args) == 0 && o.world.arg == "" {
 				return completeWorld(cmd, args, typed)
@@ -96,21 +100,19 @@ func (o *checkEnvOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	compile := func(symbols []string) (machines []*automaton.Machine, err error) {
-		machines = make([]*automaton.Machine, len(all))
-		for i := 0; i < len(all) && err == nil; i++ {
-			machines[i], err = all[i].WithEnd(o.end).Machine(symbols, o.reward)
-		}
-		return machines, err
+	assumed := cmp.Or(o.reward, automaton.Progress)
+	rewards := automaton.FormOrder(assumed)
+	if !slices.ContainsFunc(all, func(task *tasks.Task) bool { return task.Formula != nil }) {
+		rewards = []automaton.Reward{o.reward}
 	}
-	machines, err := compile(alphabet)
+	forms, err := automaton.Forms(rewards, func(reward automaton.Reward) ([]*automaton.Machine, error) { return o.compile(all, alphabet, reward) })
 	if err != nil {
 		return err
 	}
 	if custom, ok := env.(*envs.Custom); ok {
-		env = custom.WithCompiler(compile)
+		env = custom.WithCompiler(func(symbols []string) ([]*automaton.Machine, error) { return o.compile(all, symbols, assumed) })
 	}
-	report, err := envs.Check(cmd.Context(), env, machines, o.steps)
+	report, err := envs.CheckForms(cmd.Context(), env, forms, o.reward != "", o.steps)
 	if err != nil {
 		return err
 	}
@@ -124,6 +126,22 @@ func (o *checkEnvOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return errFinding
+}
+
+// compile returns the machines of some tasks, with a reward for those that are formulas.
+func (o *checkEnvOptions) compile(all []*tasks.Task, symbols []string, reward automaton.Reward) (machines []*automaton.Machine, err error) {
+	for _, task := range all {
+		own := reward
+		if task.Formula == nil {
+			own = o.reward
+		}
+		machine, err := task.WithEnd(o.end).Machine(symbols, own)
+		if err != nil {
+			return nil, err
+		}
+		machines = append(machines, machine)
+	}
+	return machines, nil
 }
 
 func (r checkEnvResult) print(w io.Writer) {
@@ -152,7 +170,10 @@ func (r checkEnvResult) print(w io.Writer) {
 			fmt.Fprintf(w, "Rewards       %s\n", strings.Trim(fmt.Sprintf("%.6g", r.Rewards), "[]"))
 		}
 		if r.RewardModel != nil {
-			fmt.Fprintf(w, "They fit      %v\n", r.RewardModel)
+			fmt.Fprintf(w, "They fit      %s\n", describeFit(r.Reward, r.RewardModel))
+		}
+		if r.Undecided != nil {
+			fmt.Fprintf(w, "              Random play does not rule out the %s reward, so training goes on fitting the form.\n", words.List(automaton.RewardNames(r.Undecided), "or"))
 		}
 	}
 	for _, warning := range r.Warnings {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/agents/offline"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/rscheck/static"
 )
@@ -81,6 +82,8 @@ func bindTest(cmd *cobra.Command, path *string) {
 // groundOutput is what ground prints under --json.
 type groundOutput struct {
 	Run string `json:"run"`
+	// Reward is the form of the data's rewards.
+	Reward automaton.Reward `json:"reward,omitempty"`
 	run.GroundResult
 }
 
@@ -106,7 +109,7 @@ func (f *groundFlags) ground(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return resumable(r, err)
 	}
-	err = emit(cmd, groundOutput{r.Dir, result}, func(w io.Writer) { printGroundClosing(w, r, result) })
+	err = emit(cmd, groundOutput{r.Dir, r.Reward, result}, func(w io.Writer) { printGroundClosing(w, r, result) })
 	if err == nil && r.Settings.Until > 0 && !result.Solved {
 		return errFinding
 	}

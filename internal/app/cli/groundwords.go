@@ -34,8 +34,11 @@ func printGroundOpening(w io.Writer, r *run.Run, audit offline.Audit) {
 	example, labels := labelNoun(r)
 	field(w, "Data", fmt.Sprintf("%s with %s: %s frames of %d×%d×%d, for the %s encoder%s", counted(data.Examples(), example), labels,
 		thousands(data.Frames()), data.Spec.Height, data.Spec.Width, data.Spec.Channels, cmp.Or(r.Ground.Encoder, networks.Frozen), describeAids(r.Settings)))
-	if r.Ground.Rewards != nil {
-		field(w, "Rewards", "the data pays "+r.Ground.Rewards.String())
+	if r.Reward != "" || r.Ground.Rewards != nil {
+		field(w, "Rewards", "the data pays "+describeFit(r.Reward, r.Ground.Rewards))
+	}
+	if better := r.Ground.FitsBetter; better != "" {
+		field(w, "Warning", fmt.Sprintf("The rewards fit the %s reward better: leave out --reward, or give --reward %[1]s.", better))
 	}
 	line := "No shortcuts: only the true reading gives the " + labels + "."
 	if audit.Count().Cmp(big.NewInt(1)) > 0 {

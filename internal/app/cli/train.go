@@ -78,6 +78,8 @@ The exit code is 1 if the goal was not reached.`, agents.DefaultGoal, thousands(
 // trainOutput is what train prints under --json.
 type trainOutput struct {
 	Run string `json:"run"`
+	// Reward is the one that was named, or else the default, or the form that the environment's own rewards were found to have.
+	Reward automaton.Reward `json:"reward,omitempty"`
 	run.Result
 }
 
@@ -108,16 +110,21 @@ func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
 
 	printOpening(ctx, cmd.ErrOrStderr(), r)
 	progress := newProgress(cmd.ErrOrStderr())
+	audited := r.Reward
 	r.Notify = func(note string) {
 		progress.erase()
 		field(cmd.ErrOrStderr(), "Note", note)
+		if r.Reward != audited {
+			audited = r.Reward
+			printAudit(ctx, cmd.ErrOrStderr(), r)
+		}
 	}
 	result, err := r.Train(ctx, f.interval, progress.show)
 	progress.end()
 	if err != nil {
 		return resumable(r, err)
 	}
-	if err := emit(cmd, trainOutput{r.Dir, result}, func(w io.Writer) { printClosing(w, r, result) }); err != nil {
+	if err := emit(cmd, trainOutput{r.Dir, r.Reward, result}, func(w io.Writer) { printClosing(w, r, result) }); err != nil {
 		return err
 	}
 	if r.Settings.HasGoal() && !result.Solved {

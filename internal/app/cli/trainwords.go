@@ -32,9 +32,20 @@ func describeAids(s agents.Settings) string {
 	return ""
 }
 
+// describeFit names the form of some rewards, which hand-written machines lack, and says how they follow from it. The model is nil for exact ones.
+func describeFit(form automaton.Reward, m *automaton.RewardModel) string {
+	switch {
+	case form == "":
+		return m.String()
+	case m == nil:
+		return fmt.Sprintf("the %s reward", form)
+	}
+	return fmt.Sprintf("the %s reward: %v", form, m)
+}
+
 // describeRewards says how an environment's own rewards were found to follow from the machine's.
-func describeRewards(m *automaton.RewardModel, impossible int) []string {
-	text := "the environment pays " + m.String()
+func describeRewards(form automaton.Reward, m *automaton.RewardModel, impossible int) []string {
+	text := "the environment pays " + describeFit(form, m)
 	if impossible == 0 {
 		return []string{text}
 	}
@@ -65,7 +76,9 @@ func printOpening(ctx context.Context, w io.Writer, r *run.Run) {
 			warnings = r.World.Warnings()
 		}
 	}
-	if r.Reward != "" {
+	if r.FitsForm() {
+		world += fmt.Sprintf(", with its own rewards, taken for the %s reward unless they fit another", r.Reward)
+	} else if r.Reward != "" {
 		world += fmt.Sprintf(", with the %s reward", r.Reward)
 	}
 	if end := r.Machines[0].End; end != "" {
@@ -92,7 +105,7 @@ func printClosing(w io.Writer, r *run.Run, result run.Result) {
 	}
 	field(w, label, spent)
 	if result.Rewards != nil {
-		field(w, "Rewards", describeRewards(result.Rewards, result.Impossible)...)
+		field(w, "Rewards", describeRewards(r.Reward, result.Rewards, result.Impossible)...)
 	}
 	printEvaluation(w, r, result.Evaluation)
 	if result.Diagnosis != nil {

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +23,9 @@ type Ground struct {
 	Static   *static.Text           `json:"static,omitempty"`
 	Verdicts bool                   `json:"verdicts,omitempty"`
 	Rewards  *automaton.RewardModel `json:"reward_model,omitempty"`
-	Spec     envs.Spec              `json:"spec"`
+	// FitsBetter is a form that gives the data's rewards clearly better than the one that the user named.
+	FitsBetter automaton.Reward `json:"fits_better,omitempty"`
+	Spec       envs.Spec        `json:"spec"`
 	// Encoder is the one that was asked for, or chosen.
 	Encoder string `json:"encoder,omitempty"`
 	// Digest is that of the data, and TestDigest that of any test data. Test says where that came from, for people to read.
@@ -103,7 +104,7 @@ func (r *Run) readStatic(ctx context.Context, request Request) error {
 	return err
 }
 
-// readEpisodes takes the first of the rewards that the request allows which gives those of the data, or else the first that can be fitted to them.
+// readEpisodes reads the data, and fits the form and the scale of its rewards. A form that the request names is kept.
 func (r *Run) readEpisodes(request Request) error {
 	names, verdicts, err := offline.Peek(request.Data)
 	if err != nil {
@@ -113,56 +114,63 @@ func (r *Run) readEpisodes(request Request) error {
 	if err != nil {
 		return err
 	}
-	rewards := request.rewards()
-	if r.Ground.Verdicts = verdicts; verdicts && request.Reward+automaton.Reward(request.End) != "" {
+	r.Ground.Verdicts = verdicts
+	if verdicts && (request.Reward != "" || request.End != "") {
 		return fmt.Errorf("%s has a verdict on each whole episode, so it takes no reward and no end", request.Data)
-	} else if verdicts {
+	}
+	rewards := automaton.FormOrder(request.reward())
+	if verdicts {
 		// A verdict depends on acceptance alone, so the minimal automaton will do.
 		rewards = []automaton.Reward{automaton.Distance}
 	}
-	var fault error
-	for _, fitted := range []bool{false, true} {
-		for _, reward := range rewards {
-			task, err := r.compileFor(request, symbols, reward)
-			if err == nil && r.ground.data == nil {
-				r.ground.data, err = offline.ReadUnexplained(request.Data, task)
-			}
-			if err != nil {
-				return err
-			} else if fitted {
-				task.Rewards, err = r.ground.data.FitRewards(task)
-			} else {
-				err = r.ground.data.Explain(task)
-			}
-			if r.ground.task, r.Ground.Rewards = &task, task.Rewards; err == nil {
-				return nil
-			}
-			// A few faults under one reward are no sign that another, scaled, was meant.
-			if fault = cmp.Or(fault, err); !fitted && errors.Is(err, offline.ErrFewFaults) {
-				return err
-			}
+	forms, err := automaton.Forms(rewards, func(reward automaton.Reward) ([]*automaton.Machine, error) { return request.compile(symbols, reward) })
+	if err != nil {
+		return err
+	}
+	data, err := offline.ReadUnexplained(request.Data, offline.Task{Machines: forms[0].Machines, Verdicts: verdicts})
+	if err != nil {
+		return err
+	}
+	form := data.FitForm(forms)
+	if request.Reward != "" && form.Reward != request.Reward {
+		r.Ground.FitsBetter, form = form.Reward, forms[0]
+	}
+	r.Machines = form.Machines
+	for _, task := range request.Tasks {
+		r.Tasks = append(r.Tasks, describeTask(task, symbols))
+		if task.Formula != nil && !verdicts {
+			r.Reward = form.Reward
 		}
 	}
-	return fault
+	task := offline.Task{Machines: r.Machines, Verdicts: verdicts}
+	task.Rewards, err = data.FitRewards(task)
+	r.ground.data, r.ground.task, r.Ground.Rewards = data, &task, task.Rewards
+	if err == nil && request.LabelDir == "" && request.Settings.Labels == 0 {
+		err = data.CheckTelling(task)
+	}
+	if err == nil {
+		err = data.CheckTruth(task)
+	}
+	if err != nil && r.Ground.FitsBetter != "" {
+		return fmt.Errorf("%w; the rewards do fit --reward %s", err, r.Ground.FitsBetter)
+	}
+	return err
 }
 
-// compileFor gives the run the machines of a request's tasks. Unlike an agent's, they may be done by doing nothing.
-func (r *Run) compileFor(request Request, symbols []string, reward automaton.Reward) (offline.Task, error) {
-	r.Tasks, r.Machines, r.Reward = nil, nil, ""
-	for _, task := range request.Tasks {
+// compile returns the machines of a request's tasks, with a reward for its formulas. Unlike an agent's, they may be done by doing nothing.
+func (r Request) compile(symbols []string, reward automaton.Reward) (machines []*automaton.Machine, err error) {
+	for _, task := range r.Tasks {
 		own := reward
 		if task.Formula == nil {
-			own = request.Reward
-		} else if !r.Ground.Verdicts {
-			r.Reward = reward
+			own = r.Reward
 		}
-		machine, err := task.WithEnd(request.End).Machine(symbols, own)
+		machine, err := task.WithEnd(r.End).Machine(symbols, own)
 		if err != nil {
-			return offline.Task{}, err
+			return nil, err
 		}
-		r.Tasks, r.Machines = append(r.Tasks, describeTask(task, symbols)), append(r.Machines, machine)
+		machines = append(machines, machine)
 	}
-	return offline.Task{Machines: r.Machines, Verdicts: r.Ground.Verdicts}, nil
+	return machines, nil
 }
 
 // DataTask returns the task of a run that learns from data.

@@ -40,14 +40,9 @@ type Request struct {
 	DefaultReward automaton.Reward
 }
 
-// rewards returns the rewards that the request allows. The first holds unless the environment or the data pays another.
-func (r Request) rewards() []automaton.Reward {
-	if r.Reward != "" {
-		return []automaton.Reward{r.Reward}
-	}
-	first := cmp.Or(r.DefaultReward, automaton.Progress)
-	others := slices.DeleteFunc(slices.Clone(automaton.EpisodeRewards), func(reward automaton.Reward) bool { return reward == first })
-	return append([]automaton.Reward{first}, others...)
+// reward returns the reward that the request names, or else the one that holds unless the environment or the data pays another.
+func (r Request) reward() automaton.Reward {
+	return cmp.Or(r.Reward, r.DefaultReward, automaton.Progress)
 }
 
 // Check refuses what is wrong whatever the tasks and the world are.
@@ -92,7 +87,7 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{env: env, rewardOpen: request.Reward == "", Manifest: Manifest{
+	r := &Run{env: env, Manifest: Manifest{
 		Format: FormatVersion, Commit: version.Get().Commit, Backend: neural.Backend(), Scripts: scriptDigests(request.World),
 		WorldName: PublicName(env.Name()), Obs: cmp.Or(request.Obs, envs.Pixels), Settings: request.Settings, Aids: request.Settings.Aids(), Props: request.Props,
 	}}
@@ -116,7 +111,7 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 	}
 	for _, task := range request.Tasks {
 		if task.Formula != nil {
-			r.Reward = request.rewards()[0]
+			r.Reward = request.reward()
 		} else if request.Reward != "" {
 			return nil, fmt.Errorf("--reward does not apply to %s, which has rewards of its own", task)
 		}
@@ -127,6 +122,11 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 	if err := r.readGiven(request); err != nil {
 		return nil, err
 	}
+	source, err := r.Source()
+	if err != nil {
+		return nil, err
+	}
+	r.rewardOpen = request.Reward == "" && r.Reward != "" && source.Spec().OwnRewards && !r.Settings.LearnsMachine()
 	return r, r.checkSolvable(ctx)
 }
 

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/nrm/nrm/agents"
-	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/safefile"
 )
@@ -24,42 +23,18 @@ const CheckpointInterval = 2 * time.Second
 // and tells report of each round. If the context ends, it saves and returns that error.
 // A run that has finished is left as it is.
 func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sample)) (Result, error) {
-	result, err := r.train(ctx, interval, report)
-	unfit, ok := errors.AsType[*automaton.UnfitError](err)
-	if !ok {
-		return result, err
+	for {
+		forms := &formWatch{run: r}
+		result, err := r.train(ctx, interval, forms, report)
+		err = forms.explain(err)
+		other, changes := errors.AsType[otherFormError](err)
+		if !changes {
+			return result, err
+		}
+		if err := r.changeForm(other.Form, forms.history); err != nil {
+			return result, err
+		}
 	}
-	reward, machines := r.otherReward(unfit.Traces)
-	if machines == nil {
-		return result, err
-	} else if !r.created || !r.rewardOpen {
-		return result, fmt.Errorf("%w; they do fit the %s reward: train with --reward %[2]s", err, reward)
-	}
-	// This process began the run, on a guess that was wrong.
-	r.Reward, r.Machines, r.source, r.rewardOpen = reward, machines, nil, false
-	r.notify(fmt.Sprintf("The environment's rewards fit the %s reward, so training starts again with that.", reward))
-	if err := cmp.Or(os.RemoveAll(r.Path(CheckpointFile)), os.RemoveAll(r.Path(envStepsFile)), safefile.WriteJSON(r.Path(ManifestFile), r.Manifest)); err != nil {
-		return result, err
-	}
-	return r.train(ctx, interval, report)
-}
-
-// otherReward returns the run's machines under another reward that fits some episodes, or nil.
-func (r *Run) otherReward(traces []automaton.Trace) (automaton.Reward, []*automaton.Machine) {
-	other := r.Manifest
-	other.Reward = map[automaton.Reward]automaton.Reward{automaton.Progress: automaton.Sparse, automaton.Distance: automaton.Sparse, automaton.Sparse: automaton.Progress}[r.Reward]
-	machines, err := other.compile(r.Symbols())
-	if err != nil || other.Reward == "" {
-		return "", nil
-	}
-	var all []*automaton.Probabilistic
-	for _, m := range machines {
-		all = append(all, m.Probabilistic())
-	}
-	if _, err := automaton.FitRewards(all, traces); err != nil {
-		return "", nil
-	}
-	return other.Reward, machines
 }
 
 func (r *Run) notify(note string) {
@@ -68,16 +43,19 @@ func (r *Run) notify(note string) {
 	}
 }
 
-func (r *Run) train(ctx context.Context, interval time.Duration, report func(Sample)) (result Result, err error) {
+func (r *Run) train(ctx context.Context, interval time.Duration, forms *formWatch, report func(Sample)) (result Result, err error) {
 	began := time.Now()
 	source, err := r.Source()
 	if err = cmp.Or(err, r.CheckData()); err != nil {
 		return result, err
 	}
+	if err := r.beginForms(); err != nil {
+		return result, err
+	}
 	trainer, err := r.trainer(ctx, source)
 	if err != nil && r.created && !errors.Is(err, context.Canceled) {
 		// A run that cannot start must not keep its folder from the corrected command.
-		err = errors.Join(err, os.Remove(r.Path(ManifestFile)))
+		err = errors.Join(err, os.Remove(r.Path(ManifestFile)), os.RemoveAll(r.Path(formsFile)))
 	}
 	if err != nil {
 		return result, err
@@ -85,6 +63,10 @@ func (r *Run) train(ctx context.Context, interval time.Duration, report func(Sam
 	defer func() { err = errors.Join(err, trainer.Close()) }()
 	if stored, err := ReadResult(r.Dir); err == nil && !r.newStop && stored.Steps == trainer.Agent().Steps {
 		return stored, nil
+	}
+	forms.history, err = r.loadForms()
+	if err != nil {
+		return result, err
 	}
 	log, earlier, err := r.openMetrics(trainer.Agent().Steps)
 	if err != nil {
@@ -115,8 +97,10 @@ func (r *Run) train(ctx context.Context, interval time.Duration, report func(Sam
 	saved := began
 	result.Result, err = trainer.Train(ctx, func(p agents.Progress) error {
 		sample := Sample{Progress: p, Seconds: seconds()}
-		result.Impossible = p.Impossible
 		report(sample)
+		if err := forms.afterFit(trainer.FittedTraces()); err != nil {
+			return err
+		}
 		if err := log.add(sample); err != nil || time.Since(saved) < interval {
 			return err
 		}
@@ -125,6 +109,7 @@ func (r *Run) train(ctx context.Context, interval time.Duration, report func(Sam
 		return err
 	})
 	if err == nil {
+		result.Impossible = trainer.ImpossibleEpisodes()
 		err = r.finish(ctx, trainer, log, &result, seconds)
 	} else if err == ctx.Err() { //nolint:errorlint // An environment that a signal killed wraps the same error.
 		// Any other error may have come within a round, and the last checkpoint is the last good state.
