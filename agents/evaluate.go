@@ -63,7 +63,9 @@ type evaluator struct {
 
 func newEvaluator(a *Agent, source envs.Source) (x *evaluator, err error) {
 	x = &evaluator{agent: a}
-	if x.envs, err = openVecEnvs(a, source, min(a.Settings.Shards, runtime.GOMAXPROCS(0)), evaluationSlots, false); err != nil {
+	count, slots := evaluationBatches(a.Settings, source.Spec(), runtime.GOMAXPROCS(0))
+	x.envs, err = openVecEnvs(a, source, count, slots, false)
+	if err != nil {
 		return nil, err
 	}
 	x.planner, _ = source.(envs.Planner)

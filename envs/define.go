@@ -36,6 +36,8 @@ type Definition struct {
 	// Spaces is the world's own account of how its observations and actions become those of the Spec.
 	// A run stores it, for whoever later gives the agent observations.
 	Spaces string
+	// Played is the number of steps that the world took before it was defined.
+	Played int
 
 	steps *atomic.Int64 // those taken by all that was made of it
 }
@@ -57,6 +59,7 @@ const maxSymbols = 1 << 12
 // Define returns the environment of a Simulator.
 func Define(d Definition) (*Custom, error) {
 	d.steps = new(atomic.Int64)
+	d.steps.Store(int64(d.Played))
 	c := &Custom{vocabulary: vocabulary{d.Name, slices.Clone(d.Symbols)}, definition: d, ctx: context.Background()}
 	if err := cmp.Or(c.definition.Spec.complete(), c.readSymbols()); err != nil {
 		return nil, c.blame(err)

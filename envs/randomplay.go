@@ -109,6 +109,7 @@ func PlayAtRandom(ctx context.Context, source Source, slots int, begin func(slot
 		spread := *s.product
 		spread.world, source = s.world.spread(), &spread
 	}
+	slots = source.Spec().Slots(slots)
 	batch, inspector, err := source.Open(slots)
 	if err != nil {
 		return err

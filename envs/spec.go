@@ -45,7 +45,13 @@ type Spec struct {
 	OwnRewards bool `json:"own_rewards,omitempty"`
 	// Conversion says how the environment's own observations and actions stand to these. It is nil if they are the same.
 	Conversion *spaces.Conversion `json:"conversion,omitempty"`
+	// Copies, if not 0, says that each slot is a process, and that training, an evaluation and random play may each keep this many open.
+	// It depends on the machine, so it is not stored.
+	Copies int `json:"-"`
 }
+
+// Slots returns as many as are wanted, or as Copies allows.
+func (s Spec) Slots(wanted int) int { return min(wanted, cmp.Or(s.Copies, wanted)) }
 
 const (
 	floatBytes = 4

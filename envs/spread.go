@@ -1,7 +1,9 @@
 package envs
 
 import (
+	"cmp"
 	"errors"
+	"sync"
 
 	"github.com/nrm/nrm/internal/parallel"
 )
@@ -12,19 +14,22 @@ const spreadOver = 2
 // spread returns the world with each batch's slots dealt out to several simulators, which step at once. Its episodes are the same.
 func (d Definition) spread() Definition {
 	open := d.Open
-	d.Open = func(slots int) (Simulator, error) {
-		s := &spreadSimulator{parts: make([]spreadPart, min(spreadOver, slots))}
-		for i := range s.parts {
-			simulator, err := open((slots + len(s.parts) - 1) / len(s.parts))
-			if err != nil {
-				s.parts = s.parts[:i]
-				return nil, errors.Join(err, s.Close())
-			}
-			s.parts[i].Simulator = simulator
-		}
-		return s, nil
-	}
+	d.Open = func(slots int) (Simulator, error) { return Spread(slots, min(spreadOver, slots), open) }
 	return d
+}
+
+// Spread returns a Simulator whose slots are dealt out to a number of others, which step at once.
+func Spread(slots, parts int, open func(slots int) (Simulator, error)) (Simulator, error) {
+	s := &spreadSimulator{parts: make([]spreadPart, parts)}
+	for i := range s.parts {
+		simulator, err := open((slots + parts - 1 - i) / parts)
+		if err != nil {
+			s.parts = s.parts[:i]
+			return nil, errors.Join(err, s.Close())
+		}
+		s.parts[i].Simulator = simulator
+	}
+	return s, nil
 }
 
 type spreadSimulator struct{ parts []spreadPart }
@@ -82,5 +87,12 @@ func (s *spreadSimulator) Observe(slot int, obs []byte) {
 }
 
 func (s *spreadSimulator) Close() error {
-	return parallel.Try(len(s.parts), func(i int) error { return s.parts[i].Close() })
+	// All close at once, however few the cores, since each program is given time to end by itself.
+	errs := make([]error, len(s.parts))
+	var closing sync.WaitGroup
+	for i := range s.parts {
+		closing.Go(func() { errs[i] = s.parts[i].Close() })
+	}
+	closing.Wait()
+	return cmp.Or(errs...)
 }

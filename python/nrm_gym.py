@@ -80,6 +80,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--bytes", action="store_true", help="round every value to one of 256 levels between its bounds")
     add("--shrink", type=positive, default=1, metavar="N", help="keep every Nth row and column of a picture")
     add("--patch", type=positive, default=0, help="side of the squares that networks cut a picture into: a grid's cell")
+    add("--copies", choices=("together", "apart"), help="whether copies may share a process (default: nrm tests whether they share state)")
     return parser.parse_args()
 
 
@@ -306,6 +307,7 @@ class Server:
             "horizon": args.horizon or default_horizon(env),
             "symbols": self.symbols,
             "rewards": self.pays,
+            "copies": args.copies or metadata.get("copies", ""),
             "spaces": write_spaces(space, actions, args),
         }
 
@@ -334,7 +336,7 @@ class Server:
             if slot not in self.envs:
                 env = make_env(self.args)
                 if any(env is other for other in self.envs.values()):
-                    raise Misuse(f"{self.args.env} gave the same environment twice: it must make a new one on each call")
+                    raise Misuse(f"{self.args.env} gave the same environment twice")
                 self.envs[slot] = env
             self.steps[slot] = 0
             options = {"task": task} if task and self.pays else None

@@ -94,7 +94,7 @@ func readConversion(f *npy.File, frames *frames) (*spaces.Conversion, error) {
 
 func (d *Data) decideConversion(recorded *spaces.Conversion, isRecording bool) error {
 	layout, isPlain := d.frames.layout()
-	conversion, converts := recorded, recorded == nil && !(isRecording && isPlain)
+	conversion, converts := recorded, recorded == nil && (!isRecording || !isPlain)
 	if converts {
 		seen, err := d.frames.describe()
 		if err != nil {

@@ -5,6 +5,7 @@ package exec
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -38,7 +39,7 @@ func load(ctx context.Context, options envs.Options) (envs.Environment, error) {
 	return program.Connect(ctx)
 }
 
-// Program is an environment in another process. Each opened batch has a process of its own.
+// Program is an environment in another process. Each opened batch has a process of its own, or each slot has if copies share state.
 type Program struct {
 	// Command is run by the shell.
 	Command string
@@ -49,7 +50,7 @@ type Program struct {
 }
 
 // Connect runs the program once to read its greeting, and returns the environment that it describes.
-// If it tells symbols in version 2 of the protocol, that run also finds the sets of atoms that occur.
+// That run also tests whether the adapter's copies share state and, from version 2 of the protocol, finds the sets of atoms that occur.
 //
 // Once the context is cancelled no process starts, and those that run are killed after 1.5 s. Their
 // errors are then the context's. One that dies of SIGTERM or SIGINT gives [context.Canceled] in any case.
@@ -63,38 +64,41 @@ func (p Program) Connect(ctx context.Context) (*envs.Custom, error) {
 	if err != nil {
 		return nil, fmt.Errorf("environment %q: %w", name, err)
 	}
-	defer first.stop(true)
-	own, err := p.dialectOf(hello)
+	l := &launcher{Program: p, ctx: ctx, spare: first}
+	defer l.stopSpare()
+	definition, err := l.define(hello)
 	if err != nil {
 		return nil, fmt.Errorf("environment %q: %w", name, err)
 	}
-	spare := first // The search for sets borrows the process that has greeted, for one batch at a time.
-	open := func(slots int, d dialect) (envs.Simulator, error) {
-		if spare != nil {
-			spare = nil
-			return borrowed{newConnection(first, d, slots, true), func() { spare = first }}, nil
-		}
-		c, err := p.start(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return newConnection(c, d, slots, false), nil
-	}
-	definition := envs.Definition{Name: name, Spec: own.spec, Symbols: hello.Symbols, Spaces: hello.Spaces}
-	definition.Open = func(slots int) (envs.Simulator, error) { return open(slots, own) }
-	if own.converter != nil {
-		definition.OpenWith = func(slots int, converter *spaces.Converter) (envs.Simulator, error) {
-			other := own
-			other.spec, other.converter = own.spec.WithConversion(converter.Conversion), converter
-			return open(slots, other)
-		}
-	}
+	definition.Name = name
 	env, err := envs.Define(definition)
 	if err == nil && hello.Version > 1 {
 		env, err = env.FindSets(ctx)
 	}
-	spare = nil
 	return env, err
+}
+
+// define describes the program that sent a greeting.
+func (l *launcher) define(hello greeting) (d envs.Definition, err error) {
+	l.own, err = l.dialectOf(hello)
+	if err != nil {
+		return d, err
+	}
+	d = envs.Definition{Spec: l.own.spec, Symbols: hello.Symbols, Spaces: hello.Spaces}
+	if _, err := envs.Define(d); err != nil {
+		return d, errors.Unwrap(err) // Nothing is played in a world whose sizes are wrong.
+	}
+	d.Spec.Copies, err = l.arrange()
+	d.Played = l.steps
+	d.Open = func(slots int) (envs.Simulator, error) { return l.open(slots, l.own) }
+	if l.own.converter != nil {
+		d.OpenWith = func(slots int, converter *spaces.Converter) (envs.Simulator, error) {
+			other := l.own
+			other.spec, other.converter = l.own.spec.WithConversion(converter.Conversion), converter
+			return l.open(slots, other)
+		}
+	}
+	return d, err
 }
 
 // dialectOf reads a greeting, and passes on any warnings about its spaces.
@@ -120,18 +124,10 @@ func (p Program) warn(warning string) {
 	}
 }
 
-// borrowed is a connection whose child outlives it.
-type borrowed struct {
-	*connection
-	giveBack func()
-}
-
-func (b borrowed) Close() error {
-	if b.broken != nil {
-		return b.connection.Close()
+func (p Program) note(note string) {
+	if p.Stderr != nil {
+		fmt.Fprintln(p.Stderr, "Note:", note)
 	}
-	b.giveBack()
-	return nil
 }
 
 func (p Program) greet(ctx context.Context) (*child, greeting, error) {

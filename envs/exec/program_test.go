@@ -143,7 +143,7 @@ func TestSlowProgramsStopSoonAfterCancelling(t *testing.T) {
 // The adapter serves on after a scheduler's signal to the whole job, even if the shell above it goes.
 func TestAdapterOutlivesASignal(t *testing.T) {
 	t.Parallel()
-	program := adapter(t, sample("'fault': 'signal'")+"; exit")
+	program := adapter(t, sample("'fault': 'signal'")+" --copies together; exit")
 	if got := programStory(t, program); got != "[100] success" {
 		t.Error(got)
 	}

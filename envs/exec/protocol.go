@@ -40,6 +40,8 @@ type greeting2 struct {
 	Controls int    `json:"controls"`
 	Rewards  bool   `json:"rewards"`
 	Spaces   string `json:"spaces"`
+	// Copies says whether they may share a process. It is "" if the program does not say.
+	Copies string `json:"copies"`
 }
 
 func readGreeting(c *child) (hello greeting, err error) {
@@ -55,6 +57,8 @@ func readGreeting(c *child) (hello greeting, err error) {
 		return hello, fmt.Errorf(`its first line lacks "protocol": %q`, protocolName)
 	case hello.Version < 1 || hello.Version > ProtocolVersion:
 		return hello, fmt.Errorf("it speaks version %d of the protocol, and this nrm speaks versions 1 to %d", hello.Version, ProtocolVersion)
+	case hello.Copies != "" && hello.Copies != together && hello.Copies != apart:
+		return hello, fmt.Errorf("its copies are %q, and must be %q or %q", hello.Copies, together, apart)
 	case hello.Version >= rawVersion:
 		return hello, nil
 	case len(hello.Shape) != 1 && len(hello.Shape) != 3 && (len(hello.Shape) != 0 || hello.Floats == 0):

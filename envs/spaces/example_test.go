@@ -14,6 +14,6 @@ func Example() {
 	}
 	obs := make([]byte, 2)
 	err = conversion.Converter().Convert(obs, spaces.Bytes{0, 1})
-	fmt.Println(obs, err)
+	fmt.Printf("%d %v\n", obs, err)
 	// Output: [0 255] <nil>
 }

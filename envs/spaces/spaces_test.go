@@ -49,7 +49,7 @@ func convert(c *Conversion, parts ...Values) string {
 	for i := range floats {
 		values = append(values, float32s(obs[bytes:]).Float(i))
 	}
-	return fmt.Sprint(obs[:bytes], values)
+	return fmt.Sprintf("%d %v", obs[:bytes], values)
 }
 
 func TestObservationsAreConvertedAsWorkedOutByHand(t *testing.T) {
