@@ -106,13 +106,16 @@ func (a *alphabet) number(result *Result) (s int, err error) {
 	return s, nil
 }
 
+// ErrUnlistedSet says that an environment told a set of atoms for which no symbol can stand.
+var ErrUnlistedSet = errors.New("not in the alphabet")
+
 // standIn returns the symbol to read in place of a set outside the alphabet: of
 // those that every task treats just as it would the set, the nearest in its atoms.
 func (a *alphabet) standIn(set string) (int, error) {
 	if err := a.world.checkTold(set); err != nil {
 		return 0, err
 	}
-	refusal := fmt.Errorf("it told the symbol %s, which is not in the alphabet: list it among the environment's symbols, and train anew", set)
+	refusal := fmt.Errorf("it told the symbol %s, which is %w: list it among the environment's symbols, and train anew", set, ErrUnlistedSet)
 	if a.compile == nil {
 		return 0, refusal
 	}

@@ -22,9 +22,9 @@ func (stoppedError) Unwrap() error   { return automaton.ErrLimit }
 // resumable says how to go on after an error of training, where that can be done.
 func resumable(r *run.Run, err error) error {
 	if errors.Is(err, context.Canceled) {
-		return stoppedError("stopped and saved; go on with `" + r.ResumeCommand() + "`")
+		return r.Resumable(stoppedError("stopped and saved; go on with `" + r.ResumeCommand() + "`"))
 	} else if outOfSpace(err) {
-		return stoppedError(fmt.Sprintf("%v\nThe last checkpoint is whole: make room, and go on with `%s`", err, r.ResumeCommand()))
+		return r.Resumable(stoppedError(fmt.Sprintf("%v\nThe last checkpoint is whole: make room, and go on with `%s`", err, r.ResumeCommand())))
 	}
 	return err
 }

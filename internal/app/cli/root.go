@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -73,6 +72,7 @@ Exit codes: 0 done, 1 a finding, 2 bad input, 3 a limit reached.`,
 
 // Main runs the command line and returns the exit code.
 func Main(args []string, stdout, stderr io.Writer) int {
+	failurePath()
 	root := newRoot()
 	root.SetArgs(args)
 	out := &checkedWriter{Writer: stdout}
@@ -88,7 +88,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errFinding):
 		return exitFinding
 	}
-	fmt.Fprintln(stderr, "nrm:", withFlags(err))
+	reportFailure(stderr, err)
 	if errors.Is(err, automaton.ErrLimit) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || outOfSpace(err) {
 		return exitLimit
 	}
@@ -155,7 +155,8 @@ func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 		select {
 		case <-ended:
 		case <-time.After(stopDeadline):
-			fmt.Fprintln(cmd.ErrOrStderr(), "\nnrm: stopped; what was saved before is whole")
+			fmt.Fprintln(cmd.ErrOrStderr())
+			reportFailure(cmd.ErrOrStderr(), errors.New("stopped; what was saved before is whole"))
 			os.Exit(exitLimit)
 		}
 	})
@@ -177,7 +178,13 @@ func emit[T any](cmd *cobra.Command, result T, words func(w io.Writer)) error {
 		words(cmd.OutOrStdout())
 		return nil
 	}
-	encoder := json.NewEncoder(cmd.OutOrStdout())
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
+	line, err := encodeJSON(result)
+	if err != nil {
+		return err
+	}
+	for _, world := range commandsGiven(cmd) {
+		line = hideCommand(line, world)
+	}
+	_, err = cmd.OutOrStdout().Write(line)
+	return err
 }

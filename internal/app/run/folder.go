@@ -89,14 +89,15 @@ func (r *Run) reload() error {
 func (r *Run) checkEmpty() error {
 	entries, err := os.ReadDir(r.Dir)
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ManifestFile }) {
-		advice := "choose another --out"
-		if stored, err := Open(r.Dir); err == nil {
-			if stored.World == nil && r.env != nil && PublicName(r.env.Name()) == stored.WorldName {
-				stored.env = r.env
-			}
-			advice += ", or go on with `" + stored.ResumeCommand() + "`"
+		refusal := fmt.Errorf("%s already holds a run, which is never overwritten: choose another --out", r.Dir)
+		stored, err := Open(r.Dir)
+		if err != nil {
+			return refusal
 		}
-		return fmt.Errorf("%s already holds a run, which is never overwritten: %s", r.Dir, advice)
+		if stored.World == nil && r.env != nil && PublicName(r.env.Name()) == stored.WorldName {
+			stored.env = r.env
+		}
+		return stored.Resumable(fmt.Errorf("%w, or go on with `%s`", refusal, stored.ResumeCommand()))
 	}
 	// A run that died before it had a manifest may have left these.
 	ours := []string{lockFile, safefile.Draft(ManifestFile)}

@@ -100,11 +100,14 @@ func scriptDigests(world string) (digests map[string]string) {
 	return digests
 }
 
+// CommandPlaceholder stands for a command that is not known, or not to be shown.
+const CommandPlaceholder = exec.Prefix + "COMMAND"
+
 // WorldArg returns the --world argument that the run was given, for a hint to the user who gave it.
 // It has a placeholder for a command that this process does not know.
 func (r *Run) WorldArg() string {
 	if r.env == nil {
-		return exec.Prefix + "COMMAND"
+		return CommandPlaceholder
 	}
 	return r.env.Name()
 }
@@ -148,3 +151,15 @@ func (r *Run) ResumeCommand() string {
 	}
 	return command
 }
+
+// ResumableError is an error whose message gives the Command that trains the run in Dir further.
+type ResumableError struct {
+	Err          error
+	Dir, Command string
+}
+
+func (e *ResumableError) Error() string { return e.Err.Error() }
+func (e *ResumableError) Unwrap() error { return e.Err }
+
+// Resumable marks an error whose message holds the run's ResumeCommand.
+func (r *Run) Resumable(err error) error { return &ResumableError{err, r.Dir, r.ResumeCommand()} }

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/nrm/nrm/envs"
 )
 
 // request holds the fields of every operation.
@@ -34,6 +36,8 @@ type request struct {
 // failure answers a request that was refused. The server goes on.
 type failure struct {
 	Error string `json:"error"`
+	// UnlistedSet says that the error is an [envs.ErrUnlistedSet].
+	UnlistedSet bool `json:"unlisted_set,omitempty"`
 }
 
 // maxBytes is above any observation that an environment may have.
@@ -63,7 +67,7 @@ func answer[G, R any](in io.Reader, out io.Writer, greeting G, handle func(*requ
 		}
 		r.observation = observation
 		if reply, refusal := handle(&r); refusal != nil {
-			err = encoder.Encode(failure{refusal.Error()})
+			err = encoder.Encode(failure{refusal.Error(), errors.Is(refusal, envs.ErrUnlistedSet)})
 		} else {
 			err = encoder.Encode(reply)
 		}
