@@ -58,9 +58,9 @@ lint: $(LINTER)
 $(LINTER):
 	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
 
-# docs/reference.md, from the commands' help.
+# docs/reference.md and python/nrm/_types.py, from the commands' help and results.
 reference:
-	go test -trimpath -count=1 ./internal/app/cli -run TestTheReferenceIsCurrent -write-reference
+	go test -trimpath -count=1 ./internal/app/cli -run 'TestTheReferenceIsCurrent|TestThePythonTypesAreCurrent' -write-reference
 
 # The race detector needs cgo. -short leaves out the tests that train to the end.
 race:

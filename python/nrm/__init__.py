@@ -5,7 +5,7 @@ Each function runs the `nrm` command of its name. Any keyword is one of that com
 """
 
 from nrm._agent import Agent, load
-from nrm._commands import Audit, Automaton, Diagnosis, Evaluation, Repair, Result, Run, audit, command, compile, diagnose, eval, export, repair, train
+from nrm._commands import Audit, Automaton, Diagnosis, Evaluation, Export, Repair, Result, Run, audit, command, compile, diagnose, eval, export, repair, train
 from nrm._environment import Environment
 from nrm._process import Error, InputError, LimitError
 from nrm._wrappers import Labelled, TaskWrapper
@@ -18,6 +18,7 @@ __all__ = [
     "Environment",
     "Error",
     "Evaluation",
+    "Export",
     "InputError",
     "Labelled",
     "LimitError",

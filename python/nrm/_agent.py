@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import Unpack
 
 from nrm import adapter
 from nrm._environment import Environment, Maker, world_of
 from nrm._process import Fields, InputError, PathLike, Server, command_line
+from nrm._types import LoadOptions
 
 
 class Codec:
@@ -121,7 +123,7 @@ class Agent:
         return f"<nrm.Agent of {', '.join(self.symbols)}>"
 
 
-def load(run: PathLike, *tasks: PathLike, env: Maker | Environment | None = None, **options: object) -> Agent:
+def load(run: PathLike, *tasks: PathLike, env: Maker | Environment | None = None, **options: Unpack[LoadOptions]) -> Agent:
     """Load the agent of a run, which takes its environment's own observations and gives its own actions.
 
     One that was trained with `sample` takes any tasks in place of its own.

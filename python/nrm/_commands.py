@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import os
-import re
 import tempfile
 import types
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypeVar
 
+from typing_extensions import Unpack
+
+from nrm import _types
 from nrm._environment import Environment, Maker, world_of
-from nrm._process import Error, Fields, InputError, LimitError, PathLike, command_line, run
+from nrm._process import Error, InputError, LimitError, PathLike, command_line, run, step_words
 
 Tasks = PathLike | Sequence[PathLike]
 Env = Maker | Environment | None
@@ -24,24 +27,20 @@ class Result(types.SimpleNamespace):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Slots keep private state out of the fields, and SimpleNamespace would drop them.
-        return type(self), (), (vars(self), {name: getattr(self, name) for name in getattr(self, "__slots__", ()) if hasattr(self, name)})
+        slots = [name for kind in type(self).__mro__ for name in vars(kind).get("__slots__", ())]
+        return type(self), (), (vars(self), {name: getattr(self, name) for name in slots if hasattr(self, name)})
 
 
-class Automaton(Result):
+class Automaton(_types.AutomatonFields, Result):
     """A task's minimal automaton. It draws itself in a notebook."""
 
     __slots__ = ("_source",)
-    _source: tuple[PathLike | None, dict[str, Any]]
-    task: str
-    symbols: list[str]
-    states: int
-    accepting: int
-    automaton: list[Fields]
+    _source: tuple[list[PathLike], Mapping[str, object]]
 
     def format(self, name: str) -> str:
         """Write it as dot, mermaid, hoa, svg or toml."""
-        task, options = self._source
-        return str(command("compile", task, **{**options, "stats": False, "format": name}).output)
+        tasks, options = self._source
+        return call(Automaton, "compile", tasks, {**options, "stats": False, "format": name}).output or ""
 
     def _repr_svg_(self) -> str | None:
         with contextlib.suppress(Error):  # One that is too large to draw is shown as text.
@@ -49,93 +48,65 @@ class Automaton(Result):
         return None
 
 
-class Audit(Result):
+class Audit(_types.AuditFields, Result):
     """The reasoning shortcuts of some tasks. `maps` counts the admitted maps, the truth included."""
 
+    # Only an audit that a limit has stopped, or a suite of them, lacks these.
     maps: int
     shortcuts: int
-    symbols: list[str]
-    safe: list[str]
-    swaps: list[list[str]]
-    explanation: list[str]
+    safe: builtins.list[str]
+    swaps: builtins.list[builtins.list[str]]
+    explanation: builtins.list[str]
 
     def __str__(self) -> str:
-        return "\n".join(self.explanation) if hasattr(self, "explanation") else repr(self)
+        return "\n".join(self.explanation) if self.explanation else repr(self)
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
         printer.text(str(self))
 
 
-class AtomScore(TypedDict):
-    """How well one atom is read, on fresh frames that show each atom, and `empty`, equally often."""
-
-    name: str
-    recall: float
-    precision: float
-
-
-class Evaluation(Result):
+class Evaluation(_types.EvaluationFields, Result):
     """How an agent did on fresh episodes."""
 
-    success: float
-    episodes: int
-    task_success: list[float]
-    mean_return: float
-    mean_steps: float | None
 
-
-class Run(Evaluation):
+class Run(_types.RunFields, Evaluation):
     """A finished training run. It stands for its folder wherever a path may, and remembers its environment."""
 
     __slots__ = ("_env", "_folder")
     _env: Env
     _folder: str
-    run: str
-    solved: bool
-    steps: int
-    seconds: float
-    verdict: str | None = None
-    task_grounded: bool | None = None
-    atoms: list[AtomScore] | None = None
 
     def __fspath__(self) -> str:
         return self._folder
 
 
-class Repair(Run):
+class Repair(_types.RepairFields, Run):
     """A repaired run, and what its labels showed. `complete` says that nothing is known to be still wrong."""
 
-    asked: int
-    complete: bool
-    renamed: dict[str, str]
-    collapsed: list[list[str]]
 
-
-class Diagnosis(Result):
+class Diagnosis(_types.DiagnosisFields, Result):
     """Which symbols a grounder takes for which. Its confusion matrix draws itself in a notebook."""
 
     __slots__ = ("_png",)
     _png: bytes | None
+    # Only that of several runs, of a learned machine, or of data with no true symbols lacks these.
     verdict: str
-    kind: str | None = None
-    task_grounded: bool | None = None
-    atoms: list[AtomScore] | None = None
     accuracy: float
     task_accuracy: float
     mapping: dict[str, str]
-    symbols: list[str]
-    confusion: list[list[float]]
 
     def _repr_png_(self) -> bytes | None:
         return self._png
+
+
+class Export(_types.ExportFields, Result):
+    """The files that hold an agent as ONNX."""
 
 
 R = TypeVar("R", bound=Result)
 
 # The commands that start a run's environment again.
 PLAYS_A_RUN = frozenset({"audit", "train", "eval", "diagnose", "repair", "record", "watch", "play"})
-
-COUNT = re.compile(r"maps(_at_least|_at_most|_with_tasks)?|shortcuts|breaking(_at_least|_at_most)?")
 
 
 def with_counts(value: Any, key: str = "") -> Any:
@@ -144,26 +115,21 @@ def with_counts(value: Any, key: str = "") -> Any:
         return {name: with_counts(entry, name) for name, entry in value.items()}
     if isinstance(value, list):
         return list(map(with_counts, value))
-    return int(Decimal(value)) if isinstance(value, str) and value.isdecimal() and COUNT.fullmatch(key) else value
+    return int(Decimal(value)) if isinstance(value, str) and value.isdecimal() and key in _types.COUNTS else value
 
 
-def call(kind: type[R], name: str, *args: object, env: Env = None, quiet: bool = False, **options: object) -> R:
+def call(kind: type[R], name: str, args: Sequence[object], options: Mapping[str, object], env: Env = None, quiet: bool = False) -> R:
     if env is not None and options.get("world") is not None:
         raise InputError("give env or world, and not both")
     if env is None and options.get("world") is None and name in PLAYS_A_RUN:
         env = next((arg._env for arg in (*args, options.get("resume")) if isinstance(arg, Run)), None)
     with world_of(env) as (world, variables):
-        if world and name == "check-env":
-            args = (world, *args)
-        elif world:
-            options["world"] = world
+        flags = {**options, "world": world} if world else options
         try:
-            fields = run(command_line(name, args, {**options, "json": True}), variables, quiet)
-        except (Error, KeyboardInterrupt) as error:
-            if isinstance(error, LimitError) and error.result:
+            fields = run(command_line(name, args, {**flags, "json": True}), variables, quiet)
+        except LimitError as error:
+            if error.result:
                 error.result = kind(**with_counts(error.result))
-            if world and error.args:  # The hint's command line would work only with this process's variables.
-                error.args = (re.sub(r"`nrm train --resume (.*?) --world .*`", r"nrm.train(resume=RUN, env=...), where RUN is \1", error.args[0]),)
             raise
     result = kind(**(with_counts(fields) if kind is Audit else fields))
     if isinstance(result, Run):
@@ -172,58 +138,68 @@ def call(kind: type[R], name: str, *args: object, env: Env = None, quiet: bool =
 
 
 def command(name: str, *args: object, env: Env = None, quiet: bool = False, **options: object) -> Result:
-    """Run any command, as in `command("check", "F key", "empty", "key").accept`. `quiet` hides its progress."""
-    return call(Result, name, *args, env=env, quiet=quiet, **options)
+    """Run any command, as in `command("check", "F key", None, {"key", "door"}).accept`. `quiet` hides its progress.
+
+    A step of `check` is a name, a set of atoms, or None where nothing holds.
+    """
+    if name == "check":
+        tasks = 0 if options.get("file") else 1
+        args = (*args[:tasks], *step_words(args[tasks:]))
+    return call(Result, name, args, options, env, quiet)
 
 
-def compile(task: PathLike | None = None, **options: Any) -> Automaton:
+def compile(task: PathLike | None = None, *, quiet: bool = False, **options: Unpack[_types.CompileOptions]) -> Automaton:
     """Compile a task: a formula, a built-in name, or the file of a formula or a machine."""
-    automaton = call(Automaton, "compile", task, **options)
+    tasks = [] if task is None else [task]
+    automaton = call(Automaton, "compile", tasks, options, quiet=quiet)
     if hasattr(automaton, "tasks"):
         raise InputError(f"the file holds {len(automaton.tasks)} tasks: choose one by its line, as FILE:LINE, or take command('compile', FILE).tasks")
-    automaton._source = task, options
+    automaton._source = tasks, options
     return automaton
 
 
-def audit(*tasks: Tasks, **options: Any) -> Audit:
+def audit(*tasks: Tasks, env: Env = None, quiet: bool = False, **options: Unpack[_types.AuditOptions]) -> Audit:
     """Count and explain the reasoning shortcuts of some tasks, before any training."""
-    return call(Audit, "audit", *tasks, **options)
+    return call(Audit, "audit", tasks, options, env, quiet)
 
 
-def train(*tasks: Tasks, env: Env = None, steps: int | None = None, until: float | None = None, out: PathLike | None = None, **options: Any) -> Run:
-    """Train an agent. A goal that is not reached is no error: see `solved`.
+def train(*tasks: Tasks, env: Env = None, quiet: bool = False, **options: Unpack[_types.TrainOptions]) -> Run:
+    """Train an agent, for some `steps` or `until` a success, in the folder `out`. A goal that is not reached is no error: see `solved`.
 
     `env` is a Gymnasium class, a function that makes an environment, an id, or an `Environment`.
     Ctrl-C saves a checkpoint, from which `train(resume=folder, env=...)` goes on.
     """
-    return call(Run, "train", *tasks, env=env, steps=steps, until=until, out=out, **options)
+    return call(Run, "train", tasks, options, env, quiet)
 
 
-def eval(run: PathLike, *tasks: Tasks, env: Env = None, **options: Any) -> Evaluation:
+def eval(run: PathLike, *tasks: Tasks, env: Env = None, quiet: bool = False, **options: Unpack[_types.EvalOptions]) -> Evaluation:
     """Measure a run's agent on fresh episodes: of its own tasks or, if it was trained with `sample`, of any."""
-    return call(Evaluation, "eval", run, *tasks, env=env, **options)
+    return call(Evaluation, "eval", (run, *tasks), options, env, quiet)
 
 
-def diagnose(run: PathLike, *others: Tasks, env: Env = None, out: PathLike | None = None, **options: Any) -> Diagnosis:
+def diagnose(
+    run: PathLike, *others: Tasks, env: Env = None, out: PathLike | None = None, quiet: bool = False, **options: Unpack[_types.DiagnoseOptions]
+) -> Diagnosis:
     """Tell which symbols a run's grounder takes for which."""
     with tempfile.TemporaryDirectory(prefix="nrm-") as folder:
         picture = Path(out or Path(folder, "confusion.png"))
         try:
-            diagnosis = call(Diagnosis, "diagnose", run, *others, env=env, out=picture, **options)
-        except InputError as error:
-            if out or not str(error).startswith("--out"):
+            diagnosis = call(Diagnosis, "diagnose", (run, *others), {**options, "out": picture}, env, quiet)
+        except InputError:
+            if out:
                 raise
-            # Several runs, or one that learned its own symbols, have no confusion matrix.
-            diagnosis = call(Diagnosis, "diagnose", run, *others, env=env, **options)
+            # Several runs, or one that learned its own symbols, have no confusion matrix. Any other fault comes up again.
+            diagnosis = None
+        diagnosis = diagnosis or call(Diagnosis, "diagnose", (run, *others), options, env, quiet)
         diagnosis._png = picture.read_bytes() if picture.exists() else None
     return diagnosis
 
 
-def repair(run: PathLike, *, env: Env = None, labels: int | None = None, out: PathLike | None = None, **options: Any) -> Repair:
-    """Undo a run's shortcut with a few labels, and write a new run."""
-    return call(Repair, "repair", run, env=env, labels=labels, out=out, **options)
+def repair(run: PathLike, *, env: Env = None, quiet: bool = False, **options: Unpack[_types.RepairOptions]) -> Repair:
+    """Undo a run's shortcut with a few `labels`, and write a new run in `out`."""
+    return call(Repair, "repair", [run], options, env, quiet)
 
 
-def export(run: PathLike, *tasks: Tasks, out: PathLike, **options: Any) -> Result:
+def export(run: PathLike, *tasks: Tasks, out: PathLike, quiet: bool = False, **options: Unpack[_types.ExportOptions]) -> Export:
     """Write a run's networks as ONNX, with its machines, in a new folder."""
-    return call(Result, "export", os.fspath(run), *tasks, out=out, **options)
+    return call(Export, "export", (run, *tasks), {**options, "out": out}, quiet=quiet)

@@ -12,19 +12,36 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import cloudpickle  # type: ignore[import-untyped]  # Gymnasium requires it.
 import gymnasium as gym
+from typing_extensions import TypedDict, Unpack
 
 from nrm._pickled import VARIABLE
-from nrm._process import InputError, words
+from nrm._process import InputError, flag_of, words
+from nrm._types import Value
 
 Maker = str | Callable[..., gym.Env[Any, Any]]
 
 ADAPTER, PICKLED = Path(__file__).with_name("adapter.py"), Path(__file__).with_name("_pickled.py")
+
+
+class AdapterOptions(TypedDict, total=False):
+    """The adapter's flags, which `nrm-gym --help` explains."""
+
+    symbols: str | Collection[Value] | None
+    rewards: bool | None
+    horizon: float | None
+    render: bool | None
+    key: str | None
+    axes: str | None
+    bytes: bool | None
+    shrink: int | None
+    patch: int | None
+    copies: Literal["together", "apart"] | None
 
 
 class Environment:
@@ -33,7 +50,7 @@ class Environment:
     `make` is a class, a function, a Gymnasium id or "FILE.py:NAME". It is called with `kwargs`.
     """
 
-    def __init__(self, make: Maker, kwargs: Mapping[str, Any] | None = None, **options: object) -> None:
+    def __init__(self, make: Maker, kwargs: Mapping[str, Any] | None = None, **options: Unpack[AdapterOptions]) -> None:
         if isinstance(make, gym.Env):
             raise InputError("nrm makes many copies of an environment, so give its class or a function that makes one, and not an instance")
         if not isinstance(make, str) and not callable(make):
@@ -48,7 +65,7 @@ class Environment:
             make = functools.partial(gym.make, gym.spec(make))  # The id may be registered in this process alone.
         args = [make, "--kwargs", json.dumps(self.kwargs)] if isinstance(make, str) else [f"{PICKLED}:{name.strip('_') or 'env'}"]
         for key, value in self.options.items():
-            flag = "--" + key.replace("_", "-")
+            flag = flag_of(key)
             if value is not None and value is not False:
                 args.append(flag if value is True else f"{flag}={','.join(words(value))}")
         join = subprocess.list2cmdline if os.name == "nt" else shlex.join

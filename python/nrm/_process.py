@@ -12,24 +12,31 @@ import subprocess
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeGuard
 
 Fields = dict[str, Any]
 PathLike = str | os.PathLike[str]
 
 FINDING, BAD_INPUT, LIMIT = 1, 2, 3  # exit codes
-PREFIX = "nrm: "  # It starts the command's error.
+KEPT_TEXT = 4000  # characters of standard error, to explain a crash
+EMPTY = "empty"  # the symbol of a step on which nothing holds
 DECODER = json.JSONDecoder()
 
 
 class Error(Exception):
-    """The message is that of the nrm command."""
+    """The message is that of the nrm command. `resume` is the folder of a run that can be trained further, if it names one."""
+
+    resume: str | None = None
 
 
 class InputError(Error, ValueError):
     """A task, option, file or environment is wrong."""
+
+
+class UnlistedSetError(InputError):
+    """An environment told a set of atoms that is not in the alphabet."""
 
 
 class LimitError(Error):
@@ -58,6 +65,11 @@ def installed_binary() -> str:
 
 
 def word(value: object) -> str:
+    """Write one value. None and a set are symbols, as in an environment's info["symbol"]."""
+    if value is None:
+        return EMPTY
+    if isinstance(value, (set, frozenset, list, tuple)):
+        return "+".join(sorted(map(word, value))) or EMPTY
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, float) and value.is_integer():
@@ -66,81 +78,128 @@ def word(value: object) -> str:
 
 
 def words(value: object) -> list[str]:
-    """Return the values of a flag or an argument: none for None, and one for each entry of a list or a dict."""
+    """Return the values of a flag: none for None, and one for each entry of a list, a set or a dict."""
     if isinstance(value, Mapping):
-        return [f"{key}={word(entry)}" for key, entry in value.items()]
+        return [f"{word(key)}={word(entry)}" for key, entry in value.items()]
     if isinstance(value, (set, frozenset)):
         return sorted(map(word, value))
-    if isinstance(value, Iterable) and not isinstance(value, str):
+    if is_list(value):
         return list(map(word, value))
     return [] if value is None else [word(value)]
 
 
+def is_list(value: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(value, Iterable) and not isinstance(value, (str, set, frozenset))
+
+
+def argument_words(args: Iterable[object]) -> list[str]:
+    """Return a command's arguments, where a list or a set stands for several."""
+    entries: list[object] = []
+    for arg in args:
+        if isinstance(arg, (set, frozenset)):
+            entries += sorted(arg, key=str)
+        else:
+            entries += arg if is_list(arg) else [arg]
+    for entry in entries:
+        if entry is None or isinstance(entry, Iterable) and not isinstance(entry, str):
+            raise InputError(f"an argument is {entry!r:.80}, and must be a text or a path")
+    return list(map(word, entries))
+
+
+def step_words(steps: Sequence[object]) -> list[str]:
+    """Return the steps of a trace, which are given one by one or as one list."""
+    if len(steps) == 1 and is_list(steps[0]):
+        return list(map(word, steps[0]))
+    for step in steps:
+        if is_list(step):
+            raise InputError(f"{step!r:.80} could be one step or several: write a step as a set, or give the whole trace as one list")
+    return list(map(word, steps))
+
+
+def flag_of(keyword: str) -> str:
+    """A keyword that Python reserves ends in _, as lambda_ does."""
+    return "--" + keyword.removesuffix("_").replace("_", "-")
+
+
 def command_line(name: str, args: Iterable[object], options: Mapping[str, object]) -> list[str]:
-    flags = [f"--{key.replace('_', '-')}={text}" for key, value in options.items() for text in words(value)]
-    return [binary(), name, *flags, "--", *(text for arg in args for text in words(arg))]
+    flags = [f"{flag_of(key)}={text}" for key, value in options.items() for text in words(value)]
+    return [binary(), name, *flags, "--", *argument_words(args)]
 
 
-def failure(code: int, said: str) -> Error:
-    """Return the exception for an exit code, given the end of what the command wrote on standard error."""
-    _, found, message = f"\n{said}".rpartition(f"\n{PREFIX}")
-    if not found:
-        return Error(f"nrm ended with status {code}: {said.strip()[-4000:]}".removesuffix(": "))
-    return {BAD_INPUT: InputError, LIMIT: LimitError}.get(code, Error)(message.strip())
+class Failure:
+    """The file in which an nrm process describes the error that ends it."""
+
+    def __init__(self) -> None:
+        handle, self.path = tempfile.mkstemp(prefix="nrm-", suffix=".json")
+        os.close(handle)
+        self.variables = {"NRM_FAILURE_FILE": self.path}
+
+    def read(self) -> Fields:
+        with contextlib.suppress(OSError, ValueError):  # It is empty unless the process failed.
+            fields: Fields = json.loads(Path(self.path).read_bytes())
+            return fields
+        return {}
+
+    def remove(self) -> None:
+        Path(self.path).unlink(missing_ok=True)
+
+    def message(self, gives_env: bool) -> str:
+        fields = self.read()
+        message: str = fields.get("message", "")
+        if gives_env and "resume" in fields:  # The command line would work only with this process's variables.
+            return message.replace(f"`{fields['resume_command']}`", f"nrm.train(resume={fields['resume']!r}, env=...)")
+        return message
+
+    def error(self, code: int, said: str, gives_env: bool = False) -> Error:
+        """Return the exception for an exit code. What the process said last explains a crash."""
+        message = self.message(gives_env)
+        if not message:
+            return Error(f"nrm ended with status {code}: {said.strip()[-KEPT_TEXT:]}".removesuffix(": "))
+        error = {BAD_INPUT: InputError, LIMIT: LimitError}.get(code, Error)(message)
+        error.resume = self.read().get("resume")
+        return error
 
 
-class Relay:
-    """Passes a command's progress on to sys.stderr, where a notebook shows it, and holds back its error."""
-
-    def __init__(self, stream: IO[bytes], quiet: bool) -> None:
-        self.stream, self.quiet, self.held, self.last = stream, quiet, "", ""
-
-    def until_end(self) -> None:
-        for data in self.stream:
-            line = data.decode(errors="replace")
-            self.last = (self.last + line)[-4000:]
-            if line.startswith(PREFIX):
-                self.release()
-            if self.held or line.startswith(PREFIX):
-                self.held += line
-            else:
-                self.show(line)
-
-    def release(self) -> None:
-        self.show(self.held)
-        self.held = ""
-
-    def show(self, text: str) -> None:
-        if text and not self.quiet and sys.stderr:
-            print(text, end="", file=sys.stderr, flush=True)
+def relay(stream: IO[bytes], quiet: bool) -> str:
+    """Pass a command's progress on to sys.stderr, where a notebook shows it, and return the end of it."""
+    last = ""
+    for data in stream:
+        line = data.decode(errors="replace")
+        last = (last + line)[-KEPT_TEXT:]
+        if not quiet and sys.stderr:
+            print(line, end="", file=sys.stderr, flush=True)
+    return last
 
 
 def run(line: list[str], variables: Mapping[str, str], quiet: bool) -> Fields:
-    """Run a command to its end, and return the JSON that it prints. A finding is a result, and no error."""
-    environment = {**os.environ, **variables, "NRM_STOP_AT_EOF": "1"}
-    with tempfile.TemporaryFile() as output:
+    """Run a command to its end, and return the JSON that it prints. A finding is a result, and no error.
+
+    The variables are those of an environment that was given as env=.
+    """
+    with contextlib.ExitStack() as stack:
+        output, failure = stack.enter_context(tempfile.TemporaryFile()), Failure()
+        stack.callback(failure.remove)
+        environment = {**os.environ, **variables, **failure.variables, "NRM_STOP_AT_EOF": "1"}
         process = subprocess.Popen(line, stdin=subprocess.PIPE, stdout=output, stderr=subprocess.PIPE, env=environment)
+        stack.callback(end, process)
         assert process.stdin and process.stderr
-        relay = Relay(process.stderr, quiet)
         try:
-            relay.until_end()
+            said = relay(process.stderr, quiet)
             process.wait()
         except BaseException as interruption:
             process.stdin.close()  # nrm now saves, and ends within 2 seconds. A second Ctrl-C kills it.
-            relay.until_end()
+            relay(process.stderr, quiet)
             process.wait()
-            if isinstance(interruption, KeyboardInterrupt) and relay.held:
-                interruption.args = (str(failure(LIMIT, relay.held)),)
+            message = failure.message(bool(variables))
+            if isinstance(interruption, KeyboardInterrupt) and message:
+                interruption.args = (message,)
             raise
-        finally:
-            end(process)
         output.seek(0)
         printed = output.read()
-    if process.returncode in (0, FINDING) and printed:
-        relay.release()
-        fields: Fields = json.loads(printed)
-        return fields
-    error = failure(process.returncode, relay.held or relay.last)
+        if process.returncode in (0, FINDING) and printed:
+            fields: Fields = json.loads(printed)
+            return fields
+        error = failure.error(process.returncode, said, bool(variables))
     if isinstance(error, LimitError) and printed.endswith(b"}\n"):
         error.result = json.loads(printed)
     raise error
@@ -173,12 +232,15 @@ class Server:
 
     def start(self, *flags: str, variables: Mapping[str, str] | None = None) -> Fields:
         """Start the process, and return its greeting. The flags are for this start alone."""
-        self.errors = tempfile.TemporaryFile()
-        line, environment = [*self.line[:2], *flags, *self.line[2:]], {**os.environ, **(variables or {})}
-        self.process = subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.errors, env=environment, cwd=self.folder)
-        self.owner = os.getpid()
-        self.stop = weakref.finalize(self, Server.finish, self.process, self.errors, self.owner)
-        return self.exchange(b"")
+        self.errors, self.failure = tempfile.TemporaryFile(), Failure()
+        line, environment = [*self.line[:2], *flags, *self.line[2:]], {**os.environ, **(variables or {}), **self.failure.variables}
+        try:
+            self.process = subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.errors, env=environment, cwd=self.folder)
+            self.owner = os.getpid()
+            self.stop = weakref.finalize(self, Server.finish, self.process, self.errors, self.owner)
+            return self.exchange(b"")
+        finally:
+            self.failure.remove()  # Once it has greeted, its replies hold its errors.
 
     @staticmethod
     def finish(process: subprocess.Popen[bytes], errors: IO[bytes], owner: int) -> None:
@@ -206,13 +268,13 @@ class Server:
             if not line:
                 code = process.wait()
                 self.errors.seek(0)
-                raise failure(code, self.errors.read().decode(errors="replace"))
+                raise self.failure.error(code, self.errors.read().decode(errors="replace"))
         except BaseException:
             self.close()  # The two sides are out of step.
             raise
         reply: Fields = DECODER.raw_decode(line.decode())[0]
         if "error" in reply:
-            raise InputError(reply["error"])
+            raise (UnlistedSetError if reply.get("unlisted_set") else InputError)(reply["error"])
         return reply
 
     def close(self) -> None:

@@ -9,10 +9,12 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
+from typing_extensions import Unpack
 
 from nrm import adapter
 from nrm._agent import Codec, warn_of_missing_spaces
-from nrm._process import Fields, InputError, PathLike, Server, command_line
+from nrm._process import Fields, InputError, PathLike, Server, UnlistedSetError, command_line
+from nrm._types import TaskOptions
 
 Env = gym.Env[Any, Any]
 Step = tuple[Any, SupportsFloat, bool, bool, Fields]
@@ -41,7 +43,7 @@ class TaskWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
     forms from observations alone. The other options are `reward`, `end`, `symbols`, `props` and `dialect`.
     """
 
-    def __init__(self, env: Env, task: PathLike, *, grounder: PathLike | None = None, horizon: int | None = None, **options: Any) -> None:
+    def __init__(self, env: Env, task: PathLike, *, grounder: PathLike | None = None, horizon: int | None = None, **options: Unpack[TaskOptions]) -> None:
         task, grounder = os.fspath(task), grounder and os.fspath(grounder)
         gym.utils.RecordConstructorArgs.__init__(self, task=task, grounder=grounder, horizon=horizon, **options)
         gym.Wrapper.__init__(self, env)
@@ -73,14 +75,14 @@ class TaskWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
                 symbol = adapter.read_symbol(info)
                 request["atoms"] = [symbol] if isinstance(symbol, str) else symbol
             else:
-                request |= {"reward": adapter.read_reward(reward), "success": None if info.get("is_success") is None else bool(info["is_success"])}
+                request |= {"reward": adapter.read_reward(reward), "success": adapter.read_success(info)}
         except adapter.Misuse as error:
             raise InputError(str(error)) from None
         frame = self._codec.encode(self.env.render() if self._codec.renders else observation) if self._codec else b""
         try:
             reply = self._server.ask(b"step", frame, **request)
-        except InputError as error:
-            if "not in the alphabet" in str(error) and not self._codec:
+        except UnlistedSetError as error:
+            if not self._codec:
                 error.args = (f"{error}; or give the wrapper props=True, for every set of atoms",)
             raise
         # The environment's own verdict is of another task.

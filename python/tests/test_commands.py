@@ -1,14 +1,31 @@
 import contextlib
 import io
+import os
 import pickle
 import threading
+import types
+import typing
 import unittest
 from xml.etree import ElementTree
 
+import typing_extensions
 from support import FOLDER, TASK, Courier, courier_run
 
 import build_wheel
 import nrm
+
+
+def fits(value, hint):
+    """Report whether a value of JSON has a type."""
+    origin, args = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (types.UnionType, typing.Union):
+        return any(fits(value, arg) for arg in args)
+    if origin in (list, dict):
+        return isinstance(value, origin) and all(fits(entry, args[-1]) for entry in (value.values() if origin is dict else value))
+    if typing_extensions.is_typeddict(hint):
+        hints = typing_extensions.get_type_hints(hint)
+        return isinstance(value, dict) and hint.__required_keys__ <= value.keys() and all(fits(entry, hints[key]) for key, entry in value.items())
+    return isinstance(value, (int, float) if hint is float else hint)
 
 
 class Commands(unittest.TestCase):
@@ -32,6 +49,37 @@ class Commands(unittest.TestCase):
         self.assertFalse(nrm.command("check", "F a", "empty").accept)
         self.assertFalse(nrm.audit("figure13", fail_on="any").gate["passed"])
 
+    def test_a_step_may_be_none_or_a_set(self):
+        for task, steps, accept in [
+            ("X a", [None, "a"], True),
+            ("a", [None, "a"], False),
+            ("F(a & b)", [set(), {"b", "a"}], True),
+            ("F(a & X b)", [frozenset("ab")], False),
+        ]:
+            with self.subTest(task):
+                self.assertIs(nrm.command("check", task, *steps, props=True).accept, accept)
+                self.assertIs(nrm.command("check", task, steps, props=True).accept, accept)
+        self.assertEqual(nrm.compile("F(a & b)", symbols=["a", {"b", "a"}, None]).symbols, ["a", "a+b", "empty"])
+        self.assertRaisesRegex(nrm.InputError, "one step or several", nrm.command, "check", "F a", ["a", "b"], "a")
+        self.assertRaisesRegex(nrm.InputError, "an argument is None", nrm.audit, ["F a", None])
+
+    def test_results_have_their_declared_types(self):
+        run = courier_run()
+        for result in (nrm.compile("F a"), nrm.audit("figure13", repair=True, list=1), run, nrm.eval(run, episodes=5), nrm.diagnose(run, frames=20)):
+            hints = typing.get_type_hints(type(result))
+            for name, value in vars(result).items():
+                self.assertTrue(fits(value, hints[name]), f"{type(result).__name__}.{name} is {value!r}")
+
+    def test_an_error_is_told_apart_from_what_an_environment_prints(self):
+        def chatty():
+            print("nrm: this is no error")
+            return Courier()
+
+        with contextlib.redirect_stderr(io.StringIO()) as shown, self.assertRaisesRegex(nrm.InputError, "^[^\n]*never overwritten") as caught:
+            nrm.train(TASK, env=chatty, out=courier_run())
+        self.assertIn("this is no error", shown.getvalue())
+        self.assertEqual(caught.exception.resume, os.fspath(courier_run()))
+
     def test_errors_have_the_commands_message(self):
         for message, call in {
             "^unknown flag: --stepz": lambda: nrm.train("figure13", stepz=1),
@@ -39,7 +87,7 @@ class Commands(unittest.TestCase):
             "--help": lambda: nrm.compile("--help"),
             "is not a run's folder": lambda: nrm.load(FOLDER / "none"),
             "not an instance": lambda: nrm.train(TASK, env=Courier()),
-            r"go on with nrm.train\(resume=RUN": lambda: nrm.train(TASK, env=Courier, out=courier_run()),
+            r"go on with nrm.train\(resume=.*courier., env=...\)$": lambda: nrm.train(TASK, env=Courier, out=courier_run()),
             "not both": lambda: nrm.train(TASK, env=Courier, world="wilds"),
             "cannot be sent": lambda lock=threading.Lock(): nrm.train(TASK, env=lambda: lock),  # noqa: B008
             "ZeroDivisionError": lambda: nrm.train(TASK, env=lambda: 1 / 0, quiet=True),

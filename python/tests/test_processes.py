@@ -49,7 +49,7 @@ class Processes(unittest.TestCase):
 
     def test_ctrl_c_saves(self):
         run, said = self.stop_training("ctrl-c", lambda pid: os.killpg(pid, signal.SIGINT))
-        self.assertRegex(said, r"KeyboardInterrupt: stopped and saved; go on with nrm.train\(resume=RUN, env=...\), where RUN is .*ctrl-c")
+        self.assertRegex(said, r"KeyboardInterrupt: stopped and saved; go on with nrm.train\(resume=.*ctrl-c., env=...\)")
         self.assertGreater(nrm.train(resume=run, env=Courier, steps=8000, quiet=True).steps, 7000)
 
     def test_a_killed_python_leaves_a_checkpoint_and_no_process(self):

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-var writeReference = flag.Bool("write-reference", false, "write docs/reference.md")
+var writeReference = flag.Bool("write-reference", false, "write docs/reference.md and python/nrm/_types.py")
 
 // reference returns the help of every command, as one page.
 func reference() string {
@@ -34,15 +34,19 @@ func reference() string {
 	return page.String()
 }
 
-func TestTheReferenceIsCurrent(t *testing.T) {
-	const path = "../../../docs/reference.md"
+// checkGenerated compares one of the project's files with what it should hold, after writing that if asked to.
+func checkGenerated(t *testing.T, name, text string) {
+	t.Helper()
+	path := "../../../" + name
 	if *writeReference {
-		if err := os.WriteFile(path, []byte(reference()), 0o666); err != nil {
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}
 	stored, err := os.ReadFile(path)
-	if err != nil || strings.ReplaceAll(string(stored), "\r\n", "\n") != reference() {
-		t.Errorf("docs/reference.md is not the commands' help (%v): run `make reference`", err)
+	if err != nil || strings.ReplaceAll(string(stored), "\r\n", "\n") != text {
+		t.Errorf("%s is behind the commands (%v): run `make reference`", name, err)
 	}
 }
+
+func TestTheReferenceIsCurrent(t *testing.T) { checkGenerated(t, "docs/reference.md", reference()) }
