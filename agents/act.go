@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/nrm/nrm/agents/aids"
-	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/rl"
@@ -96,9 +95,7 @@ func (c *controller) decide(slot int) (params []float32, value float32) {
 // Reset begins an episode of a task, numbered from 0, for Act. The agent's own draws come from the seed.
 // Reset, Act and Read are for one goroutine at a time.
 func (a *Agent) Reset(task int, seed uint64) error {
-	if !a.Plays() {
-		return ErrNoPolicy
-	} else if a.kind.Inspects {
+	if a.kind.Inspects {
 		return fmt.Errorf("the %s agent is told the true state, so it cannot act on observations alone", a.Settings.Agent)
 	} else if err := rl.CheckRange("task", task, 0, len(a.Machines)-1); err != nil {
 		return err
@@ -143,26 +140,12 @@ func (a *Agent) Belief() []float64 {
 func (a *Agent) Read(observation []byte) ([]float64, error) {
 	if !a.Grounds() {
 		return nil, checkNames(a)
-	} else if mixture, mixes := a.awareness.(*belief.Mixture); mixes && !mixture.HasMaps() {
-		return nil, errors.New("the maps of its mixture are those of its data: load it with package offline, and call Model.Ready")
 	}
-	if a.reader == nil || a.reader.grounders != len(a.grounders) {
-		a.reader = newReadings(a, a.grounders, 1, 1)[0]
-	}
-	if err := a.reader.perceive(observation); err != nil {
+	probabilities, err := a.model.Read(observation)
+	if err != nil {
 		return nil, err
 	}
-	return a.learned.merge(report(a, a.reader.readings(0))), nil
-}
-
-// report returns what an agent says of a frame, given the readings of its grounders.
-func report(a *Agent, readings [][]float64) []float64 {
-	if !a.Aware() {
-		return readings[0]
-	}
-	marginal := make([]float64, len(readings[0]))
-	a.awareness.Marginal(marginal, readings)
-	return marginal
+	return a.learned.merge(probabilities), nil
 }
 
 // perceive takes a caller's observation into the first slot.

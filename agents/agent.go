@@ -52,27 +52,23 @@ type Agent struct {
 	network networks.Network
 	actions rl.Distribution
 	policy  Policy
-	// grounders holds the grounder, and then the other members of an ensemble. A baseline may have one that serves training alone.
-	grounders []*grounding.Grounder
-	awareness belief.Awareness
-	aids      *aids.Set
+	// model is nil with no grounder. A baseline may have one that serves training alone.
+	model *grounding.Model
+	aids  *aids.Set
 	// successAverage is [aids.Round.SuccessAverage]. It stays with the agent, so that training goes on gently after a repair.
 	successAverage float64
 	history        history
 	learned        learnedMachines
 	episode        *controller // That of Reset and Act.
-	reader         *perception // That of Read.
 }
 
 // newAgent returns an untrained agent whose encoder has yet to be fitted, and whose aids have yet to be started.
-func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) (*Agent, error) {
-	return buildAgent(spec, machines, settings, true)
-}
-
-// buildAgent is newAgent, with a policy only if it is to play.
-func buildAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings, plays bool) (a *Agent, err error) {
-	if err := cmp.Or(settings.Check(), checkMachines(machines), checkSizes(spec, plays)); err != nil {
+func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) (a *Agent, err error) {
+	if err := cmp.Or(settings.Check(), checkMachines(machines), checkSizes(spec)); err != nil {
 		return nil, err
+	}
+	if !hasActions(spec) {
+		return nil, fmt.Errorf("an environment's number of actions must be positive: %+v", spec)
 	}
 	a = &Agent{Settings: settings, Spec: spec, kind: settings.kind(), actions: distributionOf(spec), pooled: settings.Sample != ""}
 	if a.kind.LearnsMachine {
@@ -83,11 +79,7 @@ func buildAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings
 	if err != nil {
 		return nil, err
 	}
-	newNetwork := a.kind.Network
-	if newNetwork == nil {
-		newNetwork, _ = networkRegistry.lookup(settings.Network)
-	}
-	a.network, err = newNetwork(spec, networks.Options{Symbols: len(a.Symbols()), Features: settings.Features, Cellwise: settings.mitigates(disentangleName), Encoder: settings.Encoder})
+	a.network, err = settings.newNetwork(spec, len(a.Symbols()))
 	if err != nil {
 		return nil, err
 	}
@@ -96,12 +88,10 @@ func buildAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings
 	}
 	described := a.chooseAids(settings.aidsTurnedOn())
 	if described.TrainsGrounder {
-		if err := addGrounders(a); err != nil {
+		a.model, err = settings.newModel(spec, a.network, a.Symbols())
+		if err != nil {
 			return nil, err
 		}
-	}
-	if !plays {
-		return a, nil
 	}
 	if a.kind.Policy == nil {
 		a.policy = newNeuralPolicy(a)
@@ -110,6 +100,17 @@ func buildAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings
 	a.policy, err = a.kind.Policy(a)
 	return a, err
 }
+
+// newNetwork returns the network that the settings name, or that their kind of agent has.
+func (s Settings) newNetwork(spec envs.Spec, symbols int) (networks.Network, error) {
+	construct := s.kind().Network
+	if construct == nil {
+		construct, _ = networkRegistry.lookup(s.Network)
+	}
+	return construct(spec, networks.Options{Symbols: symbols, Features: s.Features, Cellwise: s.mitigates(disentangleName), Encoder: s.Encoder})
+}
+
+func hasActions(spec envs.Spec) bool { return spec.Actions+spec.ControlSize() > 0 }
 
 func checkMachines(machines []*automaton.Machine) error {
 	if len(machines) == 0 {
@@ -126,9 +127,9 @@ func checkMachines(machines []*automaton.Machine) error {
 	return nil
 }
 
-func checkSizes(s envs.Spec, plays bool) error {
+func checkSizes(s envs.Spec) error {
 	hasArray := s.Height != 0 || s.Width != 0 || s.Channels != 0
-	if s.Size() < 1 || plays && s.Actions+s.ControlSize() < 1 || min(s.Floats, s.Actions, s.Controls) < 0 || slices.ContainsFunc(s.Choices, func(n int) bool { return n < 1 }) ||
+	if s.Size() < 1 || min(s.Floats, s.Actions, s.Controls) < 0 || slices.ContainsFunc(s.Choices, func(n int) bool { return n < 1 }) ||
 		hasArray && (min(s.Height, s.Width, s.Channels, s.Patch) < 1 || s.Height%s.Patch != 0 || s.Width%s.Patch != 0) {
 		return fmt.Errorf("an environment's sizes must be positive, and its patch must divide its height and width: %+v", s)
 	}
@@ -164,7 +165,14 @@ func (a *Agent) Symbols() []string { return a.Machines[0].Symbols }
 func (a *Agent) Grounds() bool { return a.kind.Grounds }
 
 // Aware reports whether the agent reads episodes under several hypotheses.
-func (a *Agent) Aware() bool { return a.awareness != nil }
+func (a *Agent) Aware() bool { return a.awareness() != nil }
+
+func (a *Agent) awareness() belief.Awareness {
+	if a.model == nil {
+		return nil
+	}
+	return a.model.Awareness
+}
 
 // continuous reports whether the states of the agent's world seem to be.
 func (a *Agent) continuous() bool {
@@ -180,12 +188,14 @@ func (a *Agent) probabilistic() (all []*automaton.Probabilistic) {
 }
 
 // checkNames returns an error unless an agent has a grounder of the true symbols.
-func checkNames(a *Agent) error {
-	switch {
-	case !a.kind.Grounds:
-		return errors.New("the " + a.Settings.Agent + " agent has no grounder")
-	case a.kind.LearnsMachine:
-		return errors.New("this goes by the symbols' true names, and the " + a.Settings.Agent + " agent makes up its own")
+func checkNames(a *Agent) error { return a.Settings.checkNames() }
+
+func (s Settings) checkNames() error {
+	switch kind := s.kind(); {
+	case !kind.Grounds:
+		return errors.New("the " + s.Agent + " agent has no grounder")
+	case kind.LearnsMachine:
+		return errors.New("this goes by the symbols' true names, and the " + s.Agent + " agent makes up its own")
 	}
 	return nil
 }

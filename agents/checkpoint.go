@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 
@@ -44,19 +45,10 @@ func saveAgent(file *archive.Archive, a *Agent) {
 
 func checkpointWeights(file *archive.Archive, a *Agent) {
 	a.network.Encoder().Weights().Checkpoint(file, "encoder")
-	if a.Plays() {
-		a.policy.Checkpoint(file)
-	}
-	for i, g := range a.grounders {
-		if i == 0 {
-			g.Weights.Checkpoint(file, "grounder")
-			a.history.checkpoint(file, a)
-		} else {
-			g.Weights.Checkpoint(file, archive.Indexed("awareness/member", i))
-		}
-	}
-	if a.awareness != nil {
-		a.awareness.Checkpoint(file, "awareness")
+	a.policy.Checkpoint(file)
+	if a.model != nil {
+		a.model.Checkpoint(file)
+		a.history.checkpoint(file, a.model, a.Machines)
 	}
 	a.aids.Checkpoint(file)
 	if a.kind.LearnsMachine {
@@ -70,41 +62,50 @@ func Load(r io.Reader) (*Agent, error) {
 	return a, err
 }
 
-func load(r io.Reader) (*Agent, *archive.Archive, error) {
+// ErrNoPolicy is the error for playing a grounder that was learned from data.
+var ErrNoPolicy = errors.New("its grounder was learned from data, and it has no policy")
+
+// readHeader opens a file, and returns its header as it would be written today.
+func readHeader(r io.Reader) (h header, file *archive.Archive, err error) {
 	data, err := io.ReadAll(r)
+	if err != nil {
+		return h, nil, err
+	}
+	file = archive.Open(data)
+	archive.Value(file, "agent", &h)
+	if h.Format > FormatVersion {
+		return h, nil, fmt.Errorf("the agent has format version %d, and this nrm reads up to %d: upgrade it", h.Format, FormatVersion)
+	}
+	if err := file.Err(); err != nil {
+		return h, nil, damaged(err)
+	}
+	if err := cmp.Or(h.Settings.Check(), aidRegistry.check(h.Aids...)); err != nil {
+		return h, nil, fmt.Errorf("the agent's settings: %w", err)
+	}
+	h.upgrade(file)
+	return h, file, nil
+}
+
+func load(r io.Reader) (*Agent, *archive.Archive, error) {
+	h, file, err := readHeader(r)
 	if err != nil {
 		return nil, nil, err
 	}
-	file := archive.Open(data)
-	var h header
-	archive.Value(file, "agent", &h)
-	if h.Format > FormatVersion {
-		return nil, nil, fmt.Errorf("the agent has format version %d, and this nrm reads up to %d: upgrade it", h.Format, FormatVersion)
+	if !hasActions(h.Spec) {
+		return nil, nil, ErrNoPolicy
 	}
-	if err := file.Err(); err != nil {
-		return nil, nil, damaged(err)
-	}
-	if err := cmp.Or(h.Settings.Check(), aidRegistry.check(h.Aids...)); err != nil {
-		return nil, nil, fmt.Errorf("the agent's settings: %w", err)
-	}
-	h.upgrade(file)
-	a, err := buildAgent(h.Spec, h.Machines, h.Settings, h.Spec.Actions+h.Spec.ControlSize() > 0)
+	a, err := newAgent(h.Spec, h.Machines, h.Settings)
 	if err != nil {
 		return nil, nil, damaged(err)
 	}
 	a.Steps, a.noisy, a.successAverage = h.Steps, h.Noisy, h.SuccessAverage
-	if a.Plays() {
-		a.startAids(h.Aids)
-	}
+	a.startAids(h.Aids)
 	checkpointWeights(file, a)
 	if file.Err() != nil {
 		return nil, nil, damaged(file.Err())
 	}
 	if h.Rewards != nil {
 		setRewards(a, h.Rewards)
-	}
-	if !a.Plays() {
-		return a, file, nil // The maps of its mixture are those of its data.
 	}
 	return a, file, solveMixture(a)
 }

@@ -64,10 +64,10 @@ var inBoots = sync.OnceValues(func() (envs.Source, *Agent) {
 	return source, trainer.Agent()
 })
 
-func TestExamineNamesTheStateAndShowsTheFrames(t *testing.T) {
+func TestDiagnoseNamesTheStateAndShowsTheFrames(t *testing.T) {
 	const shod, empty = 0, 2
 	source, a := inBoots()
-	d := orPanic(a.Examine(t.Context(), source, 50, 0))
+	d := orPanic(a.Diagnose(t.Context(), source, DiagnoseOptions{Frames: 50, Examples: true}))
 	at := slices.IndexFunc(d.States, func(r diagnose.StateReadings) bool { return r.Place == rscheck.Place{State: 1, Symbol: shod} })
 	if d.Kind != diagnose.Context || !d.Played || len(d.States[at].Misreadings) != 1 || d.States[at].Misreadings[0].Checked {
 		t.Fatalf("%s %s, by state %+v", d.Verdict, d.Kind, d.States)
@@ -89,27 +89,27 @@ func TestRepairOfContextTakesLabelsFromAnywhere(t *testing.T) {
 	for _, b := range []boots{{1, 2}, {2, 2}, {3, 2}, {4, 2}, {5, 0}, {4, 0}} {
 		obs := make([]byte, 8)
 		b.look(obs)
-		given = append(given, Label{bootsSymbol(obs), obs})
+		given = append(given, Label{Symbol: bootsSymbol(obs), Obs: obs})
 	}
 	person := func(obs []byte) (string, error) { return bootsSymbol(obs), nil }
 	for name, c := range map[string]struct {
-		options  RepairOptions
+		options  diagnose.RepairOptions
 		grounded bool
 	}{
-		"the world":    {RepairOptions{Budget: 20, Context: true}, true},
-		"a person":     {RepairOptions{Budget: 20, Context: true, Labeller: person}, true},
-		"a folder":     {RepairOptions{Given: given, Context: true}, true},
-		"nobody":       {RepairOptions{Budget: 20, Context: true, Labeller: func([]byte) (string, error) { return "", io.EOF }}, false},
-		"passes":       {RepairOptions{Budget: 20, Context: true, Labeller: func([]byte) (string, error) { return "", nil }}, false},
-		"renaming too": {RepairOptions{Budget: 20}, false},
+		"the world":    {diagnose.RepairOptions{Budget: 20, Context: true}, true},
+		"a person":     {diagnose.RepairOptions{Budget: 20, Context: true, Labeller: person}, true},
+		"a folder":     {diagnose.RepairOptions{Given: given, Context: true}, true},
+		"nobody":       {diagnose.RepairOptions{Budget: 20, Context: true, Labeller: func([]byte) (string, error) { return "", io.EOF }}, false},
+		"passes":       {diagnose.RepairOptions{Budget: 20, Context: true, Labeller: func([]byte) (string, error) { return "", nil }}, false},
+		"renaming too": {diagnose.RepairOptions{Budget: 20}, false},
 	} {
 		a := copyOf(trained)
-		repair := orPanic(a.RepairWith(t.Context(), source, c.options))
+		repair := orPanic(a.Repair(t.Context(), source, c.options))
 		a = copyOf(a)
-		d, success := orPanic(a.Diagnose(t.Context(), source, 200, 0)), orPanic(a.Evaluate(t.Context(), source, 100, 0)).Success
+		d, success := orPanic(a.Diagnose(t.Context(), source, DiagnoseOptions{Frames: 200})), orPanic(a.Evaluate(t.Context(), source, 100, 0)).Success
 		if (d.Verdict == rscheck.Grounded) != c.grounded || repair.Tuned != c.grounded || success < 0.95 || !repair.Complete() ||
 			d.Labels != len(repair.Labels)+len(c.options.Given) || d.Labels > 12 {
-			t.Errorf("%s: %s at %.2f, with success %g and %d labels: %+v", name, d.Verdict, d.Accuracy, success, d.Labels, repair.Repair)
+			t.Errorf("%s: %s at %.2f, with success %g and %d labels: %+v", name, d.Verdict, d.Accuracy, success, d.Labels, repair)
 		}
 	}
 }
@@ -137,7 +137,7 @@ func TestPlayStandsForAWorldThatIsNoGrid(t *testing.T) {
 	machines := []*automaton.Machine{orPanic(orPanic(tasks.Parse("F(b & F c) & G(c -> !Y a)", ltlf.Default)).Machine(env.Symbols(), automaton.Sparse))}
 	source := orPanic(env.Source(machines, envs.Pixels))
 	agent := orPanic(NewTrainer(source, machines, small(""))).Agent()
-	p := orPanic((&repairer{agent: agent, source: source}).problem(t.Context()))
+	p := orPanic(renamingProblem(t.Context(), agent, source, 0))
 	played, alone := orPanic(rscheck.Solve(t.Context(), p)).Shares(), orPanic(rscheck.Solve(t.Context(), rscheck.Problem{Machines: machines})).Shares()
 	if played[a][empty] == 0 || alone[a][empty] > 0 {
 		t.Errorf("a is read as %v in a repair's maps, and as %v in the task's", played[a], alone[a])
@@ -146,14 +146,14 @@ func TestPlayStandsForAWorldThatIsNoGrid(t *testing.T) {
 
 func TestRepairOfContextSaysWhatIsLeft(t *testing.T) {
 	source, trained := inBoots()
-	stopped := orPanic(copyOf(trained).RepairWith(t.Context(), source, RepairOptions{Budget: 3, Context: true}))
+	stopped := orPanic(copyOf(trained).Repair(t.Context(), source, diagnose.RepairOptions{Budget: 3, Context: true}))
 	if len(stopped.Labels) != 3 || stopped.Corrected == 0 || !stopped.Doubtful || !stopped.Spent {
-		t.Errorf("with three labels: %+v", stopped.Repair)
+		t.Errorf("with three labels: %+v", stopped)
 	}
 	obs := make([]byte, 8)
 	(&boots{3, 2}).look(obs)
-	if r := orPanic(copyOf(trained).RepairWith(t.Context(), source, RepairOptions{Context: true, Given: []Label{{"shod", obs}, {"empty", obs}}})); !r.Contradicted {
-		t.Errorf("with two labels of one frame: %+v", r.Repair)
+	if r := orPanic(copyOf(trained).Repair(t.Context(), source, diagnose.RepairOptions{Context: true, Given: []Label{{Symbol: "shod", Obs: obs}, {Symbol: "empty", Obs: obs}}})); !r.Contradicted {
+		t.Errorf("with two labels of one frame: %+v", r)
 	}
 }
 
@@ -162,9 +162,9 @@ func TestAFrozenShortcutBreaksATransferAndCanBeRepairedThere(t *testing.T) {
 	source, machines := bootsTask("F(shod & X(shod U summit))")
 	s := DefaultSettings("", "")
 	s.Steps = 6000
-	trainer := orPanic(NewTrainerWith(t.Context(), source, machines, s, Given{Grounder: donor}))
+	trainer := orPanic(NewTrainerWith(t.Context(), source, machines, s, Given{Grounder: orPanic(donor.Grounder())}))
 	broken := orPanic(trainer.Train(t.Context(), nil))
-	orPanic(trainer.Agent().Repair(t.Context(), source, 20, 0, nil))
+	orPanic(trainer.Agent().Repair(t.Context(), source, diagnose.RepairOptions{Budget: 20, Context: true}))
 	if repaired := orPanic(trainer.Agent().Evaluate(t.Context(), source, 100, 0)); *broken.RewardAccuracy > 0.9 || *repaired.RewardAccuracy < 0.99 || repaired.Success < 0.95 {
 		t.Errorf("before the repair %+v, and after %+v", broken, repaired)
 	}
@@ -174,7 +174,7 @@ func TestRelianceIsOfTheGroundersOwnTasks(t *testing.T) {
 	_, a := inBoots()
 	for formula, want := range map[string]int{"F(shod & X(shod U summit))": 2, "F shod": 0} {
 		_, machines := bootsTask(formula)
-		if r, _, err := a.Reliance(t.Context(), machines, nil); err != nil || len(r.Freedoms) != want {
+		if r, _, err := orPanic(a.Grounder()).Reliance(t.Context(), machines, nil); err != nil || len(r.Freedoms) != want {
 			t.Errorf("%s relies on %v (%v)", formula, r.Freedoms, err)
 		}
 	}

@@ -22,73 +22,66 @@ const (
 	sampledEpisodes, comparedEpisodes = 100, 500
 )
 
-// Diagnose judges the grounder on a number of fresh frames of each symbol, against the maps that all of the
-// agent's tasks admit in the world that it trained in. It plays episodes only if the frames do not settle the verdict.
-func (a *Agent) Diagnose(ctx context.Context, source envs.Source, frames int, seed uint64) (diagnose.Diagnosis, error) {
-	return examine(ctx, a, source, frames, seed, nil)
+// DiagnoseOptions says what a diagnosis looks at.
+type DiagnoseOptions struct {
+	// Frames is the number of fresh frames of each symbol. It is usually DiagnosisFrames.
+	Frames int
+	Seed   uint64
+	// Examples keeps examples of each symbol's frames. It has episodes played, and their confusion split by state, whatever the verdict.
+	Examples bool
 }
 
-// Examine is Diagnose, but always plays episodes and splits their confusion by state, and keeps examples of each symbol's frames.
-func (a *Agent) Examine(ctx context.Context, source envs.Source, frames int, seed uint64) (diagnose.Diagnosis, error) {
-	examples := new(diagnose.Examples)
-	d, err := examine(ctx, a, source, frames, seed, examples)
+// Diagnose judges the grounder on fresh frames of each symbol, against the maps that all of the agent's
+// tasks admit in the world that it trained in. It plays episodes only if the frames do not settle the verdict.
+func (a *Agent) Diagnose(ctx context.Context, source envs.Source, o DiagnoseOptions) (d diagnose.Diagnosis, err error) {
+	if err := checkNames(a); err != nil {
+		return d, err
+	}
+	e := diagnose.Evidence{Machines: a.Machines, Paying: payingMachines(a, source), AlwaysEpisodes: o.Examples}
+	e.Own, e.Reported, err = freshReadings(ctx, a, source, len(a.Symbols()), o.Frames, o.Seed)
 	if err != nil {
 		return d, err
 	}
-	// Episodes may miss a rare symbol, or a rare mistake, that the verdict's own frames have.
+	e.Maps, err = a.history.audit(ctx, a.Machines)
+	if err != nil {
+		return d, err
+	}
+	e.Risk = diagnose.RiskOfWalks(a.Machines, e.Own, e.Reported, seeds.Risk.Rand(o.Seed, 0))
+	var examples *diagnose.Examples
+	if o.Examples {
+		examples = new(diagnose.Examples)
+	}
+	e.Episodes = func() ([]diagnose.Episode, error) {
+		return freshEpisodes(ctx, a, source, contextEpisodes, contextEpisodes, o.Seed, examples)
+	}
+	e.Hypotheses = func() ([]diagnose.Episode, error) {
+		return freshEpisodes(ctx, a, source, sampledEpisodes, 0, o.Seed, nil)
+	}
+	if a.history.World == nil {
+		e.MapsOf = func(episodes []diagnose.Episode) *rscheck.Maps {
+			maps, _ := playedMaps(ctx, a, episodes, func(symbol int) bool { return len(e.Own[symbol]) > 0 })
+			return maps
+		}
+	}
+	d, err = diagnose.Diagnose(ctx, a.model, e)
+	if err == nil && o.Examples {
+		addProbes(examples, a, source.(envs.Prober), e.Own, o.Seed)
+		d.Examples = examples
+	}
+	return d, err
+}
+
+// addProbes offers the frames of a diagnosis as examples, since episodes may miss a rare symbol, or a rare mistake, that those have.
+func addProbes(examples *diagnose.Examples, a *Agent, prober envs.Prober, readings diagnose.Readings, seed uint64) {
 	obs := make([]byte, a.Spec.Size())
-	for symbol, readings := range d.Readings {
+	for symbol, frames := range readings {
 		rng := seeds.Probes.Rand(seed, uint64(symbol))
-		for _, probabilities := range readings {
-			if source.(envs.Prober).Probe(symbol, seeds.ForEvaluation(rng), obs) {
+		for _, probabilities := range frames {
+			if prober.Probe(symbol, seeds.ForEvaluation(rng), obs) {
 				examples.Add(rscheck.Place{State: diagnose.NoState, Symbol: symbol}, obs, probabilities)
 			}
 		}
 	}
-	d.Examples = examples
-	return d, nil
-}
-
-func examine(ctx context.Context, a *Agent, source envs.Source, frames int, seed uint64, examples *diagnose.Examples) (d diagnose.Diagnosis, err error) {
-	if err := checkNames(a); err != nil {
-		return d, err
-	}
-	own, reported, err := freshReadings(ctx, a, source, len(a.Symbols()), frames, seed)
-	if err != nil {
-		return d, err
-	}
-	maps, err := a.history.audit(ctx, a.Machines)
-	if err != nil {
-		return d, err
-	}
-	var episodes []diagnose.Episode
-	machines, play := payingMachines(a, source), func() (_ []diagnose.Episode, err error) {
-		if episodes == nil {
-			episodes, err = freshEpisodes(ctx, a, source, contextEpisodes, contextEpisodes, seed, examples)
-		}
-		return episodes, err
-	}
-	if d, err = diagnose.Judge(ctx, maps, machines, own, play); err == nil && examples != nil {
-		_, err = play()
-	}
-	if err == nil && episodes != nil && a.history.World == nil {
-		if maps, _ = playedMaps(ctx, a, episodes, func(symbol int) bool { return len(own[symbol]) > 0 }); maps != nil {
-			d, err = diagnose.Judge(ctx, maps, machines, own, play)
-			d.Played = true
-		}
-	}
-	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
-		return d, err
-	}
-	d.States = diagnose.ByState(a.Machines, episodes)
-	d.Reported, d.Labels = reported, a.LabelsUsed()
-	d.Risk = diagnose.MeasureRisk(a.Machines, own, reported, seeds.Risk.Rand(seed, 0))
-	if a.Aware() {
-		var episodes []diagnose.Episode
-		episodes, err = freshEpisodes(ctx, a, source, sampledEpisodes, 0, seed, nil)
-		d.Samples = diagnose.Sample(machines, a.Symbols(), episodes)
-	}
-	return d, err
 }
 
 // payingMachines returns an agent's machines as they pay in a source, which need not be the one that it trained in.
@@ -120,22 +113,28 @@ func (a *Agent) DiagnoseMachines(ctx context.Context, source envs.Source, truth 
 	return diagnose.JudgeMachines(a.Learned(), truth, readings, episodes), nil
 }
 
-// Compare shows one or more agents the same frames, from the first one's play, and says where they read them differently.
-func Compare(ctx context.Context, source envs.Source, seed uint64, all ...*Agent) (c diagnose.Comparison, err error) {
+// Compare shows an agent's grounder and some others the same frames, from the agent's play, and says where they read them differently.
+func Compare(ctx context.Context, source envs.Source, seed uint64, a *Agent, others ...*Grounder) (c diagnose.Comparison, err error) {
+	own, err := a.Grounder()
+	if err != nil {
+		return c, err
+	}
+	all := append([]*Grounder{own}, others...)
 	var alphabets [][]string
-	for _, a := range all {
-		if err := cmp.Or(checkNames(a), checkSpec(a.Spec, source.Spec())); err != nil {
+	for _, g := range all {
+		if err := checkSpec(g.Spec, source.Spec()); err != nil {
 			return c, err
 		}
-		alphabets = append(alphabets, a.Symbols())
+		alphabets = append(alphabets, g.Symbols())
 	}
-	pool, err := newPool(ctx, all[0], source, seed, 1, true)
+	pool, err := newPool(ctx, a, source, seed, 1, true)
 	if err != nil {
 		return c, err
 	}
 	readings := make([][][]float64, len(all))
-	for i, a := range all {
-		if readings[i], err = readFrames(ctx, a, pool.frames); err != nil {
+	for i, g := range all {
+		readings[i], err = g.ReadAll(ctx, pool.Observations)
+		if err != nil {
 			return c, err
 		}
 	}

@@ -44,7 +44,7 @@ func survey(ctx context.Context, a *Agent, source envs.Source) (s Settings, nois
 	}
 	found := networks.NewSurvey(a.Spec, randomFrames(ctx, a, batch, seeds.Survey.Rand(s.Seed, 0), true, &err, func() bool { return true }))
 	// The cells encoder has nothing to show a policy but a grounder's readings.
-	suits := s.Network == defaultNetwork && a.kind.Network == nil && !s.mitigates(disentangleName) && (found.Encoder != networks.Cells || a.grounders != nil)
+	suits := s.Network == defaultNetwork && a.kind.Network == nil && !s.mitigates(disentangleName) && (found.Encoder != networks.Cells || a.model != nil)
 	if s.Encoder == "" && suits && found.Encoder != networks.Frozen {
 		s.Encoder = found.Encoder
 	}
@@ -81,10 +81,10 @@ func (t *Trainer) fitEncoder(ctx context.Context) (err error) {
 // Once a repair has renamed the symbols, the encoder keeps the names that the policy knows.
 func followGrounder(a *Agent) bool {
 	cells := networks.CellEncoderOf(a.network.Encoder())
-	if cells == nil || a.grounders == nil || a.history.PolicyStates != nil {
+	if cells == nil || a.model == nil || a.history.PolicyStates != nil {
 		return false
 	}
-	cells.Follow(&a.grounders[0].Weights)
+	cells.Follow(&a.model.Grounders[0].Weights)
 	return true
 }
 

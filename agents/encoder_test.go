@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/envs/plane"
@@ -100,7 +101,7 @@ func TestLearnedEncodersLearn(t *testing.T) {
 		s.Until, s.Steps = 0.9, 100_000
 		trainer := orPanic(NewTrainer(d.Source, d.machines, s))
 		result := orPanic(trainer.Train(t.Context(), nil))
-		if diagnosis := orPanic(trainer.Agent().Diagnose(t.Context(), d.Source, 100, 0)); !result.Solved || diagnosis.TaskAccuracy < 0.9 {
+		if diagnosis := orPanic(trainer.Agent().Diagnose(t.Context(), d.Source, DiagnoseOptions{Frames: 100})); !result.Solved || diagnosis.TaskAccuracy < 0.9 {
 			t.Errorf("%s: success %.2f after %d steps, task accuracy %.2f", name, result.Success, result.Steps, diagnosis.TaskAccuracy)
 		}
 		checkRepairHelps(t, trainer.Agent(), d.Source, 0.85)
@@ -110,12 +111,12 @@ func TestLearnedEncodersLearn(t *testing.T) {
 // checkRepairHelps repairs a copy of an agent. Once saved and loaded, it must still succeed, and read no worse.
 func checkRepairHelps(t *testing.T, trained *Agent, source envs.Source, success float64) {
 	t.Helper()
-	a, before := copyOf(trained), orPanic(trained.Diagnose(t.Context(), source, 50, 0))
-	repair := orPanic(a.RepairWith(t.Context(), source, RepairOptions{Budget: 8, Context: true}))
+	a, before := copyOf(trained), orPanic(trained.Diagnose(t.Context(), source, DiagnoseOptions{Frames: 50}))
+	repair := orPanic(a.Repair(t.Context(), source, diagnose.RepairOptions{Budget: 8, Context: true}))
 	a = copyOf(a)
-	after, e := orPanic(a.Diagnose(t.Context(), source, 50, 0)), orPanic(a.Evaluate(t.Context(), source, 200, 0))
+	after, e := orPanic(a.Diagnose(t.Context(), source, DiagnoseOptions{Frames: 50})), orPanic(a.Evaluate(t.Context(), source, 200, 0))
 	if e.Success < success || after.Accuracy < before.Accuracy-0.02 || after.TaskAccuracy < 0.9 || after.Labels != len(repair.Labels) {
-		t.Errorf("success %.2f, and accuracy from %.2f to %.2f (%.2f on the task), by %+v", e.Success, before.Accuracy, after.Accuracy, after.TaskAccuracy, repair.Repair)
+		t.Errorf("success %.2f, and accuracy from %.2f to %.2f (%.2f on the task), by %+v", e.Success, before.Accuracy, after.Accuracy, after.TaskAccuracy, repair)
 	}
 }
 
@@ -155,7 +156,7 @@ func TestEachAidForPicturesChangesSomething(t *testing.T) {
 func TestALearnedGrounderTransfersAndTakesLabels(t *testing.T) {
 	d := strokes(t, "")
 	donor := playRounds(orPanic(NewTrainer(d.Source, d.machines, using(small(""), "labels"))), 3).Agent()
-	heir := playRounds(orPanic(NewTrainerWith(t.Context(), d.Source, d.machines, small(""), Given{Grounder: copyOf(donor)})), 2).Agent()
+	heir := playRounds(orPanic(NewTrainerWith(t.Context(), d.Source, d.machines, small(""), Given{Grounder: orPanic(copyOf(donor).Grounder())})), 2).Agent()
 	frame := make([]byte, d.Spec().Size())
 	d.Source.(envs.Prober).Probe(1, 5, frame)
 	if got, want := orPanic(heir.Read(frame)), orPanic(donor.Read(frame)); !slices.Equal(got, want) || donor.LabelsUsed() != 4 {

@@ -78,7 +78,7 @@ func trainVariant(tb testing.TB, v variant, seed uint64) (result Result, taskAcc
 	s.Seed, s.Until, s.Steps = seed, 0.95, 80_000
 	trainer := orPanic(NewTrainer(v.of(game), game.machines, s))
 	result = orPanic(trainer.Train(tb.Context(), nil))
-	return result, orPanic(trainer.Agent().Diagnose(tb.Context(), game, DiagnosisFrames, 0)).TaskAccuracy
+	return result, orPanic(trainer.Agent().Diagnose(tb.Context(), game, DiagnoseOptions{Frames: DiagnosisFrames})).TaskAccuracy
 }
 
 func TestLearnsFromAnEnvironmentsOwnRewards(t *testing.T) {
@@ -205,8 +205,8 @@ func TestRewardsThatNeverPayAreNoShortcut(t *testing.T) {
 	game := setUp("wilds", envs.Pixels, "", "F gem")
 	source := variant{pay: func(float64, int, *rand.Rand) float64 { return -0.01 }}.of(game)
 	agent := playRounds(orPanic(NewTrainer(source, game.machines, small(""))), 3).Agent()
-	agent.Rewards, agent.grounders[0] = &automaton.RewardModel{Cost: 0.01}, grounding.Design{Network: agent.network, Symbols: agent.Symbols(), EmptyBias: 9}.New(0)
-	if d := orPanic(agent.Diagnose(t.Context(), source, 20, 0)); d.Verdict != "unlearned" {
+	agent.Rewards, agent.model.Grounders[0] = &automaton.RewardModel{Cost: 0.01}, grounding.Design{Network: agent.network, Symbols: agent.Symbols(), EmptyBias: 9}.New(0)
+	if d := orPanic(agent.Diagnose(t.Context(), source, DiagnoseOptions{Frames: 20})); d.Verdict != "unlearned" {
 		t.Errorf("a grounder that reads nothing is judged %s, by %+v", d.Verdict, d.Groups)
 	}
 }

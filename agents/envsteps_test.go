@@ -22,7 +22,7 @@ func TestLittleIsPlayedBesidesTraining(t *testing.T) {
 		}
 		trainer := orPanic(NewTrainer(source, machines, s))
 		result := orPanic(trainer.Train(t.Context(), nil))
-		orPanic(trainer.Agent().Diagnose(t.Context(), source, DiagnosisFrames, 0))
+		orPanic(trainer.Agent().Diagnose(t.Context(), source, DiagnoseOptions{Frames: DiagnosisFrames}))
 		if taken := envs.StepsTaken(source); !result.Solved || taken > result.Steps*3/2+20_000 {
 			t.Errorf("%s: %d steps in all, for %d of training and episodes of %.1f", name, taken, result.Steps, *result.MeanSteps)
 		}

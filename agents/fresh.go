@@ -27,7 +27,7 @@ func freshReadings(ctx context.Context, a *Agent, source envs.Source, symbols, f
 	if err := cmp.Or(rl.CheckRange("frames", frames, 1, 100_000), checkSpec(a.Spec, source.Spec())); err != nil {
 		return nil, nil, err
 	}
-	perceptions := newReadings(a, a.grounders, min(a.Settings.Shards, runtime.GOMAXPROCS(0), symbols), readSlots)
+	perceptions := newReadings(a, a.model.Grounders, min(a.Settings.Shards, runtime.GOMAXPROCS(0), symbols), readSlots)
 	if own, reported, err = probe(ctx, a, perceptions, prober, symbols, frames, seed); err != nil {
 		return nil, nil, err
 	}
@@ -41,13 +41,13 @@ func freshReadings(ctx context.Context, a *Agent, source envs.Source, symbols, f
 		return own, reported, nil
 	}
 	// The probes of a user's environment come from random play, and the policy may reach what that does not.
-	p := newReadings(a, a.grounders, 1, 1)[0]
+	p := newReadings(a, a.model.Grounders, 1, 1)[0]
 	var unread error
 	err = a.Play(ctx, source, evaluationEpisodes(a, seed, poolEpisodes), func(m *Moment) {
 		if s := m.Truth.Symbol; m.Step > 0 && slices.Contains(unmet, s) && len(own[s]) < frames {
 			unread = cmp.Or(unread, p.perceive(m.Move.Obs))
 			readings := p.readings(0)
-			own[s], reported[s] = append(own[s], a.learned.merge(readings[0])), append(reported[s], report(a, readings))
+			own[s], reported[s] = append(own[s], a.learned.merge(readings[0])), append(reported[s], a.model.Report(readings))
 		}
 	})
 	return own, reported, cmp.Or(err, unread)
@@ -67,7 +67,7 @@ func probe(ctx context.Context, a *Agent, perceptions []*perception, prober envs
 				return left >= 0 && prober.Probe(symbol, seeds.ForEvaluation(rng), observation)
 			}, func(slot int) {
 				readings := p.readings(slot)
-				own[symbol], reported[symbol] = append(own[symbol], a.learned.merge(readings[0])), append(reported[symbol], report(a, readings))
+				own[symbol], reported[symbol] = append(own[symbol], a.learned.merge(readings[0])), append(reported[symbol], a.model.Report(readings))
 			})
 		}
 		return err
@@ -118,7 +118,7 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 	// These end the search for failures in a task that nearly any walk solves, or whose horizon is long.
 	const triesEach, stepsEach = 20, 100
 	tries, steps := triesEach*atRandom, stepsEach*atRandom
-	p, running := newReadings(a, a.grounders[:1], 1, 1)[0], make([]diagnose.Episode, randomSlots)
+	p, running := newReadings(a, a.model.Grounders[:1], 1, 1)[0], make([]diagnose.Episode, randomSlots)
 	var unread error
 	more := func() bool { return unread == nil && min(atRandom, tries, steps) > 0 }
 	visit := func(s *envs.RandomStep, truth envs.Truth) bool {

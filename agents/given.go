@@ -1,8 +1,6 @@
 package agents
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,9 +14,8 @@ import (
 
 // Given is what a new agent may start with. The zero Given is nothing.
 type Given struct {
-	// Grounder is an agent whose grounder and encoder the new one takes, with symbols matched
-	// by name. The grounder is frozen unless Settings.FineTune is set.
-	Grounder *Agent
+	// Grounder is taken with its encoder, and with symbols matched by name. It is frozen unless Settings.FineTune is set.
+	Grounder *Grounder
 	// Labels are for the labels mitigation, beside any that Settings.Labels asks of the world.
 	Labels []Label
 }
@@ -27,7 +24,7 @@ type Given struct {
 func (g Given) Save(w io.Writer) error {
 	file := archive.Create(w)
 	if g.Grounder != nil {
-		saveAgent(file, g.Grounder)
+		g.Grounder.SaveTo(file)
 	}
 	archive.Value(file, "given", &givenHeader{FormatVersion, g.Grounder != nil, g.Labels})
 	return file.Close()
@@ -44,8 +41,9 @@ func LoadGiven(data []byte) (g Given, err error) {
 	file := archive.Open(data)
 	var h givenHeader
 	archive.Value(file, "given", &h)
-	if g.Labels, err = h.Labels, damaged(file.Err()); err == nil && h.Grounder {
-		g.Grounder, err = Load(bytes.NewReader(data))
+	g.Labels, err = h.Labels, damaged(file.Err())
+	if err == nil && h.Grounder {
+		g.Grounder, err = LoadGrounder(data)
 	}
 	return g, err
 }
@@ -53,12 +51,10 @@ func LoadGiven(data []byte) (g Given, err error) {
 // handTo gives a new agent the grounder, and refuses whatever does not suit it.
 func (g Given) handTo(a *Agent, source envs.Source) error {
 	s := a.Settings
-	_, tellsSymbols := source.(envs.Prober)
+	if _, err := g.asksWorld(s, source); err != nil {
+		return err
+	}
 	switch {
-	case len(g.Labels) > 0 && !s.mitigates(labelsName):
-		return &SettingError{"labelled images are for the labels mitigation", "mitigate", labelsName}
-	case g.asksWorld(s) && !tellsSymbols:
-		return &SettingError{"this environment does not tell its symbols, so it cannot label frames, and labelled images are needed", "label_dir", ""}
 	case g.Grounder == nil && s.FineTune:
 		return &SettingError{"fine_tune is for a grounder from another run", "grounder", ""}
 	case g.Grounder == nil:
@@ -69,38 +65,44 @@ func (g Given) handTo(a *Agent, source envs.Source) error {
 		return fmt.Errorf("cannot take that grounder: %w", err)
 	}
 	if cells := networks.CellEncoderOf(a.network.Encoder()); cells == nil {
-		a.network.Encoder().Weights().SetVector(from.network.Encoder().Weights().Vector())
+		a.network.Encoder().Weights().SetVector(from.Encoder().Weights().Vector())
 	}
-	a.grounders[0].Adopt(from.grounders[0], places(a.Symbols(), from.Symbols()))
-	teachers, world := from.history.taught(from.Machines)
-	a.history.Pins = pinsOver(from, a.Symbols())
+	a.model.Grounders[0].Adopt(from.Grounders[0], places(a.Symbols(), from.Symbols()))
+	sourceTasks, world := from.history.taught(from.Machines)
+	a.model.Pins = pinsOver(from, a.Symbols())
 	if !s.FineTune {
-		a.history.Teachers, a.history.TeacherWorld = over(teachers, a.Symbols()), world
+		a.history.SourceTasks, a.history.SourceWorld = over(sourceTasks, a.Symbols()), world
 	}
 	return nil
 }
 
-func (g Given) asksWorld(s Settings) bool {
-	return s.mitigates(labelsName) && (s.Labels > 0 || len(g.Labels) == 0)
+// asksWorld reports whether the world is to label some frames.
+func (g Given) asksWorld(s Settings, source envs.Source) (bool, error) {
+	if _, tellsSymbols := source.(envs.Prober); !tellsSymbols {
+		return s.LabelsToSpend(g.Labels, "this environment does not tell its symbols")
+	}
+	return s.LabelsToSpend(g.Labels, "")
 }
 
 // label gives an agent with a fitted encoder its labels.
-func (g Given) label(a *Agent, source envs.Source) (err error) {
+func (g Given) label(a *Agent, source envs.Source) error {
+	asks, err := g.asksWorld(a.Settings, source)
 	var asked []Label
-	if g.asksWorld(a.Settings) {
-		if asked, err = askWorld(a, source.(envs.Prober)); err != nil {
-			return err
-		}
+	if asks {
+		asked, err = askWorld(a, source.(envs.Prober))
 	}
-	if err := takeLabels(a, slices.Concat(g.Labels, asked)); err != nil {
+	if err != nil || a.model == nil {
+		return err
+	}
+	if err := a.model.TakeLabels(slices.Concat(g.Labels, asked)); err != nil {
 		return err
 	}
 	return solveMixture(a)
 }
 
-func checkDonor(a, from *Agent) error {
+func checkDonor(a *Agent, from *Grounder) error {
 	ours, theirs := a.Settings, from.Settings
-	if err := cmp.Or(checkNames(a), checkNames(from)); err != nil {
+	if err := checkNames(a); err != nil {
 		return err
 	}
 	read := from.Spec
@@ -109,7 +111,7 @@ func checkDonor(a, from *Agent) error {
 	} else if read.FloatArray && read.Height*read.Width == 1 && read.Floats == 0 && a.Spec.ArrayBytes() == 0 {
 		read = envs.Spec{Floats: read.Channels} // A vector of floats is encoded alike in either form.
 	}
-	switch features := from.network.Encoder().Size(); {
+	switch features := from.Encoder().Size(); {
 	case a.Spec.DescribeObservations() != read.DescribeObservations():
 		return fmt.Errorf("it reads %s, and this world gives %s", from.Spec.DescribeObservations(), a.Spec.DescribeObservations())
 	case ours.Network != theirs.Network:

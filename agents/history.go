@@ -12,7 +12,6 @@ import (
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/neural/archive"
-	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rscheck"
 )
 
@@ -20,22 +19,17 @@ import (
 type history struct {
 	// World is the grid world that the agent trains in, whose episodes its audits are of. Nil audits the tasks alone.
 	World *envs.World `json:"world,omitempty"`
-	// Labelled holds the symbols of labels, for a checkpoint.
-	Labelled []int `json:"labelled,omitempty"`
-	// Pins lists the symbols that have been labelled, for this agent or for the one that its grounder came from.
-	Pins []int `json:"pins,omitempty"`
-	// Teachers are the tasks that a frozen grounder learned from, in TeacherWorld. They are nil for one that learns.
-	Teachers     []*automaton.Machine `json:"teachers,omitempty"`
-	TeacherWorld *envs.World          `json:"teacher_world,omitempty"`
+	// SourceTasks are the tasks that a frozen grounder learned from, in SourceWorld. They are nil for one that learns.
+	SourceTasks []*automaton.Machine `json:"teachers,omitempty"`
+	SourceWorld *envs.World          `json:"teacher_world,omitempty"`
 	// PolicyStates holds, for each task, the state that the policy is shown for each. It is nil until a repair renames symbols.
 	PolicyStates [][]int `json:"dialect,omitempty"`
 
-	labels grounding.Labels
-	maps   *rscheck.Maps // Those of audit, once it has been asked.
+	maps *rscheck.Maps // Those of audit, once it has been asked.
 }
 
 // Frozen reports whether the agent's grounder came from another agent, and does not learn.
-func (a *Agent) Frozen() bool { return a.history.Teachers != nil }
+func (a *Agent) Frozen() bool { return a.history.SourceTasks != nil }
 
 // SetWorld tells an agent the world that it trained in, unless it knows. One of format version 1
 // does not, and is audited on its tasks alone until it is told. A nil world changes nothing.
@@ -47,8 +41,15 @@ func (a *Agent) SetWorld(world *envs.World) error {
 	return solveMixture(a)
 }
 
-// AuditsWorld reports whether the audits of what the agent's grounder has learned are of the world that it learned in, and not of its tasks alone.
-func (a *Agent) AuditsWorld() bool { return problem(a.history.taught(a.Machines)).World != nil }
+// SetWorld is as for an agent.
+func (g *Grounder) SetWorld(world *envs.World) {
+	if g.history.World == nil {
+		g.history.World = world
+	}
+}
+
+// AuditsWorld reports whether the audits of what the grounder has learned are of the world that it learned in, and not of its tasks alone.
+func (g *Grounder) AuditsWorld() bool { return problem(g.history.taught(g.Machines)).World != nil }
 
 // problem returns the audit of some tasks in a world, or of the tasks alone if it is nil or shows a symbol that they lack.
 func problem(machines []*automaton.Machine, world *envs.World) rscheck.Problem {
@@ -69,8 +70,8 @@ func (h *history) audit(ctx context.Context, machines []*automaton.Machine) (_ *
 
 // taught returns the tasks and the world that the grounder learned from, given the agent's own tasks.
 func (h *history) taught(machines []*automaton.Machine) ([]*automaton.Machine, *envs.World) {
-	if h.Teachers != nil {
-		return h.Teachers, h.TeacherWorld
+	if h.SourceTasks != nil {
+		return h.SourceTasks, h.SourceWorld
 	}
 	return machines, h.World
 }
@@ -87,32 +88,46 @@ func (h *history) translate(to, belief []float64, task int) {
 	}
 }
 
-func (h *history) checkpoint(file *archive.Archive, a *Agent) {
-	h.Labelled = h.labels.Symbols
-	if archive.Value(file, "history", h); !h.fits(a) {
+// checkpoint saves or restores the history, with the labels of its model.
+func (h *history) checkpoint(file *archive.Archive, model *grounding.Model, machines []*automaton.Machine) {
+	type History = history // JSON fills an embedded field only if its name is exported.
+	stored := struct {
+		*History
+		Labelled []int `json:"labelled,omitempty"`
+		Pins     []int `json:"pins,omitempty"`
+	}{h, model.Labels.Symbols, model.Pins}
+	archive.Value(file, "history", &stored)
+	labelsFit := len(stored.Labelled) <= grounding.MaxLabels && allBelow(len(model.Symbols()), slices.Concat(stored.Labelled, stored.Pins))
+	if !labelsFit || !h.fits(machines) {
 		file.Fail(errors.New("the grounder's history does not fit the tasks"))
 		return
 	}
 	if file.Restoring() {
-		h.labels = grounding.Labels{Symbols: h.Labelled, Features: make([]float32, len(h.Labelled)*networks.GrounderSize(a.network.Encoder()))}
+		model.Pins = stored.Pins
+		model.Labels = grounding.Labels{Symbols: stored.Labelled, Features: make([]float32, len(stored.Labelled)*model.Grounders[0].Features())}
 	}
-	archive.Array(file, "labelled", h.labels.Features)
+	archive.Array(file, "labelled", model.Labels.Features)
 }
 
-func (h *history) fits(a *Agent) bool {
-	below := func(n int, all []int) bool { return len(all) == 0 || slices.Min(all) >= 0 && slices.Max(all) < n }
-	return len(h.Labelled) <= MaxLabels && below(len(a.Symbols()), slices.Concat(h.Labelled, h.Pins)) &&
-		!slices.ContainsFunc(h.Teachers, func(m *automaton.Machine) bool { return m.Check() != nil || !slices.Equal(m.Symbols, a.Symbols()) }) &&
-		(h.PolicyStates == nil || slices.EqualFunc(h.PolicyStates, a.Machines, func(states []int, m *automaton.Machine) bool {
-			return len(states) == m.States() && below(m.States(), states)
-		}))
+func (h *history) fits(machines []*automaton.Machine) bool {
+	for _, m := range h.SourceTasks {
+		if m.Check() != nil || !slices.Equal(m.Symbols, machines[0].Symbols) {
+			return false
+		}
+	}
+	return h.PolicyStates == nil || slices.EqualFunc(h.PolicyStates, machines, func(states []int, m *automaton.Machine) bool {
+		return len(states) == m.States() && allBelow(m.States(), states)
+	})
 }
 
-// Mix makes a trained agent aware by the audit's mixture, in place of any other awareness. It trains nothing.
-func (a *Agent) Mix() error { return a.MixIn(context.Background(), nil, 0) }
+// allBelow reports whether some numbers are all from 0 to below a limit.
+func allBelow(limit int, numbers []int) bool {
+	return len(numbers) == 0 || slices.Min(numbers) >= 0 && slices.Max(numbers) < limit
+}
 
-// MixIn is Mix with the maps that a source's episodes admit, where it is no grid and tells its symbols. A checkpoint does not keep those.
-func (a *Agent) MixIn(ctx context.Context, source envs.Source, seed uint64) error {
+// Mix makes a trained agent aware by the audit's mixture, in place of any other awareness. It trains nothing. If the source
+// is no grid and tells its symbols, the maps are those that its episodes admit, which a checkpoint does not keep. It may be nil.
+func (a *Agent) Mix(ctx context.Context, source envs.Source, seed uint64) error {
 	if err := checkNames(a); err != nil {
 		return err
 	}
@@ -120,8 +135,7 @@ func (a *Agent) MixIn(ctx context.Context, source envs.Source, seed uint64) erro
 	if err != nil {
 		return err
 	}
-	dropAwareness(a)
-	a.Settings.Mitigate, a.awareness = append(a.Settings.Mitigate, mixtureName), &belief.Mixture{}
+	a.Settings.mix(a.model)
 	return solveMixtureOf(ctx, a, p)
 }
 
@@ -134,13 +148,13 @@ func solveMixture(a *Agent) error {
 }
 
 func solveMixtureOf(ctx context.Context, a *Agent, p rscheck.Problem) error {
-	mixture, ok := a.awareness.(*belief.Mixture)
+	mixture, ok := a.awareness().(*belief.Mixture)
 	if !ok {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, mixtureAudit)
 	defer cancel()
-	p.Pins = a.history.Pins
+	p.Pins = a.model.Pins
 	maps, err := rscheck.Solve(ctx, p)
 	if err != nil {
 		return fmt.Errorf("the mixture needs every admitted map: %w", err)

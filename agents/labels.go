@@ -2,71 +2,51 @@ package agents
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/internal/seeds"
-	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/internal/spell"
 )
 
-// MaxLabels bounds an agent's labelled frames, which every checkpoint holds. A few of each symbol are enough.
-const MaxLabels = 10_000
-
 // Label is an observation and the symbol that it truly shows.
-type Label struct {
-	Symbol string `json:"symbol"`
-	Obs    []byte `json:"obs"`
-}
+type Label = grounding.Label
 
 // LabelsUsed returns the number of labelled frames that the agent has been given, in training and in repairs.
-func (a *Agent) LabelsUsed() int { return len(a.history.labels.Symbols) }
+func (a *Agent) LabelsUsed() int {
+	if a.model == nil {
+		return 0
+	}
+	return a.model.LabelsUsed()
+}
 
-// askWorld spends an agent's budget of labels on the symbols in turn. A budget of 0 is one for each.
-func askWorld(a *Agent, prober envs.Prober) (labels []Label, err error) {
+// LabelsToSpend reports whether the settings have true symbols label some frames, beside some that are given.
+// The error is for labels that cannot be used, or cannot be had. Lacking says why they cannot be had, or is "" if they can.
+func (s Settings) LabelsToSpend(given []Label, lacking string) (bool, error) {
+	spends := s.mitigates(labelsName) && (s.Labels > 0 || len(given) == 0)
+	switch {
+	case len(given) > 0 && !s.mitigates(labelsName):
+		return false, &SettingError{"labelled images are for the labels mitigation", "mitigate", labelsName}
+	case spends && lacking != "":
+		return false, &SettingError{lacking + ", so it cannot label frames, and labelled images are needed", "label_dir", ""}
+	}
+	return spends, nil
+}
+
+// askWorld spends an agent's budget of labels on frames that the world shows.
+func askWorld(a *Agent, prober envs.Prober) ([]Label, error) {
 	if err := envs.ProbeError(prober); err != nil {
 		return nil, err
 	}
-	rng, budget := seeds.Labels.Rand(a.Settings.Seed, 0), a.Settings.Labels
-	for {
-		for symbol, name := range a.Symbols() {
-			obs := make([]byte, a.Spec.Size())
-			if (budget == 0 || len(labels) < budget) && prober.Probe(symbol, seeds.ForTraining(rng), obs) {
-				labels = append(labels, Label{name, obs})
-			}
+	rng := seeds.Labels.Rand(a.Settings.Seed, 0)
+	labels := grounding.SpendBudget(a.Symbols(), a.Settings.Labels, func(symbol int) []byte {
+		obs := make([]byte, a.Spec.Size())
+		if !prober.Probe(symbol, seeds.ForTraining(rng), obs) {
+			return nil
 		}
-		if len(labels) == 0 {
-			return nil, errors.New("the environment could show no symbol to label")
-		} else if len(labels) >= budget {
-			return labels, nil
-		}
+		return obs
+	})
+	if len(labels) == 0 {
+		return nil, errors.New("the environment could show no symbol to label")
 	}
-}
-
-// takeLabels is the one way by which a true symbol reaches a grounder, and counts each.
-func takeLabels(a *Agent, labels []Label) error {
-	if len(labels)+a.LabelsUsed() > MaxLabels {
-		return fmt.Errorf("an agent takes at most %d labels", MaxLabels)
-	} else if len(labels) == 0 {
-		return nil
-	}
-	h, p := &a.history, newReadings(a, nil, 1, 1)[0]
-	for _, label := range labels {
-		symbol := automaton.IndexOf(a.Symbols(), label.Symbol)
-		if symbol < 0 {
-			return spell.Unknown("symbol", label.Symbol, a.Symbols())
-		} else if len(label.Obs) != a.Spec.Size() {
-			return fmt.Errorf("a frame labelled %s has %d bytes, and an observation %d", label.Symbol, len(label.Obs), a.Spec.Size())
-		}
-		copy(p.next(0), label.Obs)
-		if err := p.update(); err != nil {
-			return err
-		}
-		h.labels.Symbols, h.labels.Features = append(h.labels.Symbols, symbol), append(h.labels.Features, p.grounderInput(0)...)
-		if !slices.Contains(h.Pins, symbol) {
-			h.Pins = append(h.Pins, symbol)
-		}
-	}
-	return nil
+	return labels, nil
 }

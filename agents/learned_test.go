@@ -91,7 +91,8 @@ func TestFLNRMRefusesWhatNeedsTheTrueSymbols(t *testing.T) {
 		change(&s)
 		return Check(game, game.machines, s, given)
 	}
-	_, undiagnosed := agent("flnrm").Diagnose(t.Context(), game, 1, 0)
+	_, undiagnosed := agent("flnrm").Diagnose(t.Context(), game, DiagnoseOptions{Frames: 1})
+	_, ungiven := agent("flnrm").Grounder()
 	_, uncompared := agent("nrm").DiagnoseMachines(t.Context(), game, game.machines, 1, 0)
 	for _, c := range []struct {
 		err  error
@@ -101,8 +102,8 @@ func TestFLNRMRefusesWhatNeedsTheTrueSymbols(t *testing.T) {
 		{check("flnrm", Given{}, func(s *Settings) { s.Loss = "fuzzy" }), "no other loss"},
 		{check("flnrm", Given{}, func(s *Settings) { s.MaxStates = 2 }), "max_states must be"},
 		{check("flnrm", Given{}, func(s *Settings) { s.MaxSymbols = 1 << 30 }), "max_symbols must be"},
-		{check("flnrm", Given{Grounder: agent("nrm")}, func(*Settings) {}), "makes up its own"},
-		{check("nrm", Given{Grounder: agent("flnrm")}, func(*Settings) {}), "makes up its own"},
+		{check("flnrm", Given{Grounder: orPanic(agent("nrm").Grounder())}, func(*Settings) {}), "makes up its own"},
+		{ungiven, "makes up its own"},
 		{undiagnosed, "makes up its own"},
 		{uncompared, "has not learned machines"},
 	} {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/grounding"
+	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
@@ -67,77 +67,56 @@ func (s Settings) checkMethods() error {
 	case s.Labels != 0 && !s.mitigates(labelsName):
 		return &SettingError{"labels is the budget of the labels mitigation", "mitigate", labelsName}
 	}
-	return cmp.Or(rl.CheckRange("labels", s.Labels, 0, MaxLabels), rl.CheckRange("mitigation_weight", s.MitigationWeight, 0, 1000))
+	return cmp.Or(rl.CheckRange("labels", s.Labels, 0, grounding.MaxLabels), rl.CheckRange("mitigation_weight", s.MitigationWeight, 0, 1000))
 }
 
-// addGrounders gives a new agent its grounder, and whatever its methods add to that.
-func addGrounders(a *Agent) (err error) {
-	design, members := grounding.Design{Network: a.network, Symbols: a.Symbols(), Seed: a.Settings.Seed}, 1
-	if a.Settings.Uses(aids.EmptyBias) {
-		design.EmptyBias = aids.EmptyLogit
-	}
-	for _, m := range a.Settings.methods() {
+// newModel returns an untrained grounding model, with whatever the settings' methods add to one grounder.
+func (s Settings) newModel(spec envs.Spec, network networks.Network, symbols []string) (model *grounding.Model, err error) {
+	var awareness belief.Awareness
+	members := 1
+	for _, m := range s.methods() {
 		members = max(members, m.Members)
-		if m.Awareness != nil {
-			if a.awareness, err = m.Awareness(len(a.Symbols())); err != nil {
-				return err
-			}
+		if m.Awareness == nil {
+			continue
+		}
+		awareness, err = m.Awareness(len(symbols))
+		if err != nil {
+			return nil, err
 		}
 	}
-	for member := range members {
-		a.grounders = append(a.grounders, design.New(member))
-	}
-	return nil
+	model = grounding.NewModel(spec, network, symbols, members, s.groundingSettings(network.Encoder(), inPlay))
+	model.Awareness = awareness
+	return model, nil
 }
 
-// newGroundingTrainer returns the trainer of an agent's grounders.
-func newGroundingTrainer(a *Agent) *grounding.Trainer {
-	terms, settings := groundingMethod(a)
-	t := grounding.NewTrainer(a.probabilistic(), terms, settings, a.grounders...)
-	t.Buffer.Uniform, t.Buffer.Merges = !a.Settings.Uses(aids.Strata), networks.CellEncoderOf(a.network.Encoder()) != nil
-	t.Buffer.CountsOnce = a.Settings.Uses(aids.Repeats)
-	return t
-}
-
-// rarelyBelow is the [grounding.Settings.RarelyBelow] of a grounder on raw pixels. At twice that, one in digits learned more slowly.
-const rarelyBelow = 0.1
-
-func groundingMethod(a *Agent) ([]grounding.NewLoss, grounding.Settings) {
-	s := a.Settings
-	settings := grounding.Settings{
-		Seed: s.Seed, Shards: s.Shards, Steps: s.GrounderSteps, LearningRate: s.GrounderLearningRate, Weight: s.MitigationWeight,
-		Labels: &a.history.labels, Converge: a.Aware(), Frozen: a.Frozen(), Restarts: s.Uses(aids.Restarts),
-		Inexact: a.kind.LearnsMachine || a.Spec.OwnRewards,
-	}
-	if s.Uses(aids.Jitter) {
-		settings.Jitter = networks.JitterOf(a.network.Encoder())
-	}
-	if s.learnsEncoder() {
-		settings.RarelyBelow = rarelyBelow
-	}
-	if s.learnsEncoder() && s.Uses(aids.Annealing) {
-		settings.DecaySteps, settings.Average = aids.GrounderDecaySteps, true
-	}
-	var terms []grounding.NewLoss
+// losses returns the terms that a model's grounders minimise.
+func (s Settings) losses(model *grounding.Model) (terms []grounding.NewLoss) {
 	for _, m := range s.methods() {
-		settings.Soft = settings.Soft || m.Soft
 		if m.Loss != nil {
 			terms = append(terms, m.Loss)
 		}
 	}
-	if learns, ok := a.awareness.(interface {
+	type learner interface {
 		Loss(grounding.Setup) grounding.Loss
-	}); ok {
-		terms = append(terms, learns.Loss)
 	}
-	return terms, settings
+	if awareness, learns := model.Awareness.(learner); learns {
+		terms = append(terms, awareness.Loss)
+	}
+	return terms
 }
 
-// dropAwareness leaves an agent its own grounder alone.
-func dropAwareness(a *Agent) {
-	a.grounders, a.awareness = a.grounders[:1], nil
-	a.Settings.Mitigate = slices.DeleteFunc(slices.Clone(a.Settings.Mitigate), func(name string) bool {
+// dropAwareness leaves a model its first grounder alone, and the settings without the mitigation that gave it more.
+func (s *Settings) dropAwareness(model *grounding.Model) {
+	model.SetAwareness(nil)
+	s.Mitigate = slices.DeleteFunc(slices.Clone(s.Mitigate), func(name string) bool {
 		m, _ := mitigationRegistry.lookup(name)
 		return m.Awareness != nil
 	})
+}
+
+// mix gives a model a mixture in place of any other awareness.
+func (s *Settings) mix(model *grounding.Model) {
+	s.dropAwareness(model)
+	s.Mitigate = append(s.Mitigate, mixtureName)
+	model.SetAwareness(&belief.Mixture{})
 }

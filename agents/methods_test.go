@@ -89,7 +89,7 @@ func (r retraining) after(steps int) retraining {
 }
 
 func (c trained) diagnose(a *Agent) diagnose.Diagnosis {
-	return orPanic(a.Diagnose(context.Background(), c.game, 50, 0))
+	return orPanic(a.Diagnose(context.Background(), c.game, DiagnoseOptions{Frames: 50}))
 }
 
 // fittingSteps is enough for a grounder to fit a trained's episodes.
@@ -131,9 +131,9 @@ func TestEachMethodChangesWhatItIsMeantTo(t *testing.T) {
 func TestSemanticLossTrainsThePredictorAndTheGrounder(t *testing.T) {
 	c := collapsing(t)
 	g := c.retrain("semantic")
-	early := g.after(10).Loss()
-	if d := c.diagnose(g.after(2 * fittingSteps).agent); d.TaskAccuracy < 0.95 || g.Loss() > early/10 {
-		t.Errorf("task accuracy %g, and the loss went from %g to %g", d.TaskAccuracy, early, g.Loss())
+	early := g.after(10).Loss(0)
+	if d := c.diagnose(g.after(2 * fittingSteps).agent); d.TaskAccuracy < 0.95 || g.Loss(0) > early/10 {
+		t.Errorf("task accuracy %g, and the loss went from %g to %g", d.TaskAccuracy, early, g.Loss(0))
 	}
 }
 
@@ -159,7 +159,7 @@ func TestDisentangleNamesEveryCellAlike(t *testing.T) {
 		a, frame := g.agent, g.Buffer.DrawFrame(rand.New(rand.NewPCG(1, 1)))
 		cells := a.Spec.Height / a.Spec.Patch * (a.Spec.Width / a.Spec.Patch)
 		// With no preference among places, only a classifier that is not shared can tell where a thing is.
-		for _, p := range a.grounders[0].Weights.Params() {
+		for _, p := range a.model.Grounders[0].Weights.Params() {
 			if p.Size()%cells == 0 && p.Size() < a.network.Encoder().Size() {
 				clear(p.Values())
 			}
@@ -168,7 +168,7 @@ func TestDisentangleNamesEveryCellAlike(t *testing.T) {
 		for feature := range slices.Chunk(mirrored, cells) {
 			slices.Reverse(feature)
 		}
-		both := grounding.NewReaders(1, 2, a.grounders[0])[0].Read(nil, [][]float32{frame, mirrored})
+		both := grounding.NewReaders(1, 2, a.model.Grounders[0])[0].Read(nil, [][]float32{frame, mirrored})
 		if alike := math.Abs(both[empty]-both[5+empty]) < 1e-5; alike != (methods != nil) {
 			t.Errorf("with %v, a frame and its mirror image are read as %.5f", methods, both)
 		}
@@ -226,8 +226,8 @@ func TestMethodsCombineResumeAndKeepTheirBits(t *testing.T) {
 		runtime.GOMAXPROCS(5)
 		// Past its labels, no method may need the truth.
 		resumed := playRounds(orPanic(Resume(t.Context(), bytes.NewReader(saved(begin(c.game).Save)), lying(c.game))), 2)
-		last, untrained := len(unbroken.agent.grounders)-1, orPanic(newAgent(c.game.Spec(), c.game.machines, s))
-		if slices.Equal(unbroken.agent.grounders[last].Weights.Vector(), untrained.grounders[last].Weights.Vector()) ||
+		last, untrained := len(unbroken.agent.model.Grounders)-1, orPanic(newAgent(c.game.Spec(), c.game.machines, s))
+		if slices.Equal(unbroken.agent.model.Grounders[last].Weights.Vector(), untrained.model.Grounders[last].Weights.Vector()) ||
 			!bytes.Equal(saved(resumed.Agent().Save), saved(unbroken.Agent().Save)) {
 			t.Errorf("%s: a resumed run went another way", c.methods)
 		}
@@ -237,12 +237,12 @@ func TestMethodsCombineResumeAndKeepTheirBits(t *testing.T) {
 func TestLabelBudgetIsSpreadAndCounted(t *testing.T) {
 	game, s := setUp("paper", envs.Coords, "", "paper8"), using(small("nrm"), "labels")
 	s.Labels = 7
-	if got := orPanic(NewTrainer(game, game.machines, s)).Agent().history.labels.Symbols; !slices.Equal(got, []int{0, 1, 2, 3, 4, 0, 1}) {
+	if got := orPanic(NewTrainer(game, game.machines, s)).Agent().model.Labels.Symbols; !slices.Equal(got, []int{0, 1, 2, 3, 4, 0, 1}) {
 		t.Errorf("labelled %v", got)
 	}
 	s.Labels = 0
-	given := Given{Labels: []Label{{"gem", make([]byte, game.Spec().Size())}}}
-	if got := orPanic(NewTrainerWith(t.Context(), game, game.machines, s, given)).Agent().history.labels.Symbols; !slices.Equal(got, []int{gem}) {
+	given := Given{Labels: []Label{{Symbol: "gem", Obs: make([]byte, game.Spec().Size())}}}
+	if got := orPanic(NewTrainerWith(t.Context(), game, game.machines, s, given)).Agent().model.Labels.Symbols; !slices.Equal(got, []int{gem}) {
 		t.Errorf("with a label given, labelled %v", got)
 	}
 }

@@ -154,11 +154,11 @@ func (t *Trainer) compile() {
 	a := t.agent
 	t.learner = a.policy.Learner(t.workers)
 	t.schedule()
-	if a.grounders != nil {
+	if a.model != nil {
 		t.grounding = newGroundingTrainer(a)
 	}
 	if a.kind.LearnsMachine {
-		t.induction = &induction{embedder: induce.NewEmbedder(a.grounders[0], a.Settings.Shards, seeds.Induction.Rand(a.Settings.Seed, 0))}
+		t.induction = &induction{embedder: induce.NewEmbedder(a.model.Grounders[0], a.Settings.Shards, seeds.Induction.Rand(a.Settings.Seed, 0))}
 	}
 }
 

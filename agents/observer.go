@@ -3,6 +3,7 @@ package agents
 import (
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/belief"
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/vec"
 )
@@ -26,7 +27,11 @@ type view struct {
 
 // newObservers returns one for each inspector, which only a declared baseline's trackers are handed.
 func newObservers(a *Agent, truths []envs.Inspector, slots int, training bool) (all []*Observer) {
-	grounders, newTracker := a.grounders, a.kind.Tracker
+	var grounders []*grounding.Grounder
+	if a.model != nil {
+		grounders = a.model.Grounders
+	}
+	newTracker := a.kind.Tracker
 	switch {
 	case training && grounders != nil:
 		grounders = grounders[:1]
@@ -36,7 +41,7 @@ func newObservers(a *Agent, truths []envs.Inspector, slots int, training bool) (
 	case !a.kind.Grounds:
 		grounders = nil
 	}
-	for shard, p := range newPerceptions(a, a.Encoder(), grounders, len(truths), slots) {
+	for shard, p := range newPerceptions(a, a.network.Encoder(), grounders, len(truths), slots) {
 		o := &Observer{perception: p, agent: a, contextSize: contextSize(a), views: make([]view, slots)}
 		var truth envs.Inspector
 		if a.kind.Inspects {

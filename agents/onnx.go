@@ -52,9 +52,7 @@ const mostContexts = 1 << 24
 // Export returns the agent's networks, with their encoder's normalisation, and its machines. It leaves out the Lookahead aid.
 func (a *Agent) Export() (e Export, err error) {
 	policy, ok := a.policy.(*neuralPolicy)
-	if !a.Plays() {
-		return e, ErrNoPolicy
-	} else if !ok {
+	if !ok {
 		return e, errors.New("the " + a.Settings.Agent + " agent's policy is no network, so it cannot be written as ONNX")
 	}
 	e.Spec = a.Spec
@@ -67,16 +65,24 @@ func (a *Agent) Export() (e Export, err error) {
 	}
 	var reports func(readings [][]float64) []float64
 	if a.Aware() || a.kind.LearnsMachine {
-		reports = func(readings [][]float64) []float64 { return a.learned.merge(report(a, readings)) }
+		reports = func(readings [][]float64) []float64 { return a.learned.merge(a.model.Report(readings)) }
 	}
-	e.Grounder, err = a.ExportGrounder(nil, reports)
+	e.Grounder, err = exportGrounder(a.model, a.Spec, nil, reports)
 	return e, err
 }
 
-// ExportGrounder returns the agent's grounders as one ONNX model. Spans, unless nil, cut the alphabet into parts that each have
-// a softmax. Reports, unless nil, gives what the model says of a frame from each grounder's reading, and must be linear.
-func (a *Agent) ExportGrounder(spans []grounding.Span, reports func(readings [][]float64) []float64) ([]byte, error) {
-	return onnx.Write("grounder", func(m *onnx.Model) { buildGrounder(m, a, spans, reports) })
+// ONNX returns the grounder as an ONNX model. Spans, unless nil, cut the alphabet into parts that each have a softmax.
+func (g *Grounder) ONNX(spans []grounding.Span) ([]byte, error) {
+	if g.Aware() {
+		return exportGrounder(g.Model, g.Spec, spans, g.Report)
+	}
+	return exportGrounder(g.Model, g.Spec, spans, nil)
+}
+
+// exportGrounder returns a model's grounders as one ONNX model.
+// Reports, unless nil, gives what the model says of a frame from each grounder's reading, and must be linear.
+func exportGrounder(model *grounding.Model, spec envs.Spec, spans []grounding.Span, reports func(readings [][]float64) []float64) ([]byte, error) {
+	return onnx.Write("grounder", func(m *onnx.Model) { buildGrounder(m, model, spec, spans, reports) })
 }
 
 // ExportTask returns the tables of a machine whose belief moves by some arcs, with nothing of a policy's.
@@ -125,13 +131,13 @@ func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
 }
 
 // buildFeatures declares a model's observation, and encodes it.
-func buildFeatures(m *onnx.Model, b *neural.Builder, a *Agent) *Node {
-	return networks.Features(a.network.Encoder(), b, buildObservation(m, a.Spec))
+func buildFeatures(m *onnx.Model, b *neural.Builder, encoder networks.Encoder, spec envs.Spec) *Node {
+	return networks.Features(encoder, b, buildObservation(m, spec))
 }
 
 func buildPolicy(m *onnx.Model, a *Agent, policy *neuralPolicy) {
 	b := neural.Frozen(m.Graph())
-	inputs := Concatenate([]*Node{buildFeatures(m, b, a), m.Input("context", dtypes.Float32, actingContextSize(a))}, 1)
+	inputs := Concatenate([]*Node{buildFeatures(m, b, a.network.Encoder(), a.Spec), m.Input("context", dtypes.Float32, actingContextSize(a))}, 1)
 	var memory *Node
 	if policy.shape.State > 0 {
 		memory = m.Input("memory", dtypes.Float32, policy.shape.State)
@@ -150,14 +156,14 @@ func buildPolicy(m *onnx.Model, a *Agent, policy *neuralPolicy) {
 	m.Output("action", buildAction(described, a.Spec.ActionSpace()))
 }
 
-func buildGrounder(m *onnx.Model, a *Agent, spans []grounding.Span, reports func(readings [][]float64) []float64) {
+func buildGrounder(m *onnx.Model, model *grounding.Model, spec envs.Spec, spans []grounding.Span, reports func(readings [][]float64) []float64) {
 	b := neural.Frozen(m.Graph())
-	features, k := buildFeatures(m, b, a), len(a.Symbols())
+	features, k := buildFeatures(m, b, model.Encoder(), spec), len(model.Symbols())
 	if spans == nil {
 		spans = []grounding.Span{{End: k}}
 	}
-	readings := make([]*Node, len(a.grounders))
-	for i, g := range a.grounders {
+	readings := make([]*Node, len(model.Grounders))
+	for i, g := range model.Grounders {
 		logits, parts := g.Logits(b, features), make([]*Node, len(spans))
 		for j, span := range spans {
 			parts[j] = Exp(neural.LogProbabilities(neural.Columns(logits, span.First, span.End)))

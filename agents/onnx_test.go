@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/pytest"
@@ -58,7 +59,11 @@ func scrambled(spec envs.Spec, machines []*automaton.Machine, settings Settings,
 	}
 	a.network.Encoder().Fit(slices.Values(frames), rng)
 	all := []*neural.Weights{a.policy.(*neuralPolicy).Weights()}
-	for _, g := range a.grounders {
+	var grounders []*grounding.Grounder
+	if a.model != nil {
+		grounders = a.model.Grounders
+	}
+	for _, g := range grounders {
 		all = append(all, &g.Weights)
 	}
 	for _, p := range neural.Join(all...).Params() {

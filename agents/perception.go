@@ -31,7 +31,7 @@ type perception struct {
 
 // newReadings is newPerceptions for the symbols alone, without the features that only a policy reads.
 func newReadings(a *Agent, grounders []*grounding.Grounder, count, slots int) []*perception {
-	return newPerceptions(a, networks.GrounderEncoder(a.Encoder()), grounders, count, slots)
+	return newPerceptions(a, networks.GrounderEncoder(a.network.Encoder()), grounders, count, slots)
 }
 
 // newPerceptions returns some that can run at the same time, each on a number of slots.
@@ -129,21 +129,3 @@ func (p *perception) each(ctx context.Context, fill func(observation []byte) boo
 
 // readSlots is the number of frames that are read in one call, outside episodes.
 const readSlots = 32
-
-// readFrames returns the probabilities that an agent's own grounder gives each frame.
-func readFrames(ctx context.Context, a *Agent, frames [][]byte) (readings [][]float64, err error) {
-	p := newReadings(a, a.grounders[:1], 1, readSlots)[0]
-	err = p.each(ctx, fillFrom(frames), func(slot int) { readings = append(readings, p.readings(slot)[0]) })
-	return readings, err
-}
-
-// fillFrom returns a fill for [perception.each] that gives some frames in turn.
-func fillFrom(frames [][]byte) func(observation []byte) bool {
-	return func(observation []byte) (ok bool) {
-		if ok = len(frames) > 0; ok {
-			copy(observation, frames[0])
-			frames = frames[1:]
-		}
-		return ok
-	}
-}

@@ -144,7 +144,7 @@ func (p *player) step(slots []playing, describe bool, watch func(*Moment)) error
 			s.Truth = judge(a, s.Truth, automaton.Trace{Task: s.Task, Signals: s.signals})
 		}
 		if a.Aware() && s.Step == 0 {
-			s.filter = belief.NewHypothesisFilter(a.tasks[s.Task], a.awareness.Hypotheses(seeds.Hypotheses.Rand(s.Seed, 0)))
+			s.filter = belief.NewHypothesisFilter(a.tasks[s.Task], a.model.Awareness.Hypotheses(seeds.Hypotheses.Rand(s.Seed, 0)))
 		} else if a.Aware() {
 			s.filter.Advance(p.env.readings(slot))
 			s.Symbols, s.Belief, s.Hypotheses = s.filter.Symbols, s.filter.Belief, s.filter.Readings

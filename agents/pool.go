@@ -7,6 +7,7 @@ import (
 
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/envs"
 )
@@ -29,13 +30,13 @@ const (
 	poolSteps    = 1500
 	// contextPool times as much random play is needed to meet most kinds of frame in the later states. A policy's is less varied.
 	contextPool, policyPool = 20, 3
-	// poolBytes bounds a pool of large frames, and poolFrames the time to compare every two.
-	poolBytes, poolFrames = 64 << 20, 3000
+	// poolBytes bounds a pool of large frames.
+	poolBytes = 64 << 20
 )
 
 // newPool plays a multiple of the usual episodes: held out, or else such as training plays, whose frames may become labels.
-func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, multiple int, heldOut bool) (_ *pool, err error) {
-	p, room := &pool{numbers: map[uint32]int{}}, max(min(poolFrames, poolBytes/a.Spec.Size()), 2)
+func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, multiple int, heldOut bool) (_ diagnose.Pool, err error) {
+	p, room := &pool{numbers: map[uint32]int{}}, max(min(diagnose.ContextFrames, poolBytes/a.Spec.Size()), 2)
 	episodes, draw := evaluationEpisodes(a, seed, min(multiple, policyPool)*poolEpisodes), seeds.ForEvaluation
 	if !heldOut {
 		draw = seeds.ForTraining
@@ -45,11 +46,11 @@ func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, mul
 	}
 	err = a.Play(ctx, source, episodes, func(m *Moment) { p.add(m.Task, m.Step, m.Move, m.Truth, room/2) })
 	if err != nil {
-		return nil, err
+		return diagnose.Pool{}, err
 	}
 	batch, inspector, err := source.Open(1)
 	if err != nil {
-		return nil, err
+		return diagnose.Pool{}, err
 	}
 	steps := 0
 	err = playAtRandom(ctx, a, batch, seeds.Pool.Rand(seed, 0), draw, func(s *envs.RandomStep) bool {
@@ -58,7 +59,7 @@ func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, mul
 		return steps < multiple*poolSteps && len(p.frames) < room
 	})
 	p.episodes = slices.DeleteFunc(p.episodes, func(e diagnose.Unlabelled) bool { return len(e.Frames) == 0 })
-	return p, errors.Join(err, batch.Close())
+	return diagnose.Pool{Observations: grounding.Listed(p.frames...), Episodes: p.episodes, Truth: p.truth}, errors.Join(err, batch.Close())
 }
 
 // add takes the reset or the next step of an episode, while there is room for a number of frames.
@@ -70,7 +71,8 @@ func (p *pool) add(task, step int, move envs.Move, truth envs.Truth, room int) {
 	}
 	hash := aids.Hash(move.Obs)
 	frame, seen := p.numbers[hash]
-	if p.cut = p.cut || !seen && len(p.frames) >= room; p.cut {
+	p.cut = p.cut || !seen && len(p.frames) >= room
+	if p.cut {
 		return
 	} else if !seen {
 		frame = len(p.frames)

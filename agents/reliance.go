@@ -9,10 +9,11 @@ import (
 )
 
 // Reliance is Transfer for shortcuts of context: it finds the readings that other tasks rely on, over the traces of a support, and that the
-// agent's own never check. It returns the machines of those, over the other tasks' alphabet. For tasks too large to audit at once it finds none.
-func (a *Agent) Reliance(ctx context.Context, machines []*automaton.Machine, support *rscheck.Support) (r rscheck.Reliance, own []*automaton.Machine, err error) {
-	own, _ = a.history.taught(a.Machines)
-	if own = over(own, machines[0].Symbols); !rscheck.ChecksAreQuick(slices.Concat(own, machines)) {
+// grounder's own never check. It returns the machines of those, over the other tasks' alphabet. For tasks too large to audit at once it finds none.
+func (g *Grounder) Reliance(ctx context.Context, machines []*automaton.Machine, support *rscheck.Support) (r rscheck.Reliance, own []*automaton.Machine, err error) {
+	own, _ = g.history.taught(g.Machines)
+	own = over(own, machines[0].Symbols)
+	if !rscheck.ChecksAreQuick(slices.Concat(own, machines)) {
 		return r, own, nil
 	}
 	checks, err := rscheck.FindChecks(ctx, rscheck.Problem{Machines: own, Support: support})

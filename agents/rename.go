@@ -2,23 +2,19 @@ package agents
 
 import (
 	"context"
-	"slices"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/rscheck"
 )
 
-// rename has an agent's grounder call each output from[s] by the name of symbol s.
+// keepPolicyStates has the policy act as before, once its grounder calls each output from[s] by the name of symbol s.
 //
 // The policy has learned to act on beliefs that came from the old names. Where a task admits
-// the renaming, each state of its machine has a twin under the old names, and the policy is
+// the renaming, each state of its machine has a counterpart under the old names, and the policy is
 // shown that. Where it does not, rewards corrected the belief in training, so the policy knows the true one.
-func rename(ctx context.Context, a *Agent, from []int, played *rscheck.Support) error {
-	if slices.IsSorted(from) {
-		return nil
-	} else if a.Generalises() {
+func keepPolicyStates(ctx context.Context, a *Agent, from []int, played *rscheck.Support) error {
+	if a.Generalises() {
 		// Its policy has learned what the true symbols look like, from tasks that admit no other reading.
-		a.grounders[0].Adopt(a.grounders[0], from)
 		return nil
 	}
 	h, states := &a.history, make([][]int, len(a.Machines))
@@ -29,18 +25,17 @@ func rename(ctx context.Context, a *Agent, from []int, played *rscheck.Support) 
 		if err != nil {
 			return err
 		}
-		for q, twin := range twins(m, from) {
+		for q, counterpart := range counterparts(m, from) {
 			if refusal != nil && a.aids.AddsEvidence() {
-				twin = q
+				counterpart = q
 			}
 			if h.PolicyStates != nil {
-				twin = h.PolicyStates[task][twin]
+				counterpart = h.PolicyStates[task][counterpart]
 			}
-			states[task] = append(states[task], twin)
+			states[task] = append(states[task], counterpart)
 		}
 	}
 	h.PolicyStates = states
-	a.grounders[0].Adopt(a.grounders[0], from)
 	return nil
 }
 
@@ -52,19 +47,21 @@ func (h *history) policyState(task, state int) int {
 	return h.PolicyStates[task][state]
 }
 
-// twins returns, for each state, the one that a shortest episode to it reaches when each symbol s is read as image[s].
-func twins(m *automaton.Machine, image []int) []int {
-	twin, met := make([]int, m.States()), make([]bool, m.States())
-	for q := range twin {
-		twin[q] = q
+// counterparts returns, for each state, the one that a shortest episode to it reaches when each symbol s is read as image[s].
+func counterparts(m *automaton.Machine, image []int) []int {
+	counterpart, met := make([]int, m.States()), make([]bool, m.States())
+	for q := range counterpart {
+		counterpart[q] = q
 	}
 	met[0] = true
 	for queue := []int{0}; len(queue) > 0; queue = queue[1:] {
 		for symbol, next := range m.Row(queue[0]) {
 			if !met[next] && !m.Terminal(queue[0]) {
-				met[next], twin[next], queue = true, m.Step(twin[queue[0]], image[symbol]), append(queue, int(next))
+				met[next] = true
+				counterpart[next] = m.Step(counterpart[queue[0]], image[symbol])
+				queue = append(queue, int(next))
 			}
 		}
 	}
-	return twin
+	return counterpart
 }

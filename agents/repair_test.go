@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/ltlf"
@@ -24,9 +25,11 @@ func figure13(t *testing.T, swapped bool) *Agent {
 	c := swapping(t)
 	a := copyOf(c.trainer.Agent())
 	if isSwapped := c.diagnose(a).Mapping[gem] == pickaxe; isSwapped != swapped {
-		if err := rename(context.Background(), a, []int{gem, lava, door, pickaxe, empty}, nil); err != nil {
+		from := []int{gem, lava, door, pickaxe, empty}
+		if err := keepPolicyStates(context.Background(), a, from, nil); err != nil {
 			panic(err)
 		}
+		a.model.Grounders[0].Adopt(a.model.Grounders[0], from)
 	}
 	return a
 }
@@ -36,7 +39,7 @@ func TestRepairUndoesASwapAndTheAgentActsAsBefore(t *testing.T) {
 	want := orPanic(c.trainer.Agent().Evaluate(ctx, c.game, 100, 0))
 	for _, swapped := range []bool{true, false} {
 		a := figure13(t, swapped)
-		repair := orPanic(a.Repair(ctx, c.game, 3, 0, nil))
+		repair := orPanic(a.Repair(ctx, c.game, diagnose.RepairOptions{Budget: 3}))
 		a = copyOf(a)
 		if d := c.diagnose(a); d.Verdict != rscheck.Grounded || d.Labels != 1 || !repair.Complete() || (len(repair.Renamed) == 2) != swapped {
 			t.Errorf("swapped %v: %+v after %v", swapped, d.Grounding, repair.Renamed)
@@ -44,7 +47,7 @@ func TestRepairUndoesASwapAndTheAgentActsAsBefore(t *testing.T) {
 		if got := orPanic(a.Evaluate(ctx, c.game, 100, 0)); got.Success != want.Success || *got.MeanSteps != *want.MeanSteps {
 			t.Errorf("swapped %v: success %g in %g steps, and before %g in %g", swapped, got.Success, *got.MeanSteps, want.Success, *want.MeanSteps)
 		}
-		if err := a.Mix(); err != nil || c.diagnose(a).Reported.Entropy()[gem] > 0.2 {
+		if err := a.Mix(t.Context(), nil, 0); err != nil || c.diagnose(a).Reported.Entropy()[gem] > 0.2 {
 			t.Errorf("the mixture still doubts a symbol that a label has settled (%v)", err)
 		}
 	}
@@ -59,13 +62,13 @@ func TestRepairAsksALabellerAndNotTheWorld(t *testing.T) {
 		"emerald": `unknown symbol "emerald"`,
 	} {
 		left := strings.Split(answers, ",")
-		repair, err := figure13(t, true).Repair(context.Background(), lying(c.game), 3, 0, func([]byte) (answer string, _ error) {
+		repair, err := figure13(t, true).Repair(context.Background(), lying(c.game), diagnose.RepairOptions{Budget: 3, Labeller: func([]byte) (answer string, _ error) {
 			if len(left) == 0 {
 				return "", io.EOF
 			}
 			answer, left = left[0], left[1:]
 			return answer, nil
-		})
+		}})
 		if got := fmt.Sprintf("%d labels, unsure of %v, contradicted %v: %v", len(repair.Labels), repair.Unsure, repair.Contradicted, err); !strings.Contains(got, want) {
 			t.Errorf("answers %q gave %s, want %s", answers, got, want)
 		}
@@ -77,7 +80,7 @@ func TestRepairSaysWhenACollapseNeedsMore(t *testing.T) {
 	// The likelihood wavers between door and gem, and abduction settles on one. Contrastive learning parts them.
 	for method, want := range map[string][][]string{"likelihood": {{"door", "gem"}}, "abduction": {{"door", "gem"}}, "contrastive": {}} {
 		a := c.retrain(method).after(fittingSteps).agent
-		repair := orPanic(a.Repair(context.Background(), c.game, 20, 0, nil))
+		repair := orPanic(a.Repair(context.Background(), c.game, diagnose.RepairOptions{Budget: 20}))
 		if grounded := c.diagnose(a).Verdict == rscheck.Grounded; !reflect.DeepEqual(repair.Collapsed, want) || grounded != repair.Complete() {
 			t.Errorf("%s: collapsed %v with %d labels, and grounded is %v", method, repair.Collapsed, len(repair.Labels), grounded)
 		}
@@ -85,7 +88,7 @@ func TestRepairSaysWhenACollapseNeedsMore(t *testing.T) {
 }
 
 func transfer(a *Agent, to setup) rscheck.Breakage {
-	breakage, _, err := a.Transfer(context.Background(), to.machines, to.World())
+	breakage, _, err := orPanic(a.Grounder()).Transfer(context.Background(), to.machines, to.World())
 	return orPanic(breakage, err)
 }
 
@@ -96,7 +99,7 @@ func TestTransferMatchesSymbolsByNameAndIsAudited(t *testing.T) {
 		machines := []*automaton.Machine{orPanic(orPanic(tasks.Parse(formula, ltlf.Default)).Machine(symbols, ""))}
 		game, s := setup{orPanic(envs.NewGame(world, machines, envs.Pixels)), machines}, small("nrm")
 		s.Seed, s.FineTune = 5, fineTune
-		trainer, err := NewTrainerWith(t.Context(), game, machines, s, orPanic(LoadGiven(saved(Given{Grounder: donor}.Save))))
+		trainer, err := NewTrainerWith(t.Context(), game, machines, s, orPanic(LoadGiven(saved(Given{Grounder: orPanic(donor.Grounder())}.Save))))
 		return trainer, game, err
 	}
 	for _, fineTune := range []bool{false, true} {
@@ -115,8 +118,8 @@ func TestTransferMatchesSymbolsByNameAndIsAudited(t *testing.T) {
 		if d := (trained{game: game}).diagnose(a); d.Verdict != rscheck.Grounded {
 			t.Errorf("fine-tuned %v: %+v", fineTune, d.Grounding)
 		}
-		before := a.grounders[0].Weights.Vector()
-		if playRounds(trainer, 8); slices.Equal(before, a.grounders[0].Weights.Vector()) == fineTune || copyOf(a).Frozen() == fineTune {
+		before := a.model.Grounders[0].Weights.Vector()
+		if playRounds(trainer, 8); slices.Equal(before, a.model.Grounders[0].Weights.Vector()) == fineTune || copyOf(a).Frozen() == fineTune {
 			t.Errorf("fine-tuned %v, but the grounder says otherwise", fineTune)
 		}
 		if b := transfer(donor, game); b.Example == nil || b.Example[1] != 3 {
@@ -124,7 +127,7 @@ func TestTransferMatchesSymbolsByNameAndIsAudited(t *testing.T) {
 		}
 	}
 	target := setUp("wilds", envs.Pixels, "", "F(pickaxe & F gem)")
-	orPanic(donor.Repair(ctx, swapping(t).game, 3, 0, nil))
+	orPanic(donor.Repair(ctx, swapping(t).game, diagnose.RepairOptions{Budget: 3}))
 	if b := transfer(donor, target); b.Example != nil {
 		t.Errorf("a repaired grounder is said to break by %v", b.Example)
 	}
@@ -133,9 +136,9 @@ func TestTransferMatchesSymbolsByNameAndIsAudited(t *testing.T) {
 func TestAFrozenSwapShowsItsHarmAndCanBeRepaired(t *testing.T) {
 	ctx, game, s := context.Background(), setUp("wilds", envs.Pixels, "", "F(pickaxe & F gem) & G !lava"), DefaultSettings("", "")
 	s.Steps = 10_000
-	trainer := orPanic(NewTrainerWith(t.Context(), game, game.machines, s, Given{Grounder: figure13(t, true)}))
+	trainer := orPanic(NewTrainerWith(t.Context(), game, game.machines, s, Given{Grounder: orPanic(figure13(t, true).Grounder())}))
 	harmed := orPanic(trainer.Train(ctx, nil))
-	orPanic(trainer.Agent().Repair(ctx, game, 3, 0, nil))
+	orPanic(trainer.Agent().Repair(ctx, game, diagnose.RepairOptions{Budget: 3}))
 	if repaired := orPanic(trainer.Agent().Evaluate(ctx, game, 200, 0)); harmed.Success > 0.7 || repaired.Success < 0.85 {
 		t.Errorf("success %g when swapped, and %g when repaired", harmed.Success, repaired.Success)
 	}
@@ -143,10 +146,10 @@ func TestAFrozenSwapShowsItsHarmAndCanBeRepaired(t *testing.T) {
 
 func TestCompareFindsASwapWithNoLabels(t *testing.T) {
 	right, source := figure13(t, false), lying(swapping(t).game)
-	if c := orPanic(Compare(context.Background(), source, 0, right, figure13(t, true))); !slices.Equal(c.Disputed, []string{"gem", "pickaxe"}) {
+	if c := orPanic(Compare(context.Background(), source, 0, right, orPanic(figure13(t, true).Grounder()))); !slices.Equal(c.Disputed, []string{"gem", "pickaxe"}) {
 		t.Errorf("disputed %v", c.Disputed)
 	}
-	if c := orPanic(Compare(context.Background(), source, 0, right, right)); len(c.Disputed) > 0 || c.Agreement != 1 {
+	if c := orPanic(Compare(context.Background(), source, 0, right, orPanic(right.Grounder()))); len(c.Disputed) > 0 || c.Agreement != 1 {
 		t.Errorf("an agent disputes %v with itself", c.Disputed)
 	}
 }

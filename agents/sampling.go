@@ -95,8 +95,11 @@ func (a *Agent) WithTasks(machines ...*automaton.Machine) (*Agent, error) {
 	}
 	other := *a
 	other.setTasks(machines)
-	other.history.Teachers, other.history.TeacherWorld = a.history.taught(a.Machines)
-	other.history.maps, other.episode, other.reader, other.pooled = nil, nil, nil, false
+	other.history.SourceTasks, other.history.SourceWorld = a.history.taught(a.Machines)
+	other.history.maps, other.episode, other.pooled = nil, nil, false
+	if a.model != nil {
+		other.model = a.model.Share()
+	}
 	return &other, nil
 }
 

@@ -48,7 +48,7 @@ func TestOnePolicyPlaysTasksThatItNeverSaw(t *testing.T) {
 			t.Errorf("%s, in %d parts: success %.2f", formula, len(m.Starts), e.Success)
 		}
 	}
-	if d := orPanic(agent.Diagnose(t.Context(), game, 50, 0)); d.Verdict != "grounded" {
+	if d := orPanic(agent.Diagnose(t.Context(), game, DiagnoseOptions{Frames: 50})); d.Verdict != "grounded" {
 		t.Errorf("the verdict is %s", d.Verdict)
 	}
 	checkRepairHelps(t, agent, game, 0.8)

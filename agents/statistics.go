@@ -156,7 +156,7 @@ func (t *Trainer) progress(losses rl.Losses, curve *CurvePoint) Progress {
 	p.Success, p.Return = slices.Min(vec.Values(rates)), total.Value()
 	p.Length, p.FreshNLL = t.statistics.meanLength(), nll.Value()
 	if t.grounding != nil {
-		p.GrounderLoss = t.grounding.Loss()
+		p.GrounderLoss = t.grounding.Loss(0)
 	}
 	if t.rewards != nil {
 		p.Impossible = t.rewards.Impossible

@@ -24,6 +24,28 @@ type Callback interface {
 	AfterRound(t *Trainer, p Progress) error
 }
 
+// DataCallback is a Callback that can also follow a grounder which learns from data, and so has no Trainer.
+type DataCallback interface {
+	// AfterDataRound may use the grounder. Of the Progress, only Steps, GrounderLoss and Curve are set. ErrStop ends training with a score.
+	AfterDataRound(g *Grounder, p Progress) error
+}
+
+// DataCallbacks makes the callbacks that the settings name, for training on data.
+func (s Settings) DataCallbacks() (all []DataCallback, err error) {
+	for _, name := range s.Callbacks {
+		newCallback, err := callbackRegistry.lookup(name)
+		if err != nil {
+			return nil, err
+		}
+		callback, ok := newCallback(s).(DataCallback)
+		if !ok {
+			return nil, fmt.Errorf("the callback %s follows training in a world alone, since it has no method AfterDataRound", name)
+		}
+		all = append(all, callback)
+	}
+	return all, nil
+}
+
 // ErrStop is returned by a Callback, or by the report function of Train, to end training as its last step would.
 var ErrStop = errors.New("stop training")
 

@@ -23,7 +23,7 @@ import (
 )
 
 func weightsOf(a *Agent) []float32 {
-	return slices.Concat(a.policy.(*neuralPolicy).weights.Vector(), a.grounders[0].Weights.Vector())
+	return slices.Concat(a.policy.(*neuralPolicy).weights.Vector(), a.model.Grounders[0].Weights.Vector())
 }
 
 func TestStepsNeverPassTheLimit(t *testing.T) {
@@ -126,7 +126,7 @@ func TestTrainingOnAfterARepairKeepsThePolicy(t *testing.T) {
 	s.Until = 0.95
 	trained, _ := trainUntil(t, game, s)
 	agent := copyOf(trained)
-	orPanic(agent.Repair(t.Context(), game, 20, 0, nil))
+	orPanic(agent.Repair(t.Context(), game, diagnose.RepairOptions{Budget: 20}))
 	trainer := orPanic(Continue(t.Context(), agent, game))
 	for round := range 6 {
 		if e := orPanic(playRounds(trainer, 1).Agent().Evaluate(t.Context(), game, 20, 0)); e.Success < 0.95 {
@@ -182,7 +182,7 @@ func TestActAndReadGoAsAnEvaluationDoes(t *testing.T) {
 func TestOutputsThatAreNotFiniteAreErrors(t *testing.T) {
 	game := setUp("paper", envs.Pixels, "", "paper8")
 	for _, part := range []func(*Agent) *neural.Weights{
-		func(a *Agent) *neural.Weights { return &a.grounders[0].Weights },
+		func(a *Agent) *neural.Weights { return &a.model.Grounders[0].Weights },
 		func(a *Agent) *neural.Weights { return &a.policy.(*neuralPolicy).weights },
 	} {
 		// Finite weights can overflow, so a checkpoint that loads is no guarantee.
@@ -191,7 +191,7 @@ func TestOutputsThatAreNotFiniteAreErrors(t *testing.T) {
 			a := trainer.Agent()
 			part(a).SetVector(slices.Repeat([]float32{value}, len(part(a).Vector())))
 			_, evaluating := a.Evaluate(t.Context(), game, 10, 0)
-			_, diagnosing := a.Diagnose(t.Context(), game, 10, 0)
+			_, diagnosing := a.Diagnose(t.Context(), game, DiagnoseOptions{Frames: 10})
 			_, training := trainer.Train(t.Context(), nil)
 			if !errors.Is(evaluating, neural.ErrNotFinite) || !errors.Is(diagnosing, neural.ErrNotFinite) || !strings.Contains(fmt.Sprint(training), "diverged") {
 				t.Errorf("with weights of %v: %v; %v; %v", value, evaluating, diagnosing, training)
@@ -238,11 +238,11 @@ func TestEveryPhaseStopsWithItsContext(t *testing.T) {
 			return err
 		},
 		"diagnosis": func(ctx context.Context, source envs.Source) error {
-			_, err := agent.Diagnose(ctx, source, 10, 0)
+			_, err := agent.Diagnose(ctx, source, DiagnoseOptions{Frames: 10})
 			return err
 		},
 		"repair": func(ctx context.Context, source envs.Source) error {
-			_, err := agent.Repair(ctx, source, 3, 0, nil)
+			_, err := agent.Repair(ctx, source, diagnose.RepairOptions{Budget: 3})
 			return err
 		},
 	} {
@@ -254,7 +254,7 @@ func TestEveryPhaseStopsWithItsContext(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := agent.Diagnose(ctx, setUp("wilds", envs.Pixels, "", "figure13"), 100_000, 0); !errors.Is(err, context.Canceled) {
+	if _, err := agent.Diagnose(ctx, setUp("wilds", envs.Pixels, "", "figure13"), DiagnoseOptions{Frames: 100_000}); !errors.Is(err, context.Canceled) {
 		t.Errorf("probing gave %v", err)
 	}
 }
@@ -289,11 +289,11 @@ func TestAuditsAreOfTheWorldThatTheAgentTrainedIn(t *testing.T) {
 	s.Steps = 8000
 	trained, _ := trainUntil(t, fixed, s)
 	a := copyOf(trained)
-	d := orPanic(a.Diagnose(t.Context(), fixed, 20, 0))
+	d := orPanic(a.Diagnose(t.Context(), fixed, DiagnoseOptions{Frames: 20}))
 	if lava := 2; d.Verdict != rscheck.Shortcut || d.Kind != diagnose.Map || !d.Admitted || d.Mapping[lava] == lava {
 		t.Errorf("diagnosis %+v", d.Grounding)
 	}
-	if hypotheses := len(a.awareness.Hypotheses(nil)); hypotheses != 4 {
+	if hypotheses := len(a.model.Awareness.Hypotheses(nil)); hypotheses != 4 {
 		t.Errorf("the mixture has %d maps, and the world admits 4", hypotheses)
 	}
 	if b := transfer(a, open); b.Maps.Int64() != 4 || b.Breaking.Int64() != 3 {
@@ -302,7 +302,7 @@ func TestAuditsAreOfTheWorldThatTheAgentTrainedIn(t *testing.T) {
 	if b := transfer(a, fixed); b.Breaking.Sign() != 0 {
 		t.Errorf("a move to the same world: %+v", b)
 	}
-	if repair := orPanic(a.Repair(t.Context(), fixed, 20, 0, nil)); repair.Complete() || repair.Contradicted {
-		t.Errorf("nothing can have settled the lava, and repair says %+v", repair.Repair)
+	if repair := orPanic(a.Repair(t.Context(), fixed, diagnose.RepairOptions{Budget: 20})); repair.Complete() || repair.Contradicted {
+		t.Errorf("nothing can have settled the lava, and repair says %+v", repair)
 	}
 }

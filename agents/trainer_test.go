@@ -254,7 +254,7 @@ func TestLearnsWildsFromPixels(t *testing.T) {
 	s := DefaultSettings("nrm", "")
 	s.Until, s.Steps = 0.95, 60_000
 	agent, result := trainUntil(t, game, s)
-	diagnosis := orPanic(agent.Diagnose(t.Context(), game, DiagnosisFrames, 0))
+	diagnosis := orPanic(agent.Diagnose(t.Context(), game, DiagnoseOptions{Frames: DiagnosisFrames}))
 	if !result.Solved || diagnosis.TaskAccuracy < 0.95 || !diagnosis.Admitted {
 		t.Fatalf("result %+v, diagnosis %+v", result, diagnosis.Grounding)
 	}
@@ -283,7 +283,7 @@ func TestEveryNetworkLearns(t *testing.T) {
 		game, s := setUp(corridor, c.obs, "", "F(key & F door) & G !lava"), DefaultSettings("", "")
 		s.Network, s.Steps, s.Without = c.network, 25_000, []string{aids.Teacher}
 		agent, result := trainUntil(t, game, s)
-		if d := orPanic(agent.Diagnose(t.Context(), game, 50, 0)); result.Success < 0.95 || d.TaskAccuracy < 0.95 {
+		if d := orPanic(agent.Diagnose(t.Context(), game, DiagnoseOptions{Frames: 50})); result.Success < 0.95 || d.TaskAccuracy < 0.95 {
 			t.Errorf("%s on %s: success %.2f, task accuracy %.2f", c.network, c.obs, result.Success, d.TaskAccuracy)
 		}
 	}

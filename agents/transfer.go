@@ -9,19 +9,19 @@ import (
 	"github.com/nrm/nrm/rscheck"
 )
 
-// Transfer audits a move of the agent's grounder to other tasks: which of the maps that its own tasks, world
+// Transfer audits a move of the grounder to other tasks: which of the maps that its own tasks, world
 // and labels leave open would earn wrong rewards there. A nil world audits those tasks alone.
-// It returns the alphabet that the maps are over: that of the tasks, and then any further symbols of the agent's.
-func (a *Agent) Transfer(ctx context.Context, machines []*automaton.Machine, world *envs.World) (rscheck.Breakage, []string, error) {
+// It returns the alphabet that the maps are over: that of the tasks, and then any further symbols of the grounder's.
+func (g *Grounder) Transfer(ctx context.Context, machines []*automaton.Machine, world *envs.World) (rscheck.Breakage, []string, error) {
 	symbols := slices.Clone(machines[0].Symbols)
-	for s, place := range places(a.Symbols(), symbols) {
+	for s, place := range places(g.Symbols(), symbols) {
 		if place < 0 {
-			symbols = append(symbols, a.Symbols()[s])
+			symbols = append(symbols, g.Symbols()[s])
 		}
 	}
-	teachers, teacherWorld := a.history.taught(a.Machines)
-	taught := problem(over(teachers, symbols), teacherWorld)
-	taught.Pins = pinsOver(a, symbols)
+	sourceTasks, sourceWorld := g.history.taught(g.Machines)
+	taught := problem(over(sourceTasks, symbols), sourceWorld)
+	taught.Pins = pinsOver(g, symbols)
 	breakage, err := rscheck.Transfer(ctx, taught, problem(over(machines, symbols), world))
 	return breakage, symbols, err
 }
@@ -35,10 +35,10 @@ func places(symbols, other []string) []int {
 	return all
 }
 
-// pinsOver returns an agent's labelled symbols, as another alphabet numbers them.
-func pinsOver(a *Agent, symbols []string) (pins []int) {
-	for s, old := range places(symbols, a.Symbols()) {
-		if slices.Contains(a.history.Pins, old) {
+// pinsOver returns a grounder's labelled symbols, as another alphabet numbers them.
+func pinsOver(g *Grounder, symbols []string) (pins []int) {
+	for s, old := range places(symbols, g.Symbols()) {
+		if slices.Contains(g.Pins, old) {
 			pins = append(pins, s)
 		}
 	}

@@ -9,8 +9,6 @@ const (
 	finalRateScale = 0.25
 	// Some sampled tasks are impossible, so their success stays low. Their rate also falls as 1/steps, from sampledDecaySteps on.
 	sampledDecaySteps = 500_000
-	// GrounderDecaySteps is the number of steps from which a grounder on raw pixels anneals its learning rate.
-	GrounderDecaySteps = 150
 )
 
 var annealingAid = Aid{

@@ -14,9 +14,6 @@ const (
 	Jitter = "jitter"
 )
 
-// EmptyLogit is the head start that EmptyBias gives. Most steps read nothing, and a grounder that starts out knowing so has less to unlearn.
-const EmptyLogit = 2
-
 func noHooks(*Agent) Hooks { return Hooks{} }
 
 var restartsAid = Aid{

@@ -15,7 +15,7 @@ const pickaxeThenDoor = "F(pickaxe & F door)"
 
 func TestByStateWorkedByHand(t *testing.T) {
 	machines := machinesOf(pickaxeThenDoor)
-	got := ByState(machines, []Episode{
+	got := byState(machines, []Episode{
 		{True: []int{4, 0, 0, 0, 2}, Read: []int{4, 0, 4, 0, 2}},
 		{True: []int{0, 0, 0}, Read: []int{4, 4, 2}},
 	})
@@ -66,14 +66,14 @@ func TestDoubtsAskOnlyAboutOpenFramesAndTheLastingFirst(t *testing.T) {
 		signal, q = machines[0].Signal(q, symbol)
 		episode.Signals = append(episode.Signals, signal)
 	}
-	d := NewDoubts(machines, []*automaton.Probabilistic{machines[0].Probabilistic()}, []Unlabelled{episode}, [][]float64{{0}, {3}, {4}, {9}})
+	d := newContextLabeller(machines, []*automaton.Probabilistic{machines[0].Probabilistic()}, []Unlabelled{episode}, [][]float64{{0}, {3}, {4}, {9}})
 	var asked []int
 	readings := [][]float64{sure(4), sure(0), sure(4), sure(2)}
-	for frame := d.Next(readings); frame >= 0; frame = d.Next(readings) {
+	for frame := d.next(readings); frame >= 0; frame = d.next(readings) {
 		asked = append(asked, frame)
-		d.Answer(frame, -1)
+		d.answer(frame, -1)
 	}
-	if rest := d.Random(rand.New(rand.NewPCG(1, 1))); !slices.Equal(asked, []int{2, 0}) || rest != 1 && rest != 3 {
+	if rest := d.random(rand.New(rand.NewPCG(1, 1))); !slices.Equal(asked, []int{2, 0}) || rest != 1 && rest != 3 {
 		t.Errorf("asked about %v, and then at random %d", asked, rest)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/rscheck"
@@ -43,7 +44,7 @@ func sure(symbol int) []float64 {
 // This grounder reads pickaxes as gems, and gems as pickaxes, and was shown no lava.
 func Example() {
 	readings := Readings{{sure(3)}, nil, {sure(2)}, {sure(0)}, {sure(4)}}
-	d, err := Judge(context.Background(), mapsOf("figure13"), nil, readings, nil)
+	d, err := Diagnose(context.Background(), &grounding.Model{}, Evidence{Own: readings, Maps: mapsOf("figure13")})
 	fmt.Println(d.Verdict, d.Kind, symbols[d.Unmet[0]], err)
 	// Output: shortcut map lava <nil>
 }
@@ -71,7 +72,7 @@ func TestAShortcutOfContextFitsEveryGroupOfEpisodes(t *testing.T) {
 		"unlearned, with nothing paid": idle,
 	} {
 		readings := Readings{{sure(0)}, {sure(lava)}, {sure(door), sure(empty)}, {sure(3)}, {sure(empty)}}
-		d := orPanic(Judge(t.Context(), mapsOf(task), []*automaton.Probabilistic{m.Probabilistic()}, readings, func() ([]Episode, error) { return all, nil }))
+		d := orPanic(judge(t.Context(), mapsOf(task), []*automaton.Probabilistic{m.Probabilistic()}, readings, func() ([]Episode, error) { return all, nil }))
 		if got := strings.TrimSpace(d.Verdict + " " + d.Kind); got != strings.Split(want, ",")[0] {
 			t.Errorf("got %s from %+v, want %s", got, d.Groups, want)
 		}
@@ -87,12 +88,22 @@ func TestRepairFindsEveryAdmittedMap(t *testing.T) {
 			for frame := range 15 {
 				readings = append(readings, sure(learned[frame%5]))
 			}
-			repair := orPanic(PlanRepair(t.Context(), maps, symbols, []int{0, 1, 2, 3, 4}, readings, nil, 20, func(frame int) (int, error) { return frame % 5, nil }))
+			repair := orPanic(identify(t.Context(), maps, symbols, []int{0, 1, 2, 3, 4}, readings, nil, 20, func(frame int) (int, error) { return frame % 5, nil }))
 			oneToOne := len(slices.Compact(slices.Sorted(slices.Values(learned)))) == 5
-			if oneToOne != repair.Complete() || oneToOne && !slices.Equal(repair.Names, learned) || !oneToOne && len(repair.Collapsed) == 0 {
+			if oneToOne != repair.Complete() || oneToOne && !slices.Equal(repair.from, learned) || !oneToOne && len(repair.Collapsed) == 0 {
 				t.Errorf("%s, learned as %v: %+v", task, learned, repair)
 			}
 		}
+	}
+}
+
+// This grounder reads doors and gems as half one and half the other, so neither output has a clear frame.
+func TestRepairFindsSymbolsBetweenWhichAGrounderWavers(t *testing.T) {
+	wavering := []float64{0, 0, 0.55, 0.45, 0}
+	readings := [][]float64{sure(0), sure(1), wavering, wavering, sure(4)}
+	p := orPanic(identify(t.Context(), mapsOf("F(pickaxe & F(door | gem)) & G !lava"), symbols, []int{0, 1, 2, 3, 4}, readings, nil, 20, func(frame int) (int, error) { return frame, nil }))
+	if got := fmt.Sprint(p.Collapsed, p.Unseen); got != "[[door gem]] []" {
+		t.Errorf("collapsed and unseen are %s", got)
 	}
 }
 
@@ -140,7 +151,7 @@ func TestShortcutRiskIsWhatTheRewardsDoNotShow(t *testing.T) {
 			probabilities[as] = 1 - 4e-6
 			r = append(r, [][]float64{probabilities})
 		}
-		return MeasureRisk(machinesOf("figure13"), r, r, rand.New(rand.NewPCG(1, 1)))
+		return RiskOfWalks(machinesOf("figure13"), r, r, rand.New(rand.NewPCG(1, 1)))
 	}
 	right, swapped, wrong := risk(0, 1, 2, 3, 4), risk(3, 1, 2, 0, 4), risk(4, 4, 4, 4, 4)
 	// Two symbols in five cost −log 1e-6 each.

@@ -1,11 +1,13 @@
-// Package diagnose judges what a grounder has learned, from what it made of fresh frames
-// and episodes. It runs no network and no environment.
+// Package diagnose judges what a grounding model has learned, and repairs it with a few labels.
+// It runs no environment: its callers bring the frames and the episodes, from play or from a file.
 package diagnose
 
 import (
 	"context"
 	"slices"
+	"sync"
 
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/rscheck"
 )
@@ -46,9 +48,9 @@ type Diagnosis struct {
 // Episode is a fresh episode, as it was and as it was read.
 type Episode struct {
 	automaton.Trace
-	// Random says that its actions were drawn at random, and not by the policy.
-	Random  bool
-	Success bool
+	// Random says that its actions were drawn at random, and not by the policy. Recorded says that it comes from a file.
+	Random, Recorded bool
+	Success          bool
 	// True holds each step's symbol, and Read the grounder's likeliest. Hypotheses holds the same for each hypothesis of an aware agent.
 	True, Read []int
 	Hypotheses [][]int
@@ -76,16 +78,70 @@ func (a Agreement) holds() bool {
 
 // Group counts the episodes of one play and outcome whose rewards the likeliest symbols reproduce.
 type Group struct {
-	// Play is "policy" or "random", and Outcome "success", "failure" or "timeout".
+	// Play is "policy", "random" or "recorded", and Outcome "success", "failure" or "timeout".
 	Play    string `json:"play"`
 	Outcome string `json:"outcome"`
 	Agreement
 }
 
-// Judge gives the verdict on some readings, against the maps that the tasks admit. It asks for episodes only if it needs them.
-func Judge(ctx context.Context, maps *rscheck.Maps, machines []*automaton.Probabilistic, readings Readings, play func() ([]Episode, error)) (d Diagnosis, err error) {
-	d.Readings, d.Reported = readings, readings
-	if d.Grounding, err = maps.Judge(ctx, readings.Confusion()); err != nil {
+// Evidence is what a model made of fresh frames and episodes.
+type Evidence struct {
+	// Own and Reported are as Readings and Reported in a Diagnosis.
+	Own, Reported Readings
+	Risk          Risk
+	// Maps holds those that the tasks admit.
+	Maps *rscheck.Maps
+	// Paying holds each task's machine as it pays. Machines holds the tasks themselves, or is nil if their states mean nothing to a user.
+	Paying   []*automaton.Probabilistic
+	Machines []*automaton.Machine
+	// Episodes is called at most once: if the frames do not settle the verdict, or if AlwaysEpisodes is set.
+	Episodes       func() ([]Episode, error)
+	AlwaysEpisodes bool
+	// MapsOf, if not nil, returns the maps that those episodes admit, to take the place of Maps. It may return nil.
+	MapsOf func([]Episode) *rscheck.Maps
+	// Hypotheses returns episodes that have theirs. It is called for an aware model alone.
+	Hypotheses func() ([]Episode, error)
+}
+
+// Diagnose judges a model on some evidence.
+func Diagnose(ctx context.Context, model *grounding.Model, e Evidence) (Diagnosis, error) {
+	var episodes []Episode
+	play := sync.OnceValues(func() (_ []Episode, err error) {
+		episodes, err = e.Episodes()
+		return episodes, err
+	})
+	d, err := judge(ctx, e.Maps, e.Paying, e.Own, play)
+	if err == nil && e.AlwaysEpisodes {
+		_, err = play()
+	}
+	if err == nil && episodes != nil && e.MapsOf != nil {
+		if maps := e.MapsOf(episodes); maps != nil {
+			d, err = judge(ctx, maps, e.Paying, e.Own, play)
+			d.Played = true
+		}
+	}
+	if err != nil {
+		return d, err
+	}
+	d.Reported, d.Risk, d.Labels = e.Reported, e.Risk, model.LabelsUsed()
+	if e.Machines != nil {
+		d.States = byState(e.Machines, episodes)
+	}
+	if model.Aware() {
+		sampled, err := e.Hypotheses()
+		if err != nil {
+			return d, err
+		}
+		d.Samples = summarise(e.Paying, model.Symbols(), sampled)
+	}
+	return d, context.Cause(ctx)
+}
+
+// judge gives the verdict on some readings, against the maps that the tasks admit. It asks for episodes only if it needs them.
+func judge(ctx context.Context, maps *rscheck.Maps, machines []*automaton.Probabilistic, readings Readings, play func() ([]Episode, error)) (d Diagnosis, err error) {
+	d.Readings = readings
+	d.Grounding, err = maps.Judge(ctx, readings.Confusion())
+	if err != nil {
 		return d, err
 	}
 	for symbol, frames := range readings {
@@ -110,11 +166,11 @@ func Judge(ctx context.Context, maps *rscheck.Maps, machines []*automaton.Probab
 }
 
 func groups(machines []*automaton.Probabilistic, episodes []Episode) (all []Group) {
-	for _, play := range []string{"policy", "random"} {
+	for _, play := range []string{"policy", "random", "recorded"} {
 		for _, outcome := range []string{"success", "failure", "timeout"} {
 			g := Group{Play: play, Outcome: outcome}
 			for _, e := range episodes {
-				if e.Random == (play == "random") && e.outcome() == outcome {
+				if e.play() == play && e.outcome() == outcome {
 					// Rewards that never pay for the task are fitted with no scale, and then any reading reproduces them.
 					m := machines[e.Task]
 					g.add(m.Reproduces(e.Read, e.Signals) && (!e.Success || gains(m, e.Read) || !gains(m, e.True)))
@@ -141,6 +197,16 @@ func gains(m *automaton.Probabilistic, symbols []int) bool {
 		q = int(m.Leaving(q)[i].To)
 	}
 	return false
+}
+
+func (e Episode) play() string {
+	switch {
+	case e.Recorded:
+		return "recorded"
+	case e.Random:
+		return "random"
+	}
+	return "policy"
 }
 
 func (e Episode) outcome() string {

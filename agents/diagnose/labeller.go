@@ -44,6 +44,7 @@ func newActiveLabeller(maps *rscheck.Maps, symbols []int, readings [][]float64) 
 			bar[alike[0]] = clearReading
 		}
 	}
+	readings = poolWavering(maps, readings)
 	for frame, probabilities := range readings {
 		if class := vec.Argmax(probabilities); probabilities[class] >= bar[class] {
 			l.unasked[class], l.inUse[class] = append(l.unasked[class], frame), true
@@ -53,6 +54,36 @@ func newActiveLabeller(maps *rscheck.Maps, symbols []int, readings [][]float64) 
 		slices.SortStableFunc(frames, func(a, b int) int { return cmp.Compare(readings[b][class], readings[a][class]) })
 	}
 	return l
+}
+
+// poolWavering returns readings in which an output that is never clear gives its probability to the commonest of those that
+// the tasks treat alike. The frames on which a grounder wavers between such outputs then form a class, and can be asked about.
+func poolWavering(maps *rscheck.Maps, readings [][]float64) [][]float64 {
+	if len(readings) == 0 {
+		return nil
+	}
+	pooled := make([][]float64, len(readings))
+	totals, highest := make([]float64, len(readings[0])), make([]float64, len(readings[0]))
+	for frame, probabilities := range readings {
+		pooled[frame] = slices.Clone(probabilities)
+		for output, p := range probabilities {
+			totals[output] += p
+			highest[output] = max(highest[output], p)
+		}
+	}
+	for _, alike := range maps.Alike() {
+		commonest := slices.MaxFunc(alike, func(a, b int) int { return cmp.Compare(totals[a], totals[b]) })
+		for _, output := range alike {
+			if output == commonest || highest[output] >= clearAmongAlike {
+				continue
+			}
+			for _, probabilities := range pooled {
+				probabilities[commonest] += probabilities[output]
+				probabilities[output] = 0
+			}
+		}
+	}
+	return pooled
 }
 
 // admits reports whether some admitted map agrees with the given readings.
@@ -135,14 +166,21 @@ func (l *activeLabeller) next(ctx context.Context) (best int, err error) {
 	if best >= 0 {
 		return best, nil
 	}
-	return l.unchecked(ctx)
+	return l.unchecked(ctx, candidates)
 }
 
 // unchecked returns a class whose few labels agree, though the tasks would let it hold another symbol too; or -1.
-func (l *activeLabeller) unchecked(ctx context.Context) (int, error) {
+// It passes over a class that is already known to hold two.
+func (l *activeLabeller) unchecked(ctx context.Context, candidates [][]int) (int, error) {
+	held := make([]int, len(l.answers))
+	for _, classes := range candidates {
+		if len(classes) == 1 {
+			held[classes[0]]++
+		}
+	}
 	for asked := 1; asked < purityChecks; asked++ {
 		for class, answers := range l.answers {
-			if len(answers) != asked || len(l.unasked[class]) == 0 || slices.Min(answers) != slices.Max(answers) {
+			if held[class] > 1 || len(answers) != asked || len(l.unasked[class]) == 0 || slices.Min(answers) != slices.Max(answers) {
 				continue
 			}
 			for _, other := range l.symbols {

@@ -2,18 +2,22 @@ package diagnose
 
 import (
 	"context"
-	"errors"
 	"io"
 	"slices"
 
+	"github.com/nrm/nrm/agents/grounding"
+	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/spell"
+	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/rl"
 	"github.com/nrm/nrm/rscheck"
 )
 
 // Repair is what a few labels showed of a grounding, and what was done about it.
 type Repair struct {
-	// Names holds, for each symbol, the output of the grounder that should take its name. Pins lists the symbols that labels have settled.
-	Names []int `json:"-"`
-	Pins  []int `json:"-"`
+	// Labels holds those that were asked for, and Pins the symbols that renaming has settled by a label.
+	Labels []grounding.Label `json:"-"`
+	Pins   []int             `json:"-"`
 	// Renamed takes what the grounder used to call a symbol to what it calls it now.
 	Renamed map[string]string `json:"renamed"`
 	// Collapsed lists groups of symbols that it does not tell apart. No renaming can part them.
@@ -29,6 +33,12 @@ type Repair struct {
 	Tuned     bool `json:"tuned"`
 	// Doubtful says that the labels ran out while they were still correcting it.
 	Doubtful bool `json:"doubtful"`
+	// Spent says that no more labels could be asked for.
+	Spent bool `json:"spent"`
+	// ReadAs takes each symbol to what the grounder was found to read it as, where that is another.
+	ReadAs map[string]string `json:"read_as"`
+	// Retrained says that no renaming would do, and that a new grounder was trained.
+	Retrained bool `json:"retrained"`
 }
 
 // Complete reports whether nothing is known to be still wrong, or left in doubt.
@@ -36,149 +46,250 @@ func (r Repair) Complete() bool {
 	return len(r.Collapsed)+len(r.Unsure)+len(r.Unseen) == 0 && !r.Contradicted && !r.Doubtful
 }
 
-// Ask returns the true symbol of a frame. It returns a negative one to pass, and io.EOF to take no more questions.
-type Ask func(frame int) (symbol int, err error)
+// Labeller names the symbol that an observation shows. It returns "" to pass, and io.EOF to take no more questions.
+type Labeller func(obs []byte) (symbol string, err error)
 
-// PlanRepair has at most a budget of frames labelled, each where the admitted maps leave most doubt, and works out
-// how to rename the grounder's outputs. It takes the grounder's probabilities for each frame, the symbols that frames can show,
-// and the symbols of any frames that are labelled already.
-func PlanRepair(ctx context.Context, maps *rscheck.Maps, names []string, showable []int, readings [][]float64, given map[int]int, budget int, ask Ask) (r Repair, err error) {
-	l := newActiveLabeller(maps, showable, readings)
-	if r.Contradicted, err = l.take(ctx, given); err == nil && !r.Contradicted {
-		r.Contradicted, err = l.ask(ctx, budget, ask)
-	}
-	if err != nil {
-		return r, err
-	}
-	candidates, err := l.candidates(ctx)
-	if err != nil {
-		return r, err
-	}
-	r.Names, r.Renamed = r.conclude(l, candidates, names), map[string]string{}
-	for symbol, class := range r.Names {
-		if symbol != class {
-			r.Renamed[names[class]] = names[symbol]
-		}
-		if l.labelled(symbol) && slices.Equal(candidates[symbol], []int{class}) {
-			r.Pins = append(r.Pins, symbol)
-		}
-	}
-	return r, nil
+// RepairOptions says where a repair's labels come from, and what it does with them.
+type RepairOptions struct {
+	// Budget is the most frames to ask about. It may be 0 if some are Given.
+	Budget int
+	Seed   uint64
+	// Labeller is asked. If it is nil, the true symbols of the world or the data answer.
+	Labeller Labeller
+	// Given holds frames that are labelled already.
+	Given []grounding.Label
+	// Context goes on from maps to shortcuts of context, which takes fine-tuning.
+	Context bool
+	// Random spends that part of the budget on the frames of random steps, as a baseline.
+	Random bool
+	// AfterLabel, if not nil, may use the model after each label of that part. It is told the number so far, and returns false to stop.
+	AfterLabel func(labels int) bool
 }
 
-// take adds the given labels of clear frames, and reports whether they contradict the audit.
-func (l *activeLabeller) take(ctx context.Context, given map[int]int) (contradicted bool, err error) {
-	for class, frames := range l.unasked {
-		l.unasked[class] = slices.DeleteFunc(frames, func(frame int) bool {
-			symbol, labelled := given[frame]
-			if labelled {
-				l.answers[class] = append(l.answers[class], symbol)
-			}
-			return labelled
-		})
+// Check returns an error unless the options suit a model.
+func (o RepairOptions) Check(model *grounding.Model) error {
+	for _, label := range o.Given {
+		if automaton.IndexOf(model.Symbols(), label.Symbol) < 0 {
+			return spell.Unknown("symbol", label.Symbol, model.Symbols())
+		}
 	}
-	if l.known() == nil {
-		return false, nil
+	least := 1
+	if len(o.Given) > 0 {
+		least = 0
 	}
-	admitted, err := l.admits(ctx, l.known()...)
-	return !admitted, err
+	return rl.CheckRange("labels", o.Budget, least, grounding.MaxLabels-model.LabelsUsed()-len(o.Given))
 }
 
-// ask takes labels until none would help, the budget is spent, or they contradict the audit.
-func (l *activeLabeller) ask(ctx context.Context, budget int, ask Ask) (contradicted bool, err error) {
-	for budget > 0 {
-		class, err := l.next(ctx)
-		if class < 0 || err != nil {
-			return false, err
+// Pool holds the frames that a repair may ask about, and the episodes that they came from.
+type Pool struct {
+	grounding.Observations
+	Episodes []Unlabelled
+	// Truth holds each frame's symbol, to answer from when there is no Labeller. Nothing else reads it.
+	Truth []int
+}
+
+// ContextFrames bounds the Pool of a repair of context, which compares every two frames.
+const ContextFrames = 3000
+
+// Unlabelled is an episode as a learner saw it: the signals, and the number of each step's frame.
+type Unlabelled struct {
+	automaton.Trace
+	Frames []int
+}
+
+// Subject is a model to repair, and what is known of how it learned.
+type Subject struct {
+	Model *grounding.Model
+	// Maps holds those that its tasks admit, and Showable lists the symbols that its frames can show.
+	Maps     *rscheck.Maps
+	Showable []int
+	Pool     Pool
+	// Renaming, if not nil, is told before each output from[s] of the grounder takes the name of symbol s.
+	Renaming func(from []int) error
+	// Retrain, if not nil, trains the grounder anew where no renaming will do, once the model has its labels.
+	// It is told the outputs that the old grounder may read each symbol as, or nil if those are unknown.
+	Retrain func(outputs [][]int) error
+
+	// The rest is for shortcuts of context. Machines holds the tasks as they are, and Paying as they pay.
+	Machines []*automaton.Machine
+	Paying   []*automaton.Probabilistic
+	// Tuning holds the settings of fine-tuning.
+	Tuning grounding.Settings
+	// OtherTasks says that the grounder learned from other tasks, and so may misread steps that these check.
+	OtherTasks bool
+}
+
+// Repair undoes a shortcut with a few labels, in up to three stages:
+//
+//  1. It has frames labelled where the admitted maps leave most doubt, until it knows which map the grounder has learned.
+//  2. It renames the grounder's outputs to agree. Where that will not do and the subject can be retrained, it retrains it instead.
+//  3. With Context, it has frames labelled whose readings no reward checks, and fine-tunes the grounder.
+//
+// The model must have one grounder.
+func (s Subject) Repair(ctx context.Context, o RepairOptions) (Repair, error) {
+	if err := o.Check(s.Model); err != nil {
+		return Repair{}, err
+	}
+	r := &repairer{Subject: s, RepairOptions: o, answers: map[int]int{}}
+	if err := r.repairMap(ctx); err != nil {
+		return Repair{}, err
+	}
+	if r.Context {
+		if err := r.repairContext(ctx); err != nil {
+			return Repair{}, err
 		}
-		symbol, err := ask(l.unasked[class][0])
-		l.unasked[class] = l.unasked[class][1:]
-		if errors.Is(err, io.EOF) {
+	}
+	r.result.Spent = r.left() == 0
+	return r.result, nil
+}
+
+// repairer is a repair in progress.
+type repairer struct {
+	Subject
+	RepairOptions
+	result Repair
+	// answers holds the symbol, or -1, of each frame of the pool that was asked about. Ended says that no more may be.
+	answers map[int]int
+	ended   bool
+}
+
+// left returns how many more frames may be labelled.
+func (r *repairer) left() int {
+	if r.ended {
+		return 0
+	}
+	return r.Budget - len(r.result.Labels)
+}
+
+// frame returns a frame of the pool or, past their end, a given one.
+func (r *repairer) frame(i int) []byte {
+	if i >= r.Pool.Count {
+		return r.Given[i-r.Pool.Count].Obs
+	}
+	return r.Pool.At(i, make([]byte, r.Model.Spec.Size()))
+}
+
+// ask has a frame of the pool labelled.
+func (r *repairer) ask(frame int) (symbol int, err error) {
+	if r.left() == 0 {
+		return -1, io.EOF
+	}
+	obs, symbols := r.frame(frame), r.Model.Symbols()
+	if r.Labeller == nil {
+		symbol = r.Pool.Truth[frame]
+	} else {
+		symbol, err = askLabeller(r.Labeller, obs, symbols)
+	}
+	r.answers[frame], r.ended = symbol, err != nil
+	if symbol >= 0 {
+		r.result.Labels = append(r.result.Labels, grounding.Label{Symbol: symbols[symbol], Obs: obs})
+	}
+	return symbol, err
+}
+
+// askLabeller returns the number of the symbol that it names, or -1.
+func askLabeller(labeller Labeller, frame []byte, symbols []string) (int, error) {
+	name, err := labeller(frame)
+	if name == "" || err != nil {
+		return -1, err
+	}
+	symbol := automaton.IndexOf(symbols, name)
+	if symbol < 0 {
+		return -1, spell.Unknown("symbol", name, symbols)
+	}
+	return symbol, nil
+}
+
+// labels returns the symbol of each frame that has one so far. The given frames are numbered after those of the pool.
+func (r *repairer) labels() map[int]int {
+	all := map[int]int{}
+	for i, label := range r.Given {
+		all[r.Pool.Count+i] = automaton.IndexOf(r.Model.Symbols(), label.Symbol)
+	}
+	for frame, symbol := range r.answers {
+		if symbol >= 0 {
+			all[frame] = symbol
+		}
+	}
+	return all
+}
+
+// readPool returns the grounder's probabilities for the frames of the pool, and then for the given ones.
+func (r *repairer) readPool(ctx context.Context) ([][]float64, error) {
+	all := r.Pool.Observations
+	all.Count += len(r.Given)
+	all.At = func(i int, spare []byte) []byte {
+		if i >= r.Pool.Count {
+			return r.frame(i)
+		}
+		return r.Pool.At(i, spare)
+	}
+	for _, label := range r.Given {
+		if all.Spans == nil {
 			break
-		} else if err != nil {
-			return false, err
-		} else if symbol < 0 {
-			continue
 		}
-		l.answers[class], budget = append(l.answers[class], symbol), budget-1
-		if admitted, err := l.admits(ctx, l.known()...); !admitted || err != nil {
-			return true, err
-		}
+		// The frame is of the concept whose value it is labelled with.
+		symbol := automaton.IndexOf(r.Model.Symbols(), label.Symbol)
+		own := slices.IndexFunc(all.Spans, func(span grounding.Span) bool { return span.First <= symbol && symbol < span.End })
+		all.Spans = append(slices.Clip(all.Spans), all.Spans[own])
 	}
-	return false, nil
+	return r.Model.ReadAll(ctx, all)
 }
 
-// conclude notes what renaming cannot repair, and returns the class that each symbol should name.
-func (r *Repair) conclude(l *activeLabeller, candidates [][]int, names []string) (from []int) {
-	from, taken := slices.Repeat([]int{-1}, len(names)), make([]bool, len(names))
-	r.Collapsed, r.Unsure, r.Unseen = [][]string{}, []string{}, []string{}
-	members := make([][]int, len(names))
-	for _, symbol := range l.symbols {
-		switch classes := candidates[symbol]; {
-		case r.Contradicted, len(classes) == 0 && l.shares[symbol][symbol] == 1:
-		case len(classes) == 0:
-			r.Unseen = append(r.Unseen, names[symbol])
-		case len(classes) > 1 && !l.labelled(symbol):
-			r.Unsure = append(r.Unsure, names[symbol])
-		default:
-			for _, class := range classes {
-				members[class] = append(members[class], symbol)
+// repairMap works out which admitted map the grounder has learned, and undoes it. Frames that are given answer before any is asked about.
+func (r *repairer) repairMap(ctx context.Context) error {
+	readings, err := r.readPool(ctx)
+	if err != nil {
+		return err
+	}
+	p, err := identify(ctx, r.Maps, r.Model.Symbols(), r.Showable, readings, r.labels(), r.Budget, r.ask)
+	if err != nil {
+		return err
+	}
+	p.Labels = r.result.Labels
+	r.result = p.Repair
+	if r.Retrain != nil && !p.renamingWillDo() {
+		return r.retrain(ctx, p, readings)
+	}
+	if !slices.IsSorted(p.from) {
+		if r.Renaming != nil {
+			if err := r.Renaming(p.from); err != nil {
+				return err
+			}
+		}
+		g := r.Model.Grounders[0]
+		g.Adopt(g, p.from)
+	}
+	return r.Model.TakeLabels(slices.Concat(r.Given, r.result.Labels))
+}
+
+// retrain has frames labelled for the symbols that nothing else would part, and then has a new grounder trained.
+func (r *repairer) retrain(ctx context.Context, p plan, readings [][]float64) error {
+	result, symbols := &r.result, r.Model.Symbols()
+	result.Retrained, result.Renamed, result.Collapsed, result.Pins = true, map[string]string{}, [][]string{}, nil
+	var outputs [][]int
+	if !p.Contradicted {
+		outputs = withAlike(r.Maps, p.outputs)
+		unparted, err := r.separate(ctx, outputs, readings)
+		if err != nil {
+			return err
+		}
+		for _, symbol := range unparted {
+			if !slices.Contains(result.Unsure, symbols[symbol]) {
+				result.Unsure = append(result.Unsure, symbols[symbol])
 			}
 		}
 	}
-	r.collapse(members, names)
-	r.blur(l, names)
-	give := func(symbol, class int) {
-		if from[symbol] < 0 && !taken[class] {
-			from[symbol], taken[class] = class, true
+	// Among outputs that the tasks treat alike, only a symbol's own frames say which one it was read as.
+	labels := r.labels()
+	for frame, probabilities := range readings {
+		symbol, labelled := labels[frame]
+		if read := vec.Argmax(probabilities); labelled && read != symbol {
+			result.ReadAs[symbols[symbol]] = symbols[read]
 		}
 	}
-	// A class takes the name of a symbol in it, its own first. What is left keeps its name if it can.
-	for _, own := range []bool{true, false} {
-		for class, symbols := range members {
-			for _, symbol := range symbols {
-				if own == (symbol == class) {
-					give(symbol, class)
-				}
-			}
-		}
+	if err := r.Model.TakeLabels(slices.Concat(r.Given, result.Labels)); err != nil {
+		return err
 	}
-	for symbol := range from {
-		give(symbol, symbol)
-	}
-	for symbol := range from {
-		if class := slices.Index(taken, false); class >= 0 {
-			give(symbol, class)
-		}
-	}
-	return from
-}
-
-// collapse notes the classes that hold several symbols.
-func (r *Repair) collapse(members [][]int, names []string) {
-	for _, symbols := range members {
-		var group []string
-		for _, symbol := range symbols {
-			group = append(group, names[symbol])
-		}
-		if len(group) > 1 && !slices.ContainsFunc(r.Collapsed, func(g []string) bool { return slices.Equal(g, group) }) {
-			r.Collapsed = append(r.Collapsed, group)
-		}
-	}
-}
-
-// blur notes symbols that the tasks treat alike, and that are all unseen: the grounder wavers between them on every frame.
-func (r *Repair) blur(l *activeLabeller, names []string) {
-	for _, alike := range l.maps.Alike() {
-		var group []string
-		for _, symbol := range alike {
-			if slices.Contains(r.Unseen, names[symbol]) {
-				group = append(group, names[symbol])
-			}
-		}
-		if len(group) > 1 {
-			r.Collapsed = append(r.Collapsed, group)
-			r.Unseen = slices.DeleteFunc(r.Unseen, func(name string) bool { return slices.Contains(group, name) })
-		}
-	}
+	return r.Retrain(outputs)
 }

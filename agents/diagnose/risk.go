@@ -23,29 +23,50 @@ const (
 	riskSteps = 20
 )
 
-// MeasureRisk scores walks through the machines in which each step shows a symbol at random, by one of its fresh frames.
-func MeasureRisk(machines []*automaton.Machine, own, reported Readings, rng *rand.Rand) Risk {
-	var concept, reward, steps float64
-	var trellis automaton.Trellis
+// RiskMeter works out the Risk of some episodes. The zero value is ready.
+type RiskMeter struct {
+	concept, reward, steps float64
+	trellis                automaton.Trellis
+}
+
+// Add takes an episode of a machine. Own has the grounder's probabilities, with a row for each step,
+// and truths has the probability that is reported for each step's true symbol.
+func (r *RiskMeter) Add(machine *automaton.Probabilistic, signals []automaton.Signal, own, truths []float64) {
+	for _, p := range truths {
+		r.concept -= math.Log(max(p, vec.LeastProbability))
+	}
+	r.reward -= r.trellis.LogLikelihood(machine, own, signals, automaton.Posterior{})
+	r.steps += float64(len(signals))
+}
+
+// Risk returns that of the episodes so far.
+func (r *RiskMeter) Risk() Risk {
+	steps := max(r.steps, 1)
+	return Risk{Concept: r.concept / steps, Reward: r.reward / steps, Shortcut: (r.concept - r.reward) / steps}
+}
+
+// RiskOfWalks scores walks through the machines in which each step shows a symbol at random, by one of its fresh frames.
+func RiskOfWalks(machines []*automaton.Machine, own, reported Readings, rng *rand.Rand) Risk {
 	var exact []*automaton.Probabilistic
 	for _, m := range machines {
 		exact = append(exact, m.Probabilistic())
 	}
+	var meter RiskMeter
 	shown := own.shown()
 	for walk := range riskWalks {
 		m := machines[walk%len(machines)]
-		var prior []float64
+		var probabilities, truths []float64
 		var signals []automaton.Signal
-		for q := 0; !m.Terminal(q) && len(signals) < riskSteps; steps++ {
+		for q := 0; !m.Terminal(q) && len(signals) < riskSteps; {
 			symbol := shown[rng.IntN(len(shown))]
 			frame := rng.IntN(len(own[symbol]))
 			var signal automaton.Signal
 			signal, q = m.Signal(q, symbol)
-			prior, signals = append(prior, own[symbol][frame]...), append(signals, signal)
-			concept -= math.Log(max(reported[symbol][frame][symbol], vec.LeastProbability))
+			signals = append(signals, signal)
+			probabilities = append(probabilities, own[symbol][frame]...)
+			truths = append(truths, reported[symbol][frame][symbol])
 		}
-		reward -= trellis.LogLikelihood(exact[walk%len(machines)], prior, signals, automaton.Posterior{})
+		meter.Add(exact[walk%len(machines)], signals, probabilities, truths)
 	}
-	steps = max(steps, 1)
-	return Risk{Concept: concept / steps, Reward: reward / steps, Shortcut: (concept - reward) / steps}
+	return meter.Risk()
 }

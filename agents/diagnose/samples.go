@@ -27,8 +27,8 @@ type SampledGrounding struct {
 	Share    float64  `json:"share"`
 }
 
-// Sample sums up the hypotheses of some episodes.
-func Sample(machines []*automaton.Probabilistic, symbols []string, episodes []Episode) *Samples {
+// summarise sums up the hypotheses of some episodes.
+func summarise(machines []*automaton.Probabilistic, symbols []string, episodes []Episode) *Samples {
 	var fit, right vec.Mean
 	found := map[string]*SampledGrounding{}
 	for _, e := range episodes {

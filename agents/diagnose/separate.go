@@ -15,9 +15,34 @@ import (
 	"github.com/nrm/nrm/rscheck"
 )
 
-// Inseparable returns the groups of symbols that a new grounder could still confuse, though it fitted the rewards and
+// alikeOf returns, for each symbol, those that the tasks treat as they treat it, itself included.
+func alikeOf(admitted *rscheck.Maps) [][]int {
+	groups := admitted.Alike()
+	alike := make([][]int, len(slices.Concat(groups...)))
+	for _, group := range groups {
+		for _, symbol := range group {
+			alike[symbol] = group
+		}
+	}
+	return alike
+}
+
+// withAlike adds to each symbol's outputs those that the tasks treat alike, since nothing keeps a grounder from wavering between them.
+func withAlike(admitted *rscheck.Maps, outputs [][]int) [][]int {
+	alike, widened := alikeOf(admitted), make([][]int, len(outputs))
+	for symbol, own := range outputs {
+		for _, output := range own {
+			widened[symbol] = append(widened[symbol], alike[output]...)
+		}
+		slices.Sort(widened[symbol])
+		widened[symbol] = slices.Compact(widened[symbol])
+	}
+	return widened
+}
+
+// inseparable returns the groups of symbols that a new grounder could still confuse, though it fitted the rewards and
 // knew which outputs the old one reads each symbol as. Only labelled frames of each symbol can part such a group.
-func Inseparable(ctx context.Context, admitted *rscheck.Maps, outputs [][]int) (groups [][]int, err error) {
+func inseparable(ctx context.Context, admitted *rscheck.Maps, outputs [][]int) (groups [][]int, err error) {
 	alike := alikeOf(admitted)
 	share := func(s, t int) bool {
 		return slices.ContainsFunc(outputs[s], func(output int) bool { return slices.Contains(outputs[t], output) })
@@ -76,28 +101,27 @@ func replace(values []int, from, to int) {
 	}
 }
 
-// searchedFrames bounds the frames whose distances from each other Separate works out.
+// searchedFrames bounds the frames whose distances from each other separate works out.
 const searchedFrames = 1000
 
-// Separate has frames labelled for each group of inseparable symbols in turn, among the frames that are read as the group's outputs.
+// separate has frames labelled for each group of inseparable symbols in turn, among the frames that are read as the group's outputs.
 // It asks about the frame that stands for most others. A group is settled once each of its symbols has been found, and the
 // last few labels were those of the nearest labelled frame. It returns the symbols of the groups that are not.
-//
-// Sketch returns a frame as a point, and labels holds the frames that are labelled already.
-func Separate(groups, outputs [][]int, readings [][]float64, sketch func(frame int) []float64, labels map[int]int, budget int, ask Ask) (unsure []int, err error) {
+func (r *repairer) separate(ctx context.Context, outputs [][]int, readings [][]float64) (unsure []int, err error) {
+	groups, err := inseparable(ctx, r.Maps, outputs)
 	if len(groups) == 0 {
-		return nil, nil
+		return nil, err
 	}
-	labelled := slices.Sorted(maps.Keys(labels))
-	frames := slices.Clone(labelled)
-	for frame := 0; frame < len(readings); frame += len(readings)/searchedFrames + 1 {
-		if _, known := labels[frame]; !known {
+	labels := r.labels()
+	frames := slices.Sorted(maps.Keys(labels))
+	for frame := 0; frame < r.Pool.Count; frame += r.Pool.Count/searchedFrames + 1 {
+		if _, asked := r.answers[frame]; !asked {
 			frames = append(frames, frame)
 		}
 	}
 	points := make([][]float64, len(frames))
 	for i, frame := range frames {
-		points[i] = sketch(frame)
+		points[i] = nearest.Sketch(r.Model.Spec, r.frame(frame))
 	}
 	nearest.Standardise(points)
 
@@ -117,21 +141,18 @@ func Separate(groups, outputs [][]int, readings [][]float64, sketch func(frame i
 		}
 		covers = append(covers, c)
 	}
-	for open := slices.Clone(covers); budget > 0 && len(open) > 0; {
+	for open := slices.Clone(covers); r.left() > 0 && len(open) > 0; {
 		c := open[0]
 		open = open[1:]
 		i := c.next()
 		if i < 0 {
 			continue
 		}
-		symbol, err := ask(c.frames[i])
+		symbol, err := r.ask(c.frames[i])
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
-		}
-		if symbol >= 0 {
-			budget--
 		}
 		c.answer(i, symbol)
 		open = append(open, c)

@@ -24,8 +24,8 @@ type Misreading struct {
 	Checked bool
 }
 
-// ByState splits the confusion of some episodes by the true state, in the order of tasks, states and symbols.
-func ByState(machines []*automaton.Machine, episodes []Episode) (all []StateReadings) {
+// byState splits the confusion of some episodes by the true state, in the order of tasks, states and symbols.
+func byState(machines []*automaton.Machine, episodes []Episode) (all []StateReadings) {
 	found, checks := map[rscheck.Place]*StateReadings{}, make([]*rscheck.TraceChecks, len(episodes))
 	each := func(visit func(r *StateReadings, episode, step int)) {
 		for i, e := range episodes {

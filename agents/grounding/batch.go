@@ -22,7 +22,10 @@ type Batch struct {
 	Frames
 	Episodes []*Sequence
 	Shard    int
-	Buffer   *Buffer
+	// Buffer holds episodes from which a loss may draw further frames.
+	Buffer *Buffer
+	// Exploring says that the grounder is a member of an ensemble, in the first steps of a trial that is to find a new map.
+	Exploring bool
 	// Rand is the only randomness that a loss may use, if runs are to repeat.
 	Rand    *rand.Rand
 	Trellis automaton.Trellis
@@ -33,6 +36,7 @@ type Batch struct {
 	jittered []float32
 	spans    []Span // Of each frame, or none.
 
+	machines []*automaton.Probabilistic // Of each task.
 	reader   *Reader
 	earlier  []*Reader // Of the ensemble's earlier members.
 	backward *neural.Call
@@ -84,40 +88,29 @@ func (b *Batch) ReadBy(member int) []float64 {
 	return b.earlier[member].readWithin(nil, b.Features, b.spans)
 }
 
-// draw takes one episode, and then as many as fit in the rest of its last chunk, and reads them.
-func (b *Batch) draw(from *Buffer, machines []*automaton.Probabilistic, jitter Jitter, rng *rand.Rand) {
-	const misses = 3
-	b.begin(from, rng)
-	for missed := 0; missed < misses; {
-		e, room := from.Draw(rng), (ChunkFrames-b.inputs.Len()%ChunkFrames)%ChunkFrames
-		if b.inputs.Len() > 0 && len(e.inputs()) > room {
-			missed++
-			continue
-		}
-		b.take(e, machines)
-	}
-	b.read(jitter)
-}
-
 // begin empties the batch.
-func (b *Batch) begin(from *Buffer, rng *rand.Rand) {
-	b.Buffer, b.Rand, b.Episodes, b.Features, b.extras, b.which = from, rng, b.Episodes[:0], b.Features[:0], b.extras[:0], b.which[:0]
+func (b *Batch) begin(machines []*automaton.Probabilistic, rng *rand.Rand) {
+	b.machines, b.Rand = machines, rng
+	b.Episodes, b.Features, b.extras, b.which = b.Episodes[:0], b.Features[:0], b.extras[:0], b.which[:0]
 	b.inputs.Features, b.spans = b.inputs.Features[:0], b.spans[:0]
 }
 
-func (b *Batch) take(e *Episode, machines []*automaton.Probabilistic) {
+// take adds an episode to the batch.
+func (b *Batch) take(e *Episode) {
 	for t := range e.Features {
 		if e.which != nil {
 			t = e.which[t]
 		}
 		b.which = append(b.which, b.inputs.Len()+t)
 	}
-	b.Episodes = append(b.Episodes, &Sequence{Episode: e, Machine: cmp.Or(e.Machine, machines[e.Task]), Signals: e.Signals})
-	b.Features, b.inputs.Features, b.spans = append(b.Features, e.Features...), append(b.inputs.Features, e.inputs()...), append(b.spans, e.Spans...)
+	b.Episodes = append(b.Episodes, &Sequence{Episode: e, Machine: cmp.Or(e.Machine, b.machines[e.Task]), Signals: e.Signals})
+	b.Features = append(b.Features, e.Features...)
+	b.inputs.Features = append(b.inputs.Features, e.inputs()...)
+	b.spans = append(b.spans, e.Spans...)
 }
 
 // read runs the grounder on the episodes that were taken.
-func (b *Batch) read(jitter Jitter) {
+func (b *Batch) read(jitter jitter) {
 	inputs, rng := &b.inputs, b.Rand
 	if jitter != nil {
 		b.jittered = vec.Resize(b.jittered, inputs.Len()*len(b.Features[0]))

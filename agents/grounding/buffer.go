@@ -8,8 +8,7 @@ import (
 	"github.com/nrm/nrm/automaton"
 )
 
-// Buffer keeps recent episodes, in strata by how they went. Draws are even across strata:
-// a good policy hardly ever fails and a bad one hardly ever succeeds, and a grounder needs both.
+// Buffer keeps recent episodes of play, in strata by how they went. Draws are even across strata.
 type Buffer struct {
 	// Uniform keeps a single stratum.
 	Uniform bool
@@ -18,18 +17,10 @@ type Buffer struct {
 	Merges bool
 	// CountsOnce, with Merges, gives equal features the mean of their gradients between two steps that pay, and not the sum.
 	CountsOnce bool
-	strata     []*stratum
-}
-
-type stratum struct {
-	key      Stratum
-	episodes []*Episode // Oldest first.
-	floats   int
+	strata     strata[*Episode]
 }
 
 const (
-	// maxGains bounds the number of strata for a task whose rewards can repeat.
-	maxGains = 16
 	// stratumEpisodes and bufferFloats (128 MiB) bound what is kept, however long training runs.
 	stratumEpisodes = 256
 	bufferFloats    = 32 << 20
@@ -54,22 +45,18 @@ func (b *Buffer) Add(e *Episode, machine *automaton.Probabilistic) (dropped []*E
 	if len(e.Signals) == 0 {
 		return []*Episode{e}
 	}
-	e.paid = make([]bool, len(e.Signals))
-	key := StratumOf(e.Trace, machine, e.paid)
+	var key stratumKey
+	key, e.paid = classify(e.Trace, machine)
 	if b.Merges {
-		if e.merge(); b.CountsOnce {
-			e.countSightings()
-		}
+		e.merge()
+	}
+	if b.Merges && b.CountsOnce {
+		e.countSightings()
 	}
 	if b.Uniform {
-		key = Stratum{}
+		key = stratumKey{}
 	}
-	i := slices.IndexFunc(b.strata, func(s *stratum) bool { return s.key == key })
-	if i < 0 {
-		i, b.strata = len(b.strata), append(b.strata, &stratum{key: key})
-	}
-	b.strata[i].episodes = append(b.strata[i].episodes, e)
-	b.strata[i].floats += e.floats()
+	b.strata.add(key, e).floats += e.floats()
 	for _, s := range b.strata {
 		for len(s.episodes) > b.stratumEpisodes() || len(s.episodes) > 1 && s.floats > bufferFloats/len(b.strata) {
 			s.floats -= s.episodes[0].floats()
@@ -86,13 +73,29 @@ func (b *Buffer) Draw(rng *rand.Rand) *Episode {
 	return s.episodes[rng.IntN(len(s.episodes))]
 }
 
-func (b *Buffer) drawStratum(rng *rand.Rand) (drawn *stratum) {
+func (b *Buffer) drawBatch(rng *rand.Rand) (frames int, load func(*Batch)) {
+	var offered *Episode
+	var chosen []*Episode
+	frames = fillChunks(func() int {
+		offered = b.Draw(rng)
+		return len(offered.inputs())
+	}, func() { chosen = append(chosen, offered) })
+	return frames, func(batch *Batch) {
+		batch.Buffer = b
+		for _, e := range chosen {
+			batch.take(e)
+		}
+	}
+}
+
+func (b *Buffer) drawStratum(rng *rand.Rand) (drawn *stratum[*Episode]) {
 	if !b.Merges {
 		return b.strata[rng.IntN(len(b.strata))]
 	}
 	total := 0
 	for _, s := range b.strata {
-		if total += len(s.episodes); rng.IntN(total) < len(s.episodes) {
+		total += len(s.episodes)
+		if rng.IntN(total) < len(s.episodes) {
 			drawn = s
 		}
 	}

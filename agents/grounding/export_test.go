@@ -6,14 +6,17 @@ import "math/rand/v2"
 func (t *Trainer) LastLoss() (value float64, gradient []float32) {
 	m := t.members[len(t.members)-1]
 	b := m.batches[0]
-	b.draw(&t.Buffer, t.Machines, nil, rand.New(rand.NewPCG(1, 1)))
+	b.begin(t.Machines, rand.New(rand.NewPCG(1, 1)))
+	_, load := t.Buffer.drawBatch(b.Rand)
+	load(b)
+	b.read(nil)
 	value = b.score(m.losses[len(m.losses)-1:], false).loss
 	b.backpropagate(0)
 	return value, b.gradient
 }
 
 // Restarted returns the number of times that the first grounder has been given new weights.
-func (t *Trainer) Restarted() int { return t.members[0].review.Restarts }
+func (t *Trainer) Restarted() int { return t.members[0].search.Restarts }
 
 // Weight returns that of a step's gradient.
 func (e *Episode) Weight(step int) float64 { return e.weight(step) }

@@ -1,5 +1,6 @@
 // Package grounding learns what symbols look like from episodes and the machines that paid for them.
-// It needs no environment and no policy: a [Trainer] takes an episode as features and signals.
+// It needs no environment and no policy. A [Model] reads observations, and a [Trainer] trains one on
+// episodes of features and signals, which come from play or from a [Dataset].
 package grounding
 
 import (
@@ -52,6 +53,16 @@ func (d Design) declare() *Grounder {
 	g.bias = g.Weights.Param(0, 1, len(d.Symbols))
 	return g
 }
+
+// Copy returns a grounder with the same weights, in memory of its own.
+func (g *Grounder) Copy() *Grounder {
+	other := g.design.New(0)
+	other.Weights.SetVector(g.Weights.Vector())
+	return other
+}
+
+// Forget gives the grounder the weights that the first grounder of its design starts with.
+func (g *Grounder) Forget() { g.Weights.SetVector(g.design.New(0).Weights.Vector()) }
 
 // Resized returns a grounder of the same network with another number of outputs. Its Weights need Init.
 func (g *Grounder) Resized(outputs int) *Grounder {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -29,10 +28,9 @@ func Example() {
 		Rewards:  []float64{1, 0, 0, 0},
 		Outcomes: []automaton.Outcome{automaton.Running, automaton.Success},
 	}
-	network := networks.Dense(networks.Plain(envs.Spec{Height: 1, Width: 1, Channels: 2}))
-	grounder := grounding.Design{Network: network, Symbols: machine.Symbols}.New(0)
-	trainer := grounding.NewTrainer([]*automaton.Probabilistic{machine.Probabilistic()},
-		[]grounding.NewLoss{losses.Likelihood}, grounding.DefaultSettings(), grounder)
+	spec, settings := envs.Spec{Height: 1, Width: 1, Channels: 2}, grounding.DefaultSettings()
+	model := grounding.NewModel(spec, networks.Dense(networks.Plain(spec)), machine.Symbols, 1, settings)
+	trainer := grounding.NewTrainer(model, []*automaton.Probabilistic{machine.Probabilistic()}, []grounding.NewLoss{losses.Likelihood}, settings)
 
 	dark, lit := []float32{1, 0}, []float32{0, 1}
 	for wait := range 3 {
@@ -44,7 +42,7 @@ func Example() {
 			log.Fatal(err)
 		}
 	}
-	fmt.Printf("%.1f\n", grounding.NewReaders(1, 2, grounder)[0].Read(nil, [][]float32{dark, lit}))
+	fmt.Printf("%.1f\n", grounding.NewReaders(1, 2, model.Grounders...)[0].Read(nil, [][]float32{dark, lit}))
 	// Output: [0.0 1.0 1.0 0.0]
 }
 
@@ -61,8 +59,7 @@ func TestEveryLossHasItsGradient(t *testing.T) {
 		"priors": losses.Priors, "repulsion": losses.Repulsion, "persistence": losses.Persistence,
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, rng := grounding.DefaultSettings(), rand.New(rand.NewPCG(1, 1))
-			s.Labels = &grounding.Labels{Symbols: []int{0, 2}, Features: slices.Concat(toy.Frame(0, rng), toy.Frame(2, rng))}
+			s := grounding.DefaultSettings()
 			grounders := []*grounding.Grounder{toy.Design.New(0)}
 			if name == "repulsion" {
 				grounders = append(grounders, toy.Design.New(1))

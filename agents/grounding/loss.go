@@ -33,15 +33,11 @@ type NewLoss func(s Setup) Loss
 // Setup is what a Loss may know before training.
 type Setup struct {
 	Settings
+	// Labels holds the labelled frames of the model, which may grow between steps.
+	Labels *Labels
 	// Symbols is the size of the alphabet, and Features that of a frame.
 	Symbols, Features int
 	Machines          []*automaton.Probabilistic
 	// Member is the grounder's place in its ensemble, and Term the loss's place among its losses.
 	Member, Term int
-}
-
-// Labels holds labelled frames: a symbol for each row of features.
-type Labels struct {
-	Symbols  []int
-	Features []float32
 }

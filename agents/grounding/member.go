@@ -3,7 +3,6 @@ package grounding
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -25,9 +24,8 @@ type member struct {
 	adam     *neural.Adam
 	// These are moving means: of the first loss and the negative log-likelihood of an episode, and of the share of episodes misread.
 	loss, nll, misread float64
-	review             review
-	// lead, where weights are averaged, is how far the latest are from their mean.
-	lead []float32
+	search             search
+	average            average
 }
 
 const (
@@ -50,7 +48,8 @@ func newMember(t *Trainer, grounder *Grounder, losses []NewLoss) *member {
 	w, features, symbols := &grounder.Weights, grounder.Features(), grounder.Symbols()
 	m := &member{trainer: t, index: len(t.members), grounder: grounder, adam: neural.NewAdam(w, t.Shards, MaxGradient), loss: 1, nll: 1, misread: 1}
 	if t.Average && !t.Frozen {
-		m.lead = make([]float32, len(w.Vector()))
+		size := len(w.Vector())
+		m.average = average{lead: make([]float32, size), mean: make([]float32, size)}
 	}
 	rows := ChunkFrames
 	if t.RarelyBelow > 0 {
@@ -69,7 +68,7 @@ func newMember(t *Trainer, grounder *Grounder, losses []NewLoss) *member {
 		m.batches = append(m.batches, b)
 	}
 	for _, newLoss := range losses {
-		loss := newLoss(Setup{Settings: t.Settings, Symbols: symbols, Features: features, Machines: t.Machines, Member: m.index, Term: len(m.losses)})
+		loss := newLoss(Setup{Settings: t.Settings, Labels: &t.model.Labels, Symbols: symbols, Features: features, Machines: t.Machines, Member: m.index, Term: len(m.losses)})
 		if loss != nil {
 			m.losses = append(m.losses, loss)
 		}
@@ -88,23 +87,59 @@ func (m *member) converged() bool {
 	return m.trainer.soft() && m.fitted() || m.loss < convergedLoss || m.adam.Steps >= convergedSteps
 }
 
-// step takes one gradient step on episodes of a Buffer.
-func (m *member) step(from *Buffer) error {
-	t := m.trainer
-	return m.learn(t.rate(m.adam.Steps), func(b *Batch, rng *rand.Rand) { b.draw(from, t.Machines, t.Jitter, rng) })
-}
-
-// learn takes one gradient step, on the episodes that fill has each batch read.
-func (m *member) learn(rate float64, fill func(*Batch, *rand.Rand)) error {
-	t, scores, soft := m.trainer, make([]batchScore, len(m.batches)), m.trainer.soft()
-	parallel.For(len(m.batches), func(i int) {
-		b := m.batches[i]
-		fill(b, seeds.Grounding.Rand(t.Seed, uint64(m.index)<<48|uint64(m.adam.Steps*len(m.batches)+i)))
-		scores[i] = b.score(m.losses, soft)
+// step takes one gradient step. It takes none, and says so, if that would pass the grounder's share of a Dataset's frames.
+func (m *member) step(from source) (spent bool, err error) {
+	t, frames := m.trainer, 0
+	rate, jitter, rarelyBelow := t.rate(m), t.jitter, t.RarelyBelow
+	if t.inPlainPasses() {
+		jitter = nil
+		if rarelyBelow > 0 {
+			rarelyBelow = rarelyAtFirst
+		}
+	}
+	drawnBefore := 0
+	if t.dataset != nil {
+		drawnBefore = t.dataset.drawn
+	}
+	loads := make([]func(*Batch), len(m.batches))
+	for shard, b := range m.batches {
+		b.begin(t.Machines, seeds.Grounding.Rand(t.Seed, uint64(m.index)<<48|uint64(m.adam.Steps*len(m.batches)+shard)))
+		b.Exploring = m.exploring()
+		drawn, load := from.drawBatch(b.Rand)
+		frames, loads[shard] = frames+drawn, load
+	}
+	if t.dataset != nil && !t.spend(m, frames) {
+		t.dataset.drawn = drawnBefore
+		return true, nil
+	}
+	scores, soft := make([]batchScore, len(m.batches)), t.soft()
+	parallel.For(len(m.batches), func(shard int) {
+		b := m.batches[shard]
+		loads[shard](b)
+		b.read(jitter)
+		scores[shard] = b.score(m.losses, soft)
 		if !t.Frozen {
-			b.backpropagate(t.RarelyBelow)
+			b.backpropagate(rarelyBelow)
 		}
 	})
+	return false, m.update(scores, rate)
+}
+
+// spend counts the frames of a step on a Dataset, unless the grounder has too few left.
+func (t *Trainer) spend(m *member, frames int) bool {
+	if t.progress.Frames+frames > t.end() {
+		return false
+	}
+	t.progress.Frames += frames
+	if m.searching() {
+		t.progress.SearchEnd = t.progress.Frames
+	}
+	return true
+}
+
+// update moves the weights against the gradient that the batches have left, and the moving means towards their scores.
+func (m *member) update(scores []batchScore, rate float64) error {
+	t := m.trainer
 	var total batchScore
 	for _, score := range scores {
 		total.add(score)
@@ -145,10 +180,11 @@ func (m *member) impossible() error {
 func (m *member) checkpoint(a *archive.Archive, name string) {
 	m.adam.Checkpoint(a, name+"/adam")
 	archive.Value(a, name+"/loss", &m.loss)
-	archive.Value(a, name+"/review", &m.review)
+	archive.Value(a, name+"/review", &m.search)
 	archive.Value(a, name+"/misread", &m.misread)
-	if m.lead != nil {
-		archive.Array(a, name+"/lead", m.lead)
+	// An early checkpoint of training on a Dataset has the latest weights in place of their lead.
+	if m.average.lead != nil && !HoldsEarlyDataset(a) {
+		archive.Array(a, name+"/lead", m.average.lead)
 	}
 	if a.Holds(name + "/nll") {
 		archive.Value(a, name+"/nll", &m.nll)

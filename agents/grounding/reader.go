@@ -77,6 +77,9 @@ func (r *Reader) readWithin(to []float64, frames [][]float32, spans []Span) []fl
 	return to
 }
 
+// Span is the symbols from First up to End.
+type Span struct{ First, End int }
+
 // Softmax writes the probabilities of a frame that can show only the span's symbols. The others get next to none, so that their logarithm is finite.
 func (s Span) Softmax(probabilities []float64, logits []float32) {
 	for symbol := range probabilities {

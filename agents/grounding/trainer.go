@@ -3,82 +3,72 @@ package grounding
 import (
 	"cmp"
 	"context"
-	"math"
+	"errors"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/neural/archive"
+	"github.com/nrm/nrm/neural/networks"
 )
 
-// Settings holds the choices of a Trainer.
-type Settings struct {
-	Seed uint64
-	// Shards is the number of batches in a gradient step: the most cores that it uses.
-	Shards int
-	// Steps is the number of gradient steps in a call of Learn, until the episodes are fitted.
-	Steps        int
-	LearningRate float64
-	// DecaySteps, if not 0, is the number of steps from which the learning rate falls as 1/√steps.
-	DecaySteps int
-	// Average has Learn leave each grounder a moving mean of its weights, which reads new frames better than the latest do.
-	Average bool
-	// Jitter, if not nil, changes each frame before it is learned from.
-	Jitter Jitter
-	// RarelyBelow, if not 0, saves most of the work on frames that are already read well. One whose gradient at the
-	// logits is smaller is backpropagated with a probability in proportion, and scaled up to keep the sum unbiased.
-	RarelyBelow float64
-	// Weight scales the terms that mitigations add.
-	Weight float64
-	// Labels, if not nil, holds labelled frames for the losses that use them.
-	Labels *Labels
-
-	// Soft says that the first loss need not come near 0 for the grounder to be right.
-	Soft bool
-	// Converge trains each grounder well past fitting, so that uncertainty reflects shortcuts and not undertraining.
-	Converge bool
-	// Frozen measures the loss and moves no weight.
-	Frozen bool
-	// Restarts gives new weights to a grounder that is stuck in a local optimum.
-	Restarts bool
-	// Inexact says that the machines or their reward model are still being fitted. An episode that they
-	// cannot give then adds nothing to the loss, and its collector must account for it. Otherwise it is an error.
-	Inexact bool
-}
-
-// Jitter writes a frame's features with a random change that keeps its symbol.
-type Jitter func(to, from []float32, rng *rand.Rand)
-
-func (s Settings) rate(steps int) float64 {
-	if s.DecaySteps == 0 || steps < s.DecaySteps {
-		return s.LearningRate
-	}
-	return s.LearningRate * math.Sqrt(float64(s.DecaySteps)/float64(steps))
-}
-
-// DefaultSettings returns the settings that were tuned on the built-in worlds.
-func DefaultSettings() Settings {
-	return Settings{Shards: 4, Steps: 8, LearningRate: 0.02, Weight: 1, Restarts: true}
-}
-
-// Trainer trains a grounder on the episodes in its Buffer. A step draws episodes, reads their frames,
-// scores the readings by each loss, and moves the weights against the gradient of the sum.
+// Trainer trains the grounders of a Model, on the episodes of play in its Buffer or on a Dataset. A step draws
+// episodes, reads their frames, scores the readings by each loss, and moves the weights against the gradient of the sum.
 type Trainer struct {
 	Settings
 	Buffer Buffer
 	// Machines holds that of each task. They may be replaced between calls.
 	Machines []*automaton.Probabilistic
 
+	model   *Model
 	members []*member
+	jitter  jitter // Nil without that setting.
+	pace    pace
+	// The rest is for a Dataset, which is nil on play. Best holds the weights of the best trial that has been given up.
+	dataset  *datasetSource
+	progress progress
+	best     []float32
 }
 
-// NewTrainer returns a trainer of one grounder, or of the members of an ensemble. There must be at least one loss.
-func NewTrainer(machines []*automaton.Probabilistic, losses []NewLoss, settings Settings, grounders ...*Grounder) *Trainer {
-	t := &Trainer{Settings: settings, Machines: machines}
-	for _, g := range grounders {
+// progress is where training on a Dataset stands.
+type progress struct {
+	// Member is the first grounder whose training has not ended.
+	Member int `json:"member"`
+	// Frames counts those that have been learned from, each as often as it was used.
+	Frames int `json:"frames"`
+	// TrialStart and SearchEnd are that count when the member's present trial began, and when its search ended.
+	TrialStart int `json:"trial_start"`
+	SearchEnd  int `json:"search_end"`
+}
+
+// jitter writes a frame's features with a random change that keeps its symbol.
+type jitter func(to, from []float32, rng *rand.Rand)
+
+// NewTrainer returns a trainer of a model, which learns from its Buffer unless it is given a Dataset. There must be at least one loss.
+func NewTrainer(model *Model, machines []*automaton.Probabilistic, losses []NewLoss, settings Settings) *Trainer {
+	t := &Trainer{Settings: settings, Machines: machines, model: model, pace: playPace}
+	t.Buffer = Buffer{Uniform: !settings.Strata, Merges: settings.Merge, CountsOnce: settings.Repeats}
+	if settings.Jitter {
+		t.jitter = networks.JitterOf(model.Encoder())
+	}
+	for _, g := range model.Grounders {
 		t.members = append(t.members, newMember(t, g, losses))
 	}
 	return t
+}
+
+// UseDataset has the trainer learn from a Dataset, and not from its Buffer. A later call changes the episodes, and training goes on.
+func (t *Trainer) UseDataset(d Dataset) {
+	source := newDatasetSource(d, t.Settings)
+	if t.dataset != nil {
+		source.drawn = t.dataset.drawn
+		t.dataset = source
+		return
+	}
+	t.dataset, t.pace, t.best = source, datasetPace, t.members[0].grounder.Weights.Vector()
+	for _, m := range t.members {
+		m.search.Due = reviewSteps // The first review costs a pass over some frames, and untrained weights need none.
+	}
 }
 
 // Add puts an episode in the Buffer, and returns those that it leaves no room for.
@@ -86,33 +76,83 @@ func (t *Trainer) Add(e *Episode) (dropped []*Episode) {
 	return t.Buffer.Add(e, cmp.Or(e.Machine, t.Machines[e.Task]))
 }
 
-// Learn takes one round's gradient steps. The members of an ensemble start one after
-// another, since each must differ from groundings that have already taken shape.
+// Learn takes one round's gradient steps. The members of an ensemble start one after another, since each must differ from
+// groundings that have already taken shape. On play a member starts once those before it fit, and on a Dataset once they have ended.
+//
+// If the context ends within a round, the trainer may be saved, but would not go on to the same bits.
 func (t *Trainer) Learn(ctx context.Context) error {
-	if t.Buffer.Empty() {
+	if t.dataset == nil && t.Buffer.Empty() {
 		return nil
 	}
-	if t.Restarts && !t.Frozen {
-		t.members[0].restartIfStuck()
-	}
-	for _, m := range t.members {
-		if err := m.averaging(func() error { return t.round(ctx, m) }); err != nil || !m.fitted() && !m.converged() {
+	for _, m := range t.members[t.progress.Member:] {
+		m.review()
+		spent, err := t.round(ctx, m)
+		if spent {
+			t.EndMember()
+		}
+		hasShape := t.dataset == nil && (m.fitted() || m.converged())
+		if err != nil || !hasShape {
 			return err
 		}
 	}
 	return nil
 }
 
-// round takes one grounder's steps.
-func (t *Trainer) round(ctx context.Context, m *member) error {
+// round takes one grounder's steps. It reports whether the grounder has spent its frames of a Dataset.
+func (t *Trainer) round(ctx context.Context, m *member) (spent bool, err error) {
+	var from source = &t.Buffer
+	if t.dataset != nil {
+		from = t.dataset
+	}
+	m.takeLatest()
+	defer m.takeMean()
 	for range t.steps(m) {
 		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		} else if err := m.step(&t.Buffer); err != nil || m.index > 0 && m.converged() {
-			return err
+			return false, context.Cause(ctx)
+		}
+		spent, err := m.step(from)
+		if spent || err != nil {
+			return spent, err
+		}
+		if every := t.pace.averageEvery; every > 0 && m.trialSteps()%every == 0 {
+			m.updateMean()
+		}
+		if t.dataset == nil && m.index > 0 && m.converged() {
+			break
 		}
 	}
-	return nil
+	return false, nil
+}
+
+// Frames counts the frames of a Dataset that have been learned from, each as often as it was used.
+func (t *Trainer) Frames() int { return t.progress.Frames }
+
+// Member returns the grounder that is being trained on a Dataset, or their number once all have ended. On play it is 0.
+func (t *Trainer) Member() int { return t.progress.Member }
+
+// Ended reports whether every grounder's training on a Dataset has ended.
+func (t *Trainer) Ended() bool { return t.progress.Member == len(t.members) }
+
+// TrialSteps counts the gradient steps of the present grounder since its last restart.
+func (t *Trainer) TrialSteps() int { return t.present().trialSteps() }
+
+func (t *Trainer) present() *member { return t.members[min(t.progress.Member, len(t.members)-1)] }
+
+// EndMember ends the present grounder's training on a Dataset, and begins that of the next.
+func (t *Trainer) EndMember() {
+	t.present().noteMap()
+	frames := t.progress.Frames
+	t.progress = progress{Member: t.progress.Member + 1, Frames: frames, TrialStart: frames, SearchEnd: frames}
+}
+
+// Reopen has the last grounder train on, if training on a Dataset has ended. It is not restarted, and its weights are averaged anew.
+func (t *Trainer) Reopen() {
+	if !t.Ended() {
+		return
+	}
+	t.progress.Member--
+	m := t.present()
+	m.search.Ended, m.search.Start = true, m.adam.Steps-t.Steps
 }
 
 const (
@@ -125,6 +165,7 @@ const (
 // steps returns the number in a round. A mitigation has work left when the rewards fit, and gets them all.
 func (t *Trainer) steps(m *member) int {
 	switch converging := t.Converge && !m.converged(); {
+	case t.dataset != nil:
 	case m.index > 0 && converging:
 		return lateSpeedup * t.Steps
 	case m.index > 0 || t.Frozen || m.fitted() && len(m.losses) == 1 && !converging:
@@ -138,8 +179,8 @@ func (t *Trainer) soft() bool {
 	return t.Soft || slices.ContainsFunc(t.Machines, func(p *automaton.Probabilistic) bool { return !p.Sharp() })
 }
 
-// Loss returns a moving mean of the first loss, for an episode.
-func (t *Trainer) Loss() float64 { return t.members[0].loss }
+// Loss returns a moving mean of one grounder's first loss, for an episode.
+func (t *Trainer) Loss(member int) float64 { return t.members[member].loss }
 
 // Fitted reports whether the first grounder explains the episodes in the Buffer.
 func (t *Trainer) Fitted() bool { return t.members[0].fitted() }
@@ -172,7 +213,7 @@ func (t *Trainer) Supervise(episodes []*Episode, symbols [][]int, goal float64, 
 		return loss
 	})}
 	for ; steps > 0 && m.loss > goal; steps-- {
-		if err := m.step(&buffer); err != nil {
+		if _, err := m.step(&buffer); err != nil {
 			return err
 		}
 	}
@@ -183,5 +224,19 @@ func (t *Trainer) Supervise(episodes []*Episode, symbols [][]int, goal float64, 
 func (t *Trainer) Checkpoint(a *archive.Archive, name string) {
 	for i, m := range t.members {
 		m.checkpoint(a, archive.Indexed(name, i))
+	}
+	if t.dataset == nil {
+		return
+	}
+	archive.Value(a, name+"/progress", &t.progress)
+	archive.Value(a, name+"/drawn", &t.dataset.drawn)
+	archive.Array(a, name+"/best", t.best)
+	t.checkProgress(a)
+}
+
+func (t *Trainer) checkProgress(a *archive.Archive) {
+	if t.progress.Member < 0 || t.progress.Member > len(t.members) || t.progress.Frames < 0 || t.dataset.drawn < 0 {
+		t.progress = progress{}
+		a.Fail(errors.New("the state of its training is damaged"))
 	}
 }

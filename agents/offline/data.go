@@ -1,7 +1,7 @@
 // Package offline learns a grounder from data, with no environment and no policy: from recorded episodes with
 // their rewards or with one verdict each, or from the labelled examples of a static task.
 //
-// Each example becomes an episode of a machine, so the trainer, the losses and the mitigations are those of package agents.
+// Each example becomes an episode of a machine, so the model, its trainer and its diagnosis are those that an agent has.
 package offline
 
 import (

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -16,13 +15,12 @@ import (
 
 // Model is a grounder, with the task and the support of the data that it learns from.
 type Model struct {
-	// Agent has no policy, unless the model is only to Predict.
-	Agent   *agents.Agent
-	Task    Task
+	*agents.Grounder
+	Task Task
+	// Support is empty for a grounder that learned in a world, which can only Predict.
 	Support Support
 
 	audit *Audit
-	alike firstAlike // Of an ensemble.
 }
 
 // Audit returns the maps that the labels of the model's data admit.
@@ -37,48 +35,28 @@ func (m *Model) Audit(ctx context.Context) (Audit, error) {
 	return *m.audit, nil
 }
 
-// report writes what the model says of a frame, given each grounder's reading.
-type report func(probabilities []float64, readings [][]float64)
-
-// Ready gives a mixture or an ensemble its maps, which [agents.Agent.Read] needs. The model's own methods do that themselves.
+// Ready gives a mixture the maps that its data admits, which [grounding.Model.Read] needs. The model's own methods do that themselves.
 func (m *Model) Ready(ctx context.Context) error {
-	_, err := m.reporter(ctx)
+	mixture, mixes := m.Awareness.(*belief.Mixture)
+	if !mixes || m.Support.Lengths == nil {
+		return nil
+	}
+	audit, err := m.Task.Audit(ctx, m.Support, m.Pins)
+	if err == nil {
+		mixture.SetMaps(audit.Maps)
+	}
 	return err
 }
 
-// marginal readies the model's awareness, if it has any, and returns what it says. Ties says that it gives the symbols in doubt equal shares.
-func (m *Model) marginal(ctx context.Context) (_ report, ties bool, err error) {
-	mixture, mixes := m.Agent.Awareness().(*belief.Mixture)
-	ensemble, _ := m.Agent.Awareness().(*belief.Ensemble)
-	switch {
-	case !m.Agent.Aware():
-		return func(probabilities []float64, readings [][]float64) { copy(probabilities, readings[0]) }, false, nil
-	case ensemble != nil:
-		if ensemble.Alike = nil; m.weighsMaps() {
-			ensemble.Alike = slices.Clone(m.alike)
-		}
-		return ensemble.Marginal, ensemble.Alike != nil, nil
-	case !mixes || m.Agent.Plays():
-		return m.Agent.Awareness().Marginal, false, nil
-	}
-	audit, err := m.Task.Audit(ctx, m.Support, m.Agent.Pins())
-	if err != nil {
-		return nil, false, err
-	}
-	mixture.SetMaps(audit.Maps)
-	return mixture.Marginal, true, nil
-}
-
-// reporter is marginal, with its ties broken.
-func (m *Model) reporter(ctx context.Context) (report, error) {
-	marginal, ties, err := m.marginal(ctx)
-	if !ties {
-		return marginal, err
-	}
-	return func(probabilities []float64, readings [][]float64) {
-		marginal(probabilities, readings)
+// report returns what the model says of a frame, given each grounder's reading. If it gives the symbols in doubt equal shares, their ties are broken.
+func (m *Model) report(readings [][]float64) []float64 {
+	probabilities := m.Report(readings)
+	_, mixes := m.Awareness.(*belief.Mixture)
+	ensemble, _ := m.Awareness.(*belief.Ensemble)
+	if mixes && m.Support.Lengths != nil || ensemble != nil && ensemble.Alike != nil {
 		breakTies(probabilities, readings[0])
-	}, nil
+	}
+	return probabilities
 }
 
 // tieBreak is the largest share by which breakTies changes a probability.
@@ -110,8 +88,7 @@ func atStep(readings [][]float64, step, symbols int) [][]float64 {
 // Predict returns the probabilities of each frame's symbols, and their shape: (frames, symbols) or, for a static task,
 // (examples, concepts, values). A concept with fewer values than another has zeros after its own.
 func (m *Model) Predict(ctx context.Context, d *Data) (probabilities []float32, shape []int, err error) {
-	report, err := m.reporter(ctx)
-	if err != nil {
+	if err := m.Ready(ctx); err != nil {
 		return nil, nil, err
 	}
 	k, width := len(m.Task.Symbols()), 0
@@ -121,10 +98,10 @@ func (m *Model) Predict(ctx context.Context, d *Data) (probabilities []float32, 
 	if shape = []int{d.Frames(), width}; m.Task.Static != nil {
 		shape = []int{d.Examples(), len(m.Task.Static.Concepts), width}
 	}
-	probabilities, reported := make([]float32, d.Frames()*width), make([]float64, k)
-	return probabilities, shape, newReader(m.Agent, m.Agent.Grounders()...).each(ctx, d, d.all(), func(example int, readings [][]float64) {
+	probabilities = make([]float32, d.Frames()*width)
+	return probabilities, shape, d.readEach(ctx, m.NewFrameReader(m.Grounders...), d.all(), func(example int, readings [][]float64) {
 		for step := range d.length(example) {
-			report(reported, atStep(readings, step, k))
+			reported := m.report(atStep(readings, step, k))
 			own := reported[d.span(step, k).First:d.span(step, k).End]
 			floats.Scale(1/floats.Sum(own), own)
 			vec.Narrow(vec.Row(probabilities, d.frame(example, step), width), own)

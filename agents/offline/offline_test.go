@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/offline"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/npy"
@@ -106,7 +107,7 @@ func TestOneLabelUndoesACollapse(t *testing.T) {
 		if s, audit := trained(t, trainer, data), must(trainer.Audit(t.Context())); s.LabelAccuracy < 1 || !s.Diagnosis.Admitted || audit.Count().Int64() != 3 || !audit.OfData {
 			t.Fatalf("seed %d: %v of the labels, %+v, among %v maps", seed, s.LabelAccuracy, s.Diagnosis.Grounding, audit.Count())
 		}
-		trainer, repair, err := trainer.Repair(t.Context(), data, nil, offline.RepairOptions{Budget: 20})
+		trainer, repair, err := trainer.Repair(t.Context(), data, nil, diagnose.RepairOptions{Budget: 20}, nil)
 		if d := trained(t, must(trainer, err), data).Diagnosis; len(repair.Labels) != 1 || d.Labels != 1 || !repair.Complete() || d.Verdict != rscheck.Grounded {
 			t.Errorf("seed %d: %+v left %+v", seed, repair, d.Grounding)
 		} else if repair.Retrained {
@@ -124,9 +125,11 @@ func TestAMixtureDoubtsWhatTheAuditDoes(t *testing.T) {
 	trainer, saved := newTrainer(t, task, data, 0, "mixture"), new(bytes.Buffer)
 	d := trained(t, trainer, data).Diagnosis
 	loaded, frame := must(offline.Load(must(saved, trainer.Save(saved)).Bytes(), task)), framesOf([]int32{4})
-	if _, err := loaded.Agent.Read(frame); err == nil || !errors.Is(loaded.Agent.Reset(0, 0), agents.ErrNoPolicy) {
-		t.Error("it was read with no maps, or played with no policy")
-	} else if got := must(loaded.Agent.Read(must(frame, loaded.Ready(t.Context())))); math.Abs(got[4]-1./3) > 0.02 {
+	if _, err := loaded.Read(frame); err == nil {
+		t.Error("it was read with no maps")
+	} else if _, err := agents.Load(saved); !errors.Is(err, agents.ErrNoPolicy) {
+		t.Errorf("loading it as an agent gives %v", err)
+	} else if got := must(loaded.Read(must(frame, loaded.Ready(t.Context())))); math.Abs(got[4]-1./3) > 0.02 {
 		t.Errorf("a 4 is read as %v", got)
 	}
 	for symbol, want := range []float64{1, 1, 1. / 3, 1. / 3, 1. / 3} {
@@ -157,20 +160,21 @@ func TestAnEnsembleFindsEachMapAndCountsItOnce(t *testing.T) {
 			t.Errorf("%d has %v, want %v", symbol, got, want)
 		}
 	}
-	if read := must(loaded.Agent.Read(framesOf([]int32{4}))); math.Abs(read[4]-1./3) > 0.02 {
+	if read := must(loaded.Read(framesOf([]int32{4}))); math.Abs(read[4]-1./3) > 0.02 {
 		t.Errorf("the agent reads %v", read)
 	}
 	if d.Samples.Sequences != 3*100 || d.Samples.Fit < 1 {
 		t.Error(d.Samples)
 	}
 	// A mixture takes the ensemble's place.
-	if _, err := loaded.Score(t.Context(), must(data, loaded.Agent.Mix())); err != nil {
+	loaded.Mix()
+	if _, err := loaded.Score(t.Context(), data); err != nil {
 		t.Error(err)
 	}
 }
 
 func weights(trainer *offline.Trainer) (all []float32) {
-	for _, g := range trainer.Agent.Grounders() {
+	for _, g := range trainer.Grounders {
 		all = append(all, g.Weights.Vector()...)
 	}
 	return all
@@ -189,8 +193,8 @@ func TestWeightsDependOnNeitherStopsNorTheTruth(t *testing.T) {
 			stopped = must(offline.Resume(t.Context(), must(&saved, stopped.Save(&saved)).Bytes(), task, untold, nil))
 			cancel()
 		}
-		if !slices.Equal(weights(whole), weights(stopped)) || whole.Agent.Steps > 30_000 || whole.Agent.Steps < 29_000 {
-			t.Errorf("%s: the weights differ, after %d and %d steps", mitigation, whole.Agent.Steps, stopped.Agent.Steps)
+		if !slices.Equal(weights(whole), weights(stopped)) || whole.Steps > 30_000 || whole.Steps < 29_000 {
+			t.Errorf("%s: the weights differ, after %d and %d steps", mitigation, whole.Steps, stopped.Steps)
 		}
 	}
 }
@@ -334,7 +338,7 @@ func TestTestDataDoesNotChooseTheStop(t *testing.T) {
 		if score := trained(t, trainer, data); score.LabelAccuracy < s.Until {
 			t.Errorf("it stopped at %v", score.LabelAccuracy)
 		}
-		steps = append(steps, trainer.Agent.Steps)
+		steps = append(steps, trainer.Steps)
 	}
 	if steps[0] != steps[1] || steps[0] > 20_000 {
 		t.Errorf("it stopped after %v frames", steps)
@@ -353,8 +357,8 @@ func TestLearningByHeartDoesNotReachAGoal(t *testing.T) {
 	data, s := must(offline.Read(save(t.TempDir(), npy.New("inputs", inputs, examples, 1, size), npy.New("labels", labels)), task, nil)), offline.DefaultSettings()
 	s.Until, s.Steps = 0.85, 30_000
 	trainer := must(offline.NewTrainer(t.Context(), task, data, nil, s, nil))
-	if score := trained(t, trainer, data); score.LabelAccuracy < s.Until || trainer.Agent.Steps < 29_000 {
-		t.Errorf("it stopped after %d frames, with %v of its own labels", trainer.Agent.Steps, score.LabelAccuracy)
+	if score := trained(t, trainer, data); score.LabelAccuracy < s.Until || trainer.Steps < 29_000 {
+		t.Errorf("it stopped after %d frames, with %v of its own labels", trainer.Steps, score.LabelAccuracy)
 	}
 }
 
@@ -369,10 +373,73 @@ func TestRepairPartsSymbolsThatTheTaskTreatsAlike(t *testing.T) {
 	for seed, budget := range []int{20, 20, 20, 2} {
 		trainer := newTrainer(t, task, data, uint64(seed))
 		before := trained(t, trainer, data).Diagnosis
-		trainer, repair, err := trainer.Repair(t.Context(), data, nil, offline.RepairOptions{Budget: budget})
+		trainer, repair, err := trainer.Repair(t.Context(), data, nil, diagnose.RepairOptions{Budget: budget}, nil)
 		after, enough := trained(t, must(trainer, err), data).Diagnosis, budget > 2
 		if before.Verdict != rscheck.Shortcut || repair.Complete() != enough || enough && after.Verdict != rscheck.Grounded {
 			t.Errorf("seed %d: %d labels take %s to %s, with %v unsure", seed, len(repair.Labels), before.Verdict, after.Verdict, repair.Unsure)
 		}
+	}
+}
+
+type worldCallback struct{}
+
+func (worldCallback) AfterRound(*agents.Trainer, agents.Progress) error { return nil }
+
+type stopper struct{ worldCallback }
+
+func (stopper) AfterDataRound(g *agents.Grounder, _ agents.Progress) error {
+	if g.Steps > 5000 {
+		return agents.ErrStop
+	}
+	return nil
+}
+
+func init() {
+	agents.RegisterCallback("world-only", func(agents.Settings) agents.Callback { return worldCallback{} })
+	agents.RegisterCallback("stopper", func(agents.Settings) agents.Callback { return stopper{} })
+}
+
+func TestACallbackEndsTrainingOnData(t *testing.T) {
+	task, s := staticTask(halfValues), offline.DefaultSettings()
+	data := must(offline.Read(save(t.TempDir(), half()...), task, nil))
+	s.Callbacks = []string{"stopper"}
+	trainer := must(offline.NewTrainer(t.Context(), task, data, nil, s, nil))
+	trained(t, trainer, data)
+	// A round is 32 steps of two shards of 64 frames.
+	if trainer.Steps != 2*4096 {
+		t.Errorf("it stopped after %d frames", trainer.Steps)
+	}
+	s.Callbacks = []string{"world-only"}
+	if err := offline.Check(task, data, s, nil); err == nil || !strings.Contains(err.Error(), "AfterDataRound") {
+		t.Errorf("a callback that needs a world gives %v", err)
+	}
+}
+
+// A key that is held looks unlike one that is picked up, and no reward checks how it is read.
+func TestAShortcutOfContextInDataIsRepaired(t *testing.T) {
+	const key, door, empty, heldKey = 0, 1, 2, 3
+	machine := must(must(tasks.Parse("F(key & F door)", ltlf.Default)).Machine([]string{"key", "door", "empty"}, automaton.Distance))
+	var looks, symbols []int32
+	var rewards []float32
+	var ends []bool
+	for episode := range 100 {
+		own := slices.Concat([]int32{door, empty}[episode%3:], []int32{key}, slices.Repeat([]int32{heldKey}, 1+episode%4), []int32{empty, door}[episode%2:])
+		q := 0
+		for step, look := range own {
+			symbol := int(look % heldKey)
+			looks, symbols = append(looks, look), append(symbols, int32(symbol))
+			rewards, ends = append(rewards, float32(machine.Reward(q, symbol))), append(ends, step == len(own)-1)
+			q = machine.Step(q, symbol)
+		}
+	}
+	task := offline.Task{Machines: []*automaton.Machine{machine}}
+	path := save(t.TempDir(), npy.New("next_observations", framesOf(looks), len(looks), frameSize), npy.New("rewards", rewards), npy.New("terminals", ends), npy.New("symbols", symbols))
+	data := must(offline.Read(path, task, nil))
+	trainer := newTrainer(t, task, data, 0)
+	before := trained(t, trainer, data).Diagnosis
+	trainer, repair, err := trainer.Repair(t.Context(), data, nil, diagnose.RepairOptions{Budget: 20, Context: true}, nil)
+	after := trained(t, must(trainer, err), data).Diagnosis
+	if before.Kind != diagnose.Context || after.Verdict != rscheck.Grounded || !repair.Tuned || !repair.Complete() {
+		t.Errorf("%d labels take %s %s to %s: tuned %v, complete %v", len(repair.Labels), before.Verdict, before.Kind, after.Verdict, repair.Tuned, repair.Complete())
 	}
 }

@@ -2,9 +2,7 @@ package offline
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/diagnose"
@@ -31,87 +29,89 @@ const (
 )
 
 // Score judges the model on labelled data, against the maps of its Audit.
-func (m *Model) Score(ctx context.Context, d *Data) (s Score, err error) {
-	report, err := m.reporter(ctx)
+func (m *Model) Score(ctx context.Context, d *Data) (Score, error) {
+	if err := m.Ready(ctx); err != nil {
+		return Score{}, err
+	}
+	k := len(m.Symbols())
+	c := collector{model: m, rng: seeds.Hypotheses.Rand(m.Settings.Seed, 0)}
+	c.Own, c.Reported = make(diagnose.Readings, k), make(diagnose.Readings, k)
+	var right vec.Mean
+	order := seeds.Evaluation.Rand(0, 0).Perm(d.Examples())
+	err := d.readEach(ctx, m.NewFrameReader(m.Grounders...), order, func(example int, readings [][]float64) {
+		trace, machine := d.label(example)
+		read := likeliest(readings[0], k)
+		right.Count(machine.Reproduces(read, trace.Signals))
+		if d.truth != nil && c.frames < min(diagnosedFrames, diagnosedValues/k) {
+			c.add(diagnose.Episode{Trace: trace, Recorded: true, True: d.symbols(example), Read: read}, machine, readings)
+		}
+	})
+	s := Score{Examples: d.Examples(), LabelAccuracy: right.Value()}
+	if err != nil || d.truth == nil {
+		return s, err
+	}
+	evidence, err := c.evidence(ctx)
 	if err != nil {
 		return s, err
 	}
-	k, seed := len(m.Task.Symbols()), m.Agent.Settings.Seed
-	evidence := evidence{model: m, report: report, own: make(diagnose.Readings, k), reported: make(diagnose.Readings, k), rng: seeds.Hypotheses.Rand(seed, 0)}
-	var right vec.Mean
-	err = newReader(m.Agent, m.Agent.Grounders()...).each(ctx, d, seeds.Evaluation.Rand(0, 0).Perm(d.Examples()), func(example int, readings [][]float64) {
-		trace, machine := d.label(example)
-		read := likeliest(readings[0], k)
-		if right.Count(machine.Reproduces(read, trace.Signals)); d.truth != nil && evidence.frames < min(diagnosedFrames, diagnosedValues/k) {
-			evidence.add(diagnose.Episode{Trace: trace, True: d.symbols(example), Read: read}, machine, readings)
-		}
-	})
-	if s = (Score{Examples: d.Examples(), LabelAccuracy: right.Value()}); err == nil && d.truth != nil {
-		s.Diagnosis, err = evidence.judge(ctx)
-	}
+	diagnosis, err := diagnose.Diagnose(ctx, m.Grounder.Model, evidence)
+	s.Diagnosis = &diagnosis
 	return s, err
 }
 
-// evidence collects what a diagnosis needs.
-type evidence struct {
-	model         *Model
-	report        report
-	rng           *rand.Rand
-	own, reported diagnose.Readings
-	episodes      []diagnose.Episode
-	// machines holds that of each task. Each example of a static task counts as a task.
-	machines []*automaton.Probabilistic
-	risk     diagnose.Risk
+// collector gathers the evidence for a diagnosis from the examples of some data.
+type collector struct {
+	diagnose.Evidence
+	model    *Model
+	rng      *rand.Rand
+	episodes []diagnose.Episode
+	risk     diagnose.RiskMeter
 	frames   int
-	trellis  automaton.Trellis
 }
 
-func (e *evidence) add(episode diagnose.Episode, machine *automaton.Probabilistic, readings [][]float64) {
-	k, a := len(e.own), e.model.Agent
+func (c *collector) add(episode diagnose.Episode, machine *automaton.Probabilistic, readings [][]float64) {
+	m, k := c.model, len(c.Own)
 	var hypotheses []belief.Hypothesis
-	if a.Aware() && len(e.episodes) < sampledExamples {
-		hypotheses = a.Awareness().Hypotheses(e.rng)
+	if m.Aware() && len(c.episodes) < sampledExamples {
+		hypotheses = m.Awareness.Hypotheses(c.rng)
 		episode.Hypotheses = make([][]int, len(hypotheses))
 	}
+	truths, scratch := make([]float64, len(episode.True)), make([]float64, k)
 	for step, symbol := range episode.True {
-		rows, reported := atStep(readings, step, k), make([]float64, k)
+		rows := atStep(readings, step, k)
 		for i, hypothesis := range hypotheses {
-			hypothesis(reported, rows)
-			episode.Hypotheses[i] = append(episode.Hypotheses[i], vec.Argmax(reported))
+			hypothesis(scratch, rows)
+			episode.Hypotheses[i] = append(episode.Hypotheses[i], vec.Argmax(scratch))
 		}
-		e.report(reported, rows)
-		e.own[symbol], e.reported[symbol] = append(e.own[symbol], rows[0]), append(e.reported[symbol], reported)
-		e.risk.Concept -= math.Log(max(reported[symbol], vec.LeastProbability))
+		reported := m.report(rows)
+		c.Own[symbol] = append(c.Own[symbol], rows[0])
+		c.Reported[symbol] = append(c.Reported[symbol], reported)
+		truths[step] = reported[symbol]
 	}
-	e.risk.Reward -= e.trellis.LogLikelihood(machine, readings[0], episode.Signals, automaton.Posterior{})
-	last, _ := machine.Decode(make([]float64, len(machine.Signals)), episode.Signals[len(episode.True)-1], len(episode.True)-1)
-	if episode.Success = machine.Outcome(last) == automaton.Success; e.model.Task.Static != nil {
-		episode.Task, e.machines = len(e.machines), append(e.machines, machine)
+	c.risk.Add(machine, episode.Signals, readings[0], truths)
+	end := len(episode.True) - 1
+	last, _ := machine.Decode(make([]float64, len(machine.Signals)), episode.Signals[end], end)
+	episode.Success = machine.Outcome(last) == automaton.Success
+	if m.Task.Static != nil {
+		// Each example of a static task counts as a task of its own.
+		episode.Task = len(c.Paying)
+		c.Paying = append(c.Paying, machine)
 	}
-	e.episodes, e.frames = append(e.episodes, episode), e.frames+len(episode.True)
+	c.episodes = append(c.episodes, episode)
+	c.frames += len(episode.True)
 }
 
-func (e *evidence) judge(ctx context.Context) (*diagnose.Diagnosis, error) {
-	m := e.model
-	audit, err := m.Audit(ctx)
-	if err != nil {
-		return nil, err
+func (c *collector) evidence(ctx context.Context) (diagnose.Evidence, error) {
+	audit, err := c.model.Audit(ctx)
+	e, task := c.Evidence, c.model.Task
+	e.Maps, e.Risk, e.AlwaysEpisodes = audit.Maps, c.risk.Risk(), true
+	e.Episodes = func() ([]diagnose.Episode, error) { return c.episodes, nil }
+	e.Hypotheses = e.Episodes
+	if task.Static == nil {
+		e.Paying = task.probabilistic()
 	}
-	if m.Task.Static == nil {
-		e.machines = m.Task.probabilistic()
+	if task.Static == nil && !task.Verdicts {
+		e.Machines = task.Machines
 	}
-	d, err := diagnose.Judge(ctx, audit.Maps, e.machines, e.own, func() ([]diagnose.Episode, error) { return slices.Clip(e.episodes), nil })
-	for i := range d.Groups {
-		d.Groups[i].Play = "recorded"
-	}
-	if m.Task.Static == nil && !m.Task.Verdicts {
-		d.States = diagnose.ByState(m.Task.Machines, e.episodes)
-	}
-	n := float64(e.frames)
-	d.Reported, d.Labels = e.reported, m.Agent.LabelsUsed()
-	d.Risk = diagnose.Risk{Concept: e.risk.Concept / n, Reward: e.risk.Reward / n, Shortcut: (e.risk.Concept - e.risk.Reward) / n}
-	if m.Agent.Aware() {
-		d.Samples = diagnose.Sample(e.machines, m.Task.Symbols(), e.episodes)
-	}
-	return &d, err
+	return e, err
 }

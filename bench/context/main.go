@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/envs/exec"
@@ -118,7 +119,7 @@ func (s setting) grounded(a *agents.Agent) bool {
 }
 
 // repair returns the repaired agent, and the labels after which it was first grounded, or the whole budget and one. Random labelling stops there.
-func (s setting) repair(saved []byte, options agents.RepairOptions) (a *agents.Agent, used, needed int) {
+func (s setting) repair(saved []byte, options diagnose.RepairOptions) (a *agents.Agent, used, needed int) {
 	a, needed = must(agents.Load(bytes.NewReader(saved))), options.Budget+1
 	if s.grounded(a) {
 		needed = 0
@@ -132,7 +133,7 @@ func (s setting) repair(saved []byte, options agents.RepairOptions) (a *agents.A
 	if options.Random && needed == 0 {
 		return a, 0, 0
 	}
-	return a, len(must(a.RepairWith(ctx, s.source, options)).Labels), needed
+	return a, len(must(a.Repair(ctx, s.source, options)).Labels), needed
 }
 
 // lowest writes the lowest recall and the lowest precision of any atom.
@@ -147,7 +148,7 @@ func lowest(atoms []rscheck.AtomScore) string {
 func (s setting) measure(seed int) (needed, random float64) {
 	saved := s.train(seed)
 	a := must(agents.Load(bytes.NewReader(saved)))
-	d := must(a.Examine(ctx, s.source, agents.DiagnosisFrames, 0))
+	d := must(a.Diagnose(ctx, s.source, agents.DiagnoseOptions{Frames: agents.DiagnosisFrames, Examples: true}))
 	var named, misreadings, unnamedSteps int
 	for _, r := range d.States {
 		for _, m := range r.Misreadings {
@@ -164,11 +165,11 @@ func (s setting) measure(seed int) (needed, random float64) {
 	if *mitigate != "" {
 		return 0, 0
 	}
-	a, used, fewest := s.repair(saved, agents.RepairOptions{Budget: budget})
-	d = must(a.Diagnose(ctx, s.source, agents.DiagnosisFrames, 0))
+	a, used, fewest := s.repair(saved, diagnose.RepairOptions{Budget: budget})
+	d = must(a.Diagnose(ctx, s.source, agents.DiagnoseOptions{Frames: agents.DiagnosisFrames}))
 	var randomly []int
 	for draw := range *draws {
-		_, _, n := s.repair(saved, agents.RepairOptions{Budget: randomBudget, Random: true, Seed: uint64(seed**draws + draw)})
+		_, _, n := s.repair(saved, diagnose.RepairOptions{Budget: randomBudget, Random: true, Seed: uint64(seed**draws + draw)})
 		randomly, random = append(randomly, min(n, randomBudget)), random+float64(min(n, randomBudget))/float64(*draws)
 	}
 	fmt.Printf(" %d | %s | %.3f | %s | %.3f | %d | %v |", used, d.Verdict, d.Accuracy, lowest(d.Atoms),

@@ -19,8 +19,8 @@ var layers = []string{
 	"automaton", "ltlf", "tasks", "export", "monitor", "rscheck",
 	"envs/internal/limit", "envs/dataset", "envs/grid", "envs/spaces", "envs", "python",
 	"neural", "rl",
-	"agents/internal/seeds", "agents/internal/gradtest", "agents/grounding", "agents/internal/toy",
-	"agents/belief", "agents/losses", "agents/aids", "agents/induce", "agents/qrm", "agents/diagnose", "agents", "agents/offline",
+	"agents/internal/seeds", "agents/internal/gradtest", "agents/belief", "agents/grounding", "agents/internal/toy",
+	"agents/losses", "agents/aids", "agents/induce", "agents/qrm", "agents/diagnose", "agents", "agents/offline",
 	"replays", "internal/app/run", "internal/app/audit", "internal/app/sweep", "internal/app/report", "internal/app", "internal/app/cli",
 	".", "cmd/nrm",
 }

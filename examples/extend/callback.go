@@ -15,3 +15,11 @@ func (fitted) AfterRound(_ *agents.Trainer, p agents.Progress) error {
 	}
 	return nil
 }
+
+// AfterDataRound lets the callback follow `nrm ground` too, which has no episodes of its own to succeed in.
+func (fitted) AfterDataRound(_ *agents.Grounder, p agents.Progress) error {
+	if p.GrounderLoss < 0.05 {
+		return agents.ErrStop
+	}
+	return nil
+}

@@ -3,6 +3,7 @@ package toy
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
@@ -45,9 +46,11 @@ func (linear) Grounder(w *neural.Weights, symbols int) networks.Classifier {
 // Design is that of a linear grounder of the Machine's symbols.
 var Design = grounding.Design{Network: linear{networks.Dense(networks.Plain(envs.Spec{Height: 1, Width: 1, Channels: Features}))}, Symbols: Machine.Symbols}
 
-// NewTrainer returns a trainer whose buffer holds random walks through the Machine.
+// NewTrainer returns a trainer whose buffer holds random walks through the Machine. Its model has a labelled key and a labelled lava.
 func NewTrainer(losses []grounding.NewLoss, settings grounding.Settings, grounders ...*grounding.Grounder) *grounding.Trainer {
-	t, rng := grounding.NewTrainer([]*automaton.Probabilistic{Machine.Probabilistic()}, losses, settings, grounders...), rand.New(rand.NewPCG(1, 1))
+	model, rng := &grounding.Model{Grounders: grounders}, rand.New(rand.NewPCG(1, 1))
+	model.Labels = grounding.Labels{Symbols: []int{0, 2}, Features: slices.Concat(Frame(0, rng), Frame(2, rng))}
+	t := grounding.NewTrainer(model, []*automaton.Probabilistic{Machine.Probabilistic()}, losses, settings)
 	for range 100 {
 		e := &grounding.Episode{}
 		for q := 0; !Machine.Terminal(q); {

@@ -84,6 +84,8 @@ func adviseOnData(r *run.Run, s run.Score) []string {
 		return []string{"nrm predict " + shellWord(r.Dir) + " --data FILE.npz --out probabilities.npy"}
 	case d.Verdict == rscheck.Unlearned:
 		return trainOnAdvice(r)
+	case d.Kind == diagnose.Context && r.Ground.Static == nil && !r.Ground.Verdicts:
+		return []string{"More training will not help, since the rewards already fit. A few labels of unchecked frames will:", "nrm repair " + r.Args() + " --context"}
 	case d.Kind == diagnose.Context:
 		return []string{"More training will not help, since the labels already fit. Ground it again with --mitigate labels."}
 	}

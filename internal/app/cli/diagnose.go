@@ -111,7 +111,7 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 	}
 	t, err := f.open(cmd.Context(), dir)
 	if err == nil && f.mixture {
-		err = t.agent.MixIn(cmd.Context(), t.source, f.seed)
+		err = t.agent.Mix(cmd.Context(), t.source, f.seed)
 	}
 	if err != nil {
 		return err
@@ -121,7 +121,7 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 	} else if t.Settings.LearnsMachine() {
 		return f.diagnoseMachines(cmd, t.Run, t.agent)
 	}
-	diagnosis, err := t.agent.Examine(cmd.Context(), t.source, f.frames, f.seed)
+	diagnosis, err := t.agent.Diagnose(cmd.Context(), t.source, agents.DiagnoseOptions{Frames: f.frames, Seed: f.seed, Examples: true})
 	if err != nil {
 		return err
 	}
@@ -176,19 +176,19 @@ func (f *diagnoseFlags) compare(cmd *cobra.Command, dirs []string) error {
 	if err != nil {
 		return err
 	}
-	all := []*agents.Agent{first.agent}
+	var others []*agents.Grounder
 	for _, dir := range dirs[1:] {
 		r, err := run.Open(dir)
 		if err != nil {
 			return err
 		}
-		agent, err := r.Agent()
+		grounder, err := r.OpenGrounder(cmd.Context())
 		if err != nil {
 			return err
 		}
-		all = append(all, agent)
+		others = append(others, grounder)
 	}
-	comparison, err := agents.Compare(cmd.Context(), first.source, f.seed, all...)
+	comparison, err := agents.Compare(cmd.Context(), first.source, f.seed, first.agent, others...)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ symbols, and layouts from seeds that training never uses.
 			f.other.args, f.other.Factored = args[1:], true
 			t, err := f.open(cmd.Context(), args[0])
 			if err == nil && mixture {
-				err = t.agent.MixIn(cmd.Context(), t.source, f.seed)
+				err = t.agent.Mix(cmd.Context(), t.source, f.seed)
 			}
 			if err != nil {
 				return err

@@ -61,13 +61,14 @@ Ctrl-C saves a checkpoint. The exit code is 1 if --until was not reached.`,
 	bindEnd(cmd, &f.request.End)
 	bindBackend(cmd)
 	all := settingsFlags(&f.request.Settings)
-	for _, name := range []string{"seed", "steps", "until", "loss", "mitigate", "mitigation-weight", "labels", "preset", "without", "network", "encoder", "features", "shards", "grounder-learning-rate"} {
+	for _, name := range []string{"seed", "steps", "until", "loss", "mitigate", "mitigation-weight", "labels", "preset", "without", "network", "encoder", "features", "shards", "grounder-learning-rate", "callback"} {
 		flags.AddFlag(all.Lookup(name))
 	}
 	all.Lookup("steps").Usage = "learn from at most `N` frames, counted each time that they are used (default: by the data's size)"
 	all.Lookup("until").Usage = "stop once a share `P` of the labels is predicted, on a part of --data that is held out"
 	all.Lookup("labels").Usage = "with --mitigate labels, take the true symbols of `N` frames from the data (default: one of each symbol)"
 	all.Lookup("without").Usage = "the `AIDS` to turn off: annealing, restarts, strata, empty-bias, jitter"
+	completeFrom(cmd, "callback", agents.Callbacks())
 	completeFrom(cmd, "loss", agents.Losses())
 	completeFrom(cmd, "mitigate", agents.Mitigations())
 	cobra.CheckErr(errors.Join(cmd.MarkFlagFilename("data", "npz"), cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("resume"), cmd.MarkFlagDirname("label-dir")))

@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"math/big"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/nrm/nrm/agents/offline"
 	"github.com/nrm/nrm/internal/app/interview"
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/heatmap"
@@ -94,9 +91,7 @@ func (f *diagnoseFlags) score(cmd *cobra.Command, r *run.Run) (s run.Score, own 
 	if err != nil {
 		return s, false, err
 	} else if f.mixture {
-		if err := model.Agent.Mix(); err != nil {
-			return s, false, err
-		}
+		model.Mix()
 	}
 	data, err := r.ReadData(cmd.Context(), f.world.data)
 	if err != nil {
@@ -108,11 +103,7 @@ func (f *diagnoseFlags) score(cmd *cobra.Command, r *run.Run) (s run.Score, own 
 
 // groundedRepairOutput is what repair prints of such a run under --json.
 type groundedRepairOutput struct {
-	Run      string `json:"run"`
-	Asked    int    `json:"asked"`
-	Given    int    `json:"given,omitempty"`
-	Complete bool   `json:"complete"`
-	offline.Repair
+	repairSummary
 	run.GroundResult
 }
 
@@ -122,7 +113,7 @@ func (f *repairFlags) repairGrounded(cmd *cobra.Command, r *run.Run) (err error)
 		ctx, stop = interruptible(cmd)
 	}
 	defer stop()
-	if err := refuseWorldFlags(cmd, r, "world", "context", "random"); err != nil {
+	if err := refuseWorldFlags(cmd, r, "world"); err != nil {
 		return err
 	} else if err := f.chooseFolder(r.Dir); err != nil {
 		return err
@@ -131,8 +122,8 @@ func (f *repairFlags) repairGrounded(cmd *cobra.Command, r *run.Run) (err error)
 	} else if err := r.UseTest(ctx, f.test); err != nil {
 		return err
 	}
-	o := offline.RepairOptions{}
-	if o.Budget, o.Given, err = f.labels(cmd, r.Ground.Spec, r.Symbols()); err != nil {
+	o, err := f.options(cmd, r, r.Ground.Spec)
+	if err != nil {
 		return err
 	}
 	if data, _ := r.DataInUse(); f.ask {
@@ -147,7 +138,7 @@ func (f *repairFlags) repairGrounded(cmd *cobra.Command, r *run.Run) (err error)
 	if progress.erase(); err != nil {
 		return err
 	}
-	output := groundedRepairOutput{repaired.Dir, len(repair.Labels), len(o.Given), repair.Complete() && !result.Faulty(), repair, result}
+	output := groundedRepairOutput{summariseRepair(repaired, o, repair, result.Diagnosis), result}
 	if err := emit(cmd, output, func(w io.Writer) { printGroundedRepair(w, repaired, output) }); err != nil || output.Complete {
 		return err
 	}
@@ -155,24 +146,12 @@ func (f *repairFlags) repairGrounded(cmd *cobra.Command, r *run.Run) (err error)
 }
 
 func printGroundedRepair(w io.Writer, r *run.Run, o groundedRepairOutput) {
-	printLabelled(w, o.Labels, o.Given)
-	var found []string
-	for _, symbol := range slices.Sorted(maps.Keys(o.ReadAs)) {
-		found = append(found, fmt.Sprintf("it read %s as %s", symbol, o.ReadAs[symbol]))
-	}
-	field(w, "Found", found...)
-	if o.Retrained {
-		field(w, "Trained", "a new grounder, since no renaming would do")
-	} else if found == nil {
-		field(w, "Found", "nothing to rename")
-	}
-	if len(o.Unsure) > 0 {
-		field(w, "Unsure", "The labels did not settle "+words.List(o.Unsure, "and")+". A larger --labels may.")
-	}
-	if o.Contradicted {
-		field(w, "Conflict", "The labels fit no map that the task admits: one is wrong, or the grounder had not learned its task.")
-	}
+	printRepairSummary(w, o.repairSummary)
 	printScore(w, r, o.Score, o.ScoredOn == "data")
 	field(w, "Run", r.Dir)
-	field(w, "Next", adviseOnData(r, o.Score)...)
+	if o.Spent && (len(o.Unsure) > 0 || o.Doubtful) {
+		field(w, "Next", "nrm repair "+r.Args())
+	} else {
+		field(w, "Next", adviseOnData(r, o.Score)...)
+	}
 }

@@ -67,7 +67,7 @@ func predict(cmd *cobra.Command, dir, path string, out outFlag) error {
 	if err != nil {
 		return err
 	}
-	data, err := offline.ReadFrames(path, model.Task, model.Agent.Spec)
+	data, err := offline.ReadFrames(path, model.Task, model.Spec)
 	if err != nil {
 		return err
 	}

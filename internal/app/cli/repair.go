@@ -61,15 +61,24 @@ verdict on the new run is not grounded.`,
 	return cmd
 }
 
-// repairOutput is what repair prints under --json.
-type repairOutput struct {
+// repairSummary is the part of repair's output that says what the labels did.
+type repairSummary struct {
 	Run string `json:"run"`
 	// Asked is the number of frames that this repair had labelled.
 	Asked int `json:"asked"`
 	// Given is the number that came from a folder.
 	Given    int  `json:"given,omitempty"`
 	Complete bool `json:"complete"`
-	agents.Repair
+	diagnose.Repair
+}
+
+func summariseRepair(repaired *run.Run, o diagnose.RepairOptions, repair diagnose.Repair, after *run.Diagnosis) repairSummary {
+	return repairSummary{repaired.Dir, len(repair.Labels), len(o.Given), repair.Complete() && !after.Faulty(), repair}
+}
+
+// repairOutput is what repair prints under --json.
+type repairOutput struct {
+	repairSummary
 	run.Result
 }
 
@@ -92,7 +101,7 @@ func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
 	if err := f.chooseFolder(t.Dir); err != nil {
 		return err
 	}
-	options, err := f.options(cmd, t)
+	options, err := f.options(cmd, t.Run, t.source.Spec())
 	if err != nil {
 		return err
 	}
@@ -101,7 +110,7 @@ func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
 		defer func() { err = errors.Join(err, person.Close()) }()
 		options.Labeller = person.Label
 	}
-	repair, err := t.agent.RepairWith(cmd.Context(), t.source, options)
+	repair, err := t.agent.Repair(cmd.Context(), t.source, options)
 	if err != nil {
 		return err
 	}
@@ -109,19 +118,27 @@ func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	output := repairOutput{repaired.Dir, len(repair.Labels), len(options.Given), repair.Complete() && !result.Faulty(), repair, result}
+	output := repairOutput{summariseRepair(repaired, options, repair, result.Diagnosis), result}
 	if err := emit(cmd, output, func(w io.Writer) { printRepair(w, repaired, output) }); err != nil || output.Complete {
 		return err
 	}
 	return errFinding
 }
 
-func (f *repairFlags) options(cmd *cobra.Command, t trained) (o agents.RepairOptions, err error) {
-	o = agents.RepairOptions{Seed: f.seed, Context: f.context || t.World == nil && !cmd.Flags().Changed("context"), Random: f.random}
+func (f *repairFlags) options(cmd *cobra.Command, r *run.Run, spec envs.Spec) (o diagnose.RepairOptions, err error) {
+	o = diagnose.RepairOptions{Seed: f.seed, Context: f.context, Random: f.random}
+	if !cmd.Flags().Changed("context") {
+		o.Context = r.World == nil && r.Ground == nil
+	}
 	if o.Random && !o.Context {
 		return o, errors.New("--random is a baseline for the repair of context: add --context")
 	}
-	o.Budget, o.Given, err = f.labels(cmd, t.source.Spec(), t.Symbols())
+	if f.labelDir == "" || f.ask || cmd.Flags().Changed("labels") {
+		o.Budget = f.budget
+	}
+	if f.labelDir != "" {
+		o.Given, err = run.ReadLabels(f.labelDir, spec, r.Symbols())
+	}
 	return o, err
 }
 
@@ -133,17 +150,6 @@ func (f *repairFlags) chooseFolder(dir string) (err error) {
 		}
 	}
 	return run.CheckNew(f.out)
-}
-
-// labels returns how many frames may be asked about, and those that are labelled already.
-func (f *repairFlags) labels(cmd *cobra.Command, spec envs.Spec, symbols []string) (budget int, given []agents.Label, err error) {
-	if f.labelDir == "" || f.ask || cmd.Flags().Changed("labels") {
-		budget = f.budget
-	}
-	if f.labelDir != "" {
-		given, err = run.ReadLabels(f.labelDir, spec, symbols)
-	}
-	return budget, given, err
 }
 
 func printLabelled(w io.Writer, asked []agents.Label, given int) {
@@ -161,16 +167,24 @@ func printLabelled(w io.Writer, asked []agents.Label, given int) {
 	}
 }
 
-func printRepair(w io.Writer, r *run.Run, o repairOutput) {
+func printRepairSummary(w io.Writer, o repairSummary) {
 	printLabelled(w, o.Labels, o.Given)
-	var renamed []string
+	var found, renamed []string
+	for _, symbol := range slices.Sorted(maps.Keys(o.ReadAs)) {
+		found = append(found, fmt.Sprintf("it read %s as %s", symbol, o.ReadAs[symbol]))
+	}
 	for _, old := range slices.Sorted(maps.Keys(o.Renamed)) {
 		renamed = append(renamed, fmt.Sprintf("what it called %s is now %s", old, o.Renamed[old]))
 	}
-	if renamed == nil {
-		renamed = []string{"nothing"}
+	switch {
+	case o.Retrained:
+		field(w, "Found", found...)
+		field(w, "Trained", "a new grounder, since no renaming would do")
+	case renamed == nil:
+		field(w, "Renamed", "nothing")
+	default:
+		field(w, "Renamed", renamed...)
 	}
-	field(w, "Renamed", renamed...)
 	if o.Tuned {
 		field(w, "Tuned", fmt.Sprintf("on its labels and on fresh rewards; it had misread %d of the unchecked frames that were asked about", o.Corrected))
 	}
@@ -193,6 +207,10 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 	} else if o.Contradicted {
 		field(w, "Conflict", "The labels fit no map that the tasks admit: one is wrong, or the grounder has not learned its task.")
 	}
+}
+
+func printRepair(w io.Writer, r *run.Run, o repairOutput) {
+	printRepairSummary(w, o.repairSummary)
 	printEvaluation(w, r, o.Evaluation)
 	if o.Diagnosis != nil {
 		printVerdict(w, r, o.Diagnosis)

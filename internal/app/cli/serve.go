@@ -59,7 +59,7 @@ func newServeAgent() *cobra.Command {
 			other.args, other.Factored = args[1:], true
 			model, err := openModel(cmd.Context(), args[0], world.arg, &other)
 			if err == nil && mixture {
-				err = model.Agent.Mix()
+				err = model.Mix(cmd.Context())
 			}
 			if err != nil {
 				return err
@@ -80,11 +80,10 @@ func openModel(ctx context.Context, dir, world string, other *otherTaskFlags) (*
 	if err != nil {
 		return nil, err
 	}
-	agent, err := r.Agent()
+	model, err := serve.OpenModel(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	model := serve.NewModel(r, agent)
 	if world == "" {
 		return model, nil
 	}
@@ -95,7 +94,7 @@ func openModel(ctx context.Context, dir, world string, other *otherTaskFlags) (*
 	if err != nil {
 		return nil, err
 	}
-	made, given := agent.Spec, source.Spec()
+	made, given := model.Spec, source.Spec()
 	if given.Patch = made.Patch; made.DescribeObservations() != given.DescribeObservations() || made.DescribeActions() != given.DescribeActions() {
 		return nil, fmt.Errorf("the agent was made for observations of %s, and %s actions, but this world has %s, and %s",
 			made.DescribeObservations(), made.DescribeActions(), given.DescribeObservations(), given.DescribeActions())

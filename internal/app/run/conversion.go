@@ -23,7 +23,7 @@ func (r *Run) worldConversion() *spaces.Conversion {
 }
 
 // decideConversion settles that of a new run. One that takes another's grounder must show it observations as that one did.
-func (r *Run) decideConversion(donor *agents.Agent) {
+func (r *Run) decideConversion(donor *agents.Grounder) {
 	custom, ok := r.env.(*envs.Custom)
 	if ok && donor != nil {
 		trained := donor.Spec.OwnConversion()

@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 
@@ -32,12 +33,12 @@ func (r *Run) readGiven(request Request) (err error) {
 	return nil
 }
 
-func readDonor(dir string) (*agents.Agent, error) {
+func readDonor(dir string) (*agents.Grounder, error) {
 	donor, err := Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	return donor.Agent()
+	return donor.OpenGrounder(context.Background())
 }
 
 // Given returns what the run started with. It reads the run's own copy, and never the places that it came from.

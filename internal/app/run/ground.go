@@ -64,7 +64,7 @@ func PrepareGround(ctx context.Context, request Request) (r *Run, err error) {
 		return nil, err
 	}
 	settings := r.ground.data.Survey(r.Settings)
-	r.Ground.Spec, r.Ground.Digest, r.Ground.Encoder, r.Aids = r.ground.data.Spec, r.ground.data.Digest, settings.Encoder, offline.Aids(settings)
+	r.Ground.Spec, r.Ground.Digest, r.Ground.Encoder, r.Aids = r.ground.data.Spec, r.ground.data.Digest, settings.Encoder, settings.DataAids()
 	if r.LabelDir != "" {
 		if r.given.Labels, err = ReadLabels(r.LabelDir, r.Ground.Spec, r.Symbols()); err != nil {
 			return nil, err
@@ -229,10 +229,14 @@ func (r *Run) DataInUse() (data, test *offline.Data) { return r.ground.data, r.g
 func (r *Run) Model(ctx context.Context) (*offline.Model, error) {
 	if r.Ground == nil {
 		agent, err := r.Agent()
-		if err == nil && (!agent.Grounds() || r.Settings.LearnsMachine()) {
-			err = fmt.Errorf("the %s agent of %s has no grounder of the task's symbols", r.Settings.Agent, r.Dir)
+		if err != nil {
+			return nil, err
 		}
-		return &offline.Model{Agent: agent, Task: offline.Task{Machines: r.Machines}}, err
+		grounder, err := agent.Grounder()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", r.Dir, err)
+		}
+		return &offline.Model{Grounder: grounder, Task: offline.Task{Machines: r.Machines}}, nil
 	}
 	task, err := r.DataTask(ctx)
 	if err != nil {
@@ -246,7 +250,7 @@ func (r *Run) Model(ctx context.Context) (*offline.Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Path(CheckpointFile), err)
 	}
-	return model, r.checkOwn(model.Agent)
+	return model, r.checkOwn(model.Settings, model.Machines)
 }
 
 // fileDiffers reports whether a file of data has another digest than one that is known.

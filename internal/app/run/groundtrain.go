@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/offline"
 	"github.com/nrm/nrm/internal/safefile"
 )
@@ -87,17 +88,16 @@ func (r *Run) TrainGround(ctx context.Context, interval time.Duration, audited f
 	if err == nil {
 		audit, err = trainer.Audit(ctx)
 	}
-	if err != nil && r.created && !errors.Is(err, context.Canceled) {
-		err = errors.Join(err, os.Remove(r.Path(ManifestFile)))
-	}
 	if err != nil {
-		return result, err
+		return result, r.failToStart(err)
 	}
 	audited(audit)
-	if stored, err := r.GroundResult(); err == nil && !r.newStop && stored.Steps == trainer.Agent.Steps {
-		return stored, nil
+	if r.hasFinished(trainer.Steps) {
+		return r.GroundResult()
 	}
-	return r.finishGround(ctx, trainer, began, interval, report)
+	t := &dataTraining{run: r, trainer: trainer}
+	err = r.loop(ctx, t, began, interval, report)
+	return t.result, err
 }
 
 func (r *Run) groundTrainer(ctx context.Context) (*offline.Trainer, error) {
@@ -124,54 +124,46 @@ func (r *Run) groundTrainer(ctx context.Context) (*offline.Trainer, error) {
 		return nil, fmt.Errorf("%s: %w", r.Path(CheckpointFile), err)
 	}
 	trainer.SetStop(r.Settings.Steps, r.Settings.Until)
-	return trainer, r.checkOwn(trainer.Agent)
+	return trainer, r.checkOwn(trainer.Settings, trainer.Machines)
 }
 
-// finishGround trains to the end, and writes the last checkpoint and the result.
-func (r *Run) finishGround(ctx context.Context, trainer *offline.Trainer, began time.Time, interval time.Duration, report func(Sample)) (result GroundResult, err error) {
-	log, earlier, err := r.openMetrics(trainer.Agent.Steps)
-	if err != nil {
-		return result, err
-	}
-	defer func() { err = errors.Join(err, log.close()) }()
-	if err := r.reopen(trainer.Agent.Steps); err != nil {
-		return result, err
-	}
-	if changed := r.recordChanges(trainer.Agent.Steps); changed || r.newStop {
-		if err := safefile.WriteJSON(r.Path(ManifestFile), r.Manifest); err != nil {
-			return result, err
-		}
-	}
-	saved := time.Now()
-	err = trainer.Train(ctx, func(p agents.Progress) error {
-		sample := Sample{Progress: p, Seconds: earlier + time.Since(began).Seconds(), OfData: true}
-		report(sample)
-		if err := log.add(sample); err != nil || time.Since(saved) < interval {
-			return err
-		}
-		err := r.save(trainer, log)
-		saved = time.Now()
+// dataTraining is the training of a grounder on a file of data.
+type dataTraining struct {
+	run     *Run
+	trainer *offline.Trainer
+	result  GroundResult
+}
+
+func (t *dataTraining) steps() int { return t.trainer.Steps }
+
+func (*dataTraining) begin() (changed bool, err error) { return false, nil }
+
+func (t *dataTraining) train(ctx context.Context, afterRound func(agents.Progress) error) error {
+	return t.trainer.Train(ctx, afterRound)
+}
+
+func (t *dataTraining) checkpoint(log *metricsLog) error { return t.run.save(t.trainer, log) }
+
+func (t *dataTraining) finish(ctx context.Context, log *metricsLog, seconds func() float64) error {
+	if err := t.checkpoint(log); err != nil {
 		return err
-	})
-	if err == nil || errors.Is(err, context.Canceled) {
-		err = cmp.Or(r.save(trainer, log), err)
 	}
+	r := t.run
+	scoredOn, data := "test", r.ground.test
+	if data == nil {
+		scoredOn, data = "data", r.ground.data
+	}
+	score, err := r.Score(ctx, t.trainer.Model, data)
 	if err != nil {
-		return result, err
+		return err
 	}
-	if result.Score, err = r.Score(ctx, trainer.Model, cmp.Or(r.ground.test, r.ground.data)); err != nil {
-		return result, err
-	}
-	if result.ScoredOn = "test"; r.ground.test == nil {
-		result.ScoredOn = "data"
-	}
-	result.Solved = result.LabelAccuracy >= cmp.Or(r.Settings.Until, offline.DefaultGoal)
-	result.Steps, result.Seconds = trainer.Agent.Steps, earlier+time.Since(began).Seconds()
-	return result, safefile.WriteJSON(r.Path(ResultFile), result)
+	solved := score.LabelAccuracy >= cmp.Or(r.Settings.Until, offline.DefaultGoal)
+	t.result = GroundResult{Solved: solved, Steps: t.steps(), Seconds: seconds(), ScoredOn: scoredOn, Score: score}
+	return safefile.WriteJSON(r.Path(ResultFile), t.result)
 }
 
 // RepairGround repairs the grounder of a run that has its data, and writes a new, finished run.
-func (r *Run) RepairGround(ctx context.Context, dir string, o offline.RepairOptions, report func(Sample)) (repaired *Run, repair offline.Repair, result GroundResult, err error) {
+func (r *Run) RepairGround(ctx context.Context, dir string, o diagnose.RepairOptions, report func(Sample)) (repaired *Run, repair diagnose.Repair, result GroundResult, err error) {
 	began := time.Now()
 	model, err := r.Model(ctx)
 	if err != nil {
@@ -181,12 +173,8 @@ func (r *Run) RepairGround(ctx context.Context, dir string, o offline.RepairOpti
 	if err != nil {
 		return nil, repair, result, err
 	}
-	trainer, repair, err := model.Repair(ctx, r.ground.data, r.ground.test, o)
-	if err != nil {
-		return nil, repair, result, err
-	}
 	// A checkpoint does not hold what the old grounder read, so nothing is written until training has ended.
-	err = trainer.Train(ctx, func(p agents.Progress) error {
+	trainer, repair, err := model.Repair(ctx, r.ground.data, r.ground.test, o, func(p agents.Progress) error {
 		report(Sample{Progress: p, Seconds: time.Since(began).Seconds(), OfData: true})
 		return nil
 	})
@@ -194,14 +182,16 @@ func (r *Run) RepairGround(ctx context.Context, dir string, o offline.RepairOpti
 		return nil, repair, result, err
 	}
 	repaired = &Run{Manifest: r.Manifest, given: &given, ground: r.ground, dataDir: r.dataDir}
-	repaired.Ground, repaired.Settings.Mitigate, repaired.Repaired = new(*r.Ground), model.Agent.Settings.Mitigate, r.Dir
+	repaired.Ground, repaired.Settings.Mitigate, repaired.Repaired = new(*r.Ground), model.Settings.Mitigate, r.Dir
 	repaired.recordTest()
 	if err := repaired.Create(dir); err != nil {
 		return nil, repair, result, err
 	}
 	defer func() { err = errors.Join(err, repaired.Unlock()) }()
-	if err = writeLabels(repaired.Path(LabelsFolder), r.Ground.Spec, slices.Concat(o.Given, repair.Labels)); err == nil {
-		result, err = repaired.finishGround(ctx, trainer, began, CheckpointInterval, report)
+	if err := writeLabels(repaired.Path(LabelsFolder), r.Ground.Spec, slices.Concat(o.Given, repair.Labels)); err != nil {
+		return nil, repair, result, err
 	}
-	return repaired, repair, result, err
+	t := &dataTraining{run: repaired, trainer: trainer}
+	err = repaired.loop(ctx, t, began, CheckpointInterval, report)
+	return repaired, repair, t.result, err
 }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -76,12 +77,12 @@ func (r *Run) labelsDiffer(dir string, was []agents.Label) bool {
 	return err != nil || !reflect.DeepEqual(now, was)
 }
 
-func donorDiffers(dir string, was *agents.Agent) bool {
+func donorDiffers(dir string, was *agents.Grounder) bool {
 	donor, err := Open(dir)
 	if err != nil {
 		return false
 	}
-	now, err := donor.Agent()
+	now, err := donor.OpenGrounder(context.Background())
 	if err != nil {
 		return false
 	}
@@ -89,6 +90,7 @@ func donorDiffers(dir string, was *agents.Agent) bool {
 		now.Spec.Conversion = nil // That of an early run is recovered when it is opened.
 	}
 	var a, b bytes.Buffer
-	err = errors.Join(was.SetWorld(donor.World), agents.Given{Grounder: now}.Save(&a), agents.Given{Grounder: was}.Save(&b))
+	was.SetWorld(donor.World)
+	err = errors.Join(agents.Given{Grounder: now}.Save(&a), agents.Given{Grounder: was}.Save(&b))
 	return err != nil || !bytes.Equal(a.Bytes(), b.Bytes())
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/imagefile"
@@ -49,8 +50,8 @@ func ReadLabels(dir string, spec envs.Spec, symbols []string) (labels []agents.L
 				path, spec.DescribeObservations(), bytesExtension, arrayExtension)
 		case unfit != nil:
 			return unfit
-		case len(labels) == agents.MaxLabels:
-			return fmt.Errorf("%s holds more than %d images: %w", dir, agents.MaxLabels, automaton.ErrLimit)
+		case len(labels) == grounding.MaxLabels:
+			return fmt.Errorf("%s holds more than %d images: %w", dir, grounding.MaxLabels, automaton.ErrLimit)
 		}
 		frame, err := reader.read(path)
 		labels, frames = append(labels, agents.Label{Symbol: symbols[symbol]}), append(frames, frame)

@@ -86,7 +86,7 @@ func (r *Run) diagnose(ctx context.Context, agent *agents.Agent, result *Result)
 	if _, tellsSymbols := r.source.(envs.Prober); !tellsSymbols || !agent.Grounds() {
 		return nil
 	}
-	diagnosis, err := agent.Diagnose(ctx, r.source, agents.DiagnosisFrames, 0)
+	diagnosis, err := agent.Diagnose(ctx, r.source, agents.DiagnoseOptions{Frames: agents.DiagnosisFrames})
 	if err == nil {
 		result.Diagnosis = r.Describe(diagnosis)
 	}

@@ -221,7 +221,7 @@ func (r *Run) UseWorld(ctx context.Context, arg string) (err error) {
 // Source returns the run's environment, paying by its machines.
 func (r *Run) Source() (source envs.Source, err error) {
 	if r.Ground != nil {
-		return nil, fmt.Errorf("%s: %w; `nrm train TASK --grounder RUN` trains one, and `nrm ground --resume RUN` trains the grounder on", r.Dir, agents.ErrNoPolicy)
+		return nil, r.noPolicy()
 	}
 	if err := r.UseWorld(context.Background(), ""); err != nil {
 		return nil, err
@@ -241,6 +241,11 @@ func (r *Run) Source() (source envs.Source, err error) {
 	return r.source, err
 }
 
+// noPolicy returns the error for playing a run that learned from data.
+func (r *Run) noPolicy() error {
+	return fmt.Errorf("%s: %w; `nrm train TASK --grounder RUN` trains one, and `nrm ground --resume RUN` trains the grounder on", r.Dir, agents.ErrNoPolicy)
+}
+
 // ErrNoCheckpoint says that a run has saved no agent yet.
 var ErrNoCheckpoint = errors.New("no checkpoint yet")
 
@@ -253,11 +258,7 @@ func (r *Run) Agent() (*agents.Agent, error) {
 		}
 		return r.retask(agent)
 	} else if r.Ground != nil {
-		model, err := r.Model(context.Background())
-		if err != nil {
-			return nil, err
-		}
-		return model.Agent, model.Ready(context.Background())
+		return nil, r.noPolicy()
 	}
 	checkpoint, err := r.checkpoint()
 	if err != nil {
@@ -267,7 +268,7 @@ func (r *Run) Agent() (*agents.Agent, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Path(CheckpointFile), err)
 	}
-	if err := r.checkOwn(agent); err != nil {
+	if err := r.checkOwn(agent.Settings, agent.Machines); err != nil {
 		return nil, err
 	}
 	if r.Conversion != nil && r.Conversion.Layout().Reads(agent.Spec.Layout()) {
@@ -276,12 +277,21 @@ func (r *Run) Agent() (*agents.Agent, error) {
 	return agent, agent.SetWorld(r.World)
 }
 
-// checkOwn refuses an agent that was trained for another run, as when a checkpoint is copied in.
-func (r *Run) checkOwn(agent *agents.Agent) error {
+// OpenGrounder reads the grounder in the run's latest checkpoint, whether it learned in a world or from data.
+func (r *Run) OpenGrounder(ctx context.Context) (*agents.Grounder, error) {
+	model, err := r.Model(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return model.Grounder, model.Ready(ctx)
+}
+
+// checkOwn refuses the settings and machines of a checkpoint that was trained for another run, as when a checkpoint is copied in.
+func (r *Run) checkOwn(settings agents.Settings, machines []*automaton.Machine) error {
 	same := func(a, b *automaton.Machine) bool {
 		return r.Settings.LearnsMachine() || slices.Equal(a.Symbols, b.Symbols) && a.States() == b.States()
 	}
-	if agent.Settings.Agent != r.Settings.Agent || agent.Settings.Seed != r.Settings.Seed || !slices.EqualFunc(agent.Machines, r.Machines, same) {
+	if settings.Agent != r.Settings.Agent || settings.Seed != r.Settings.Seed || !slices.EqualFunc(machines, r.Machines, same) {
 		return fmt.Errorf("%s belongs to another run than %s", r.Path(CheckpointFile), r.Path(ManifestFile))
 	}
 	return nil

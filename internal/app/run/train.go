@@ -1,23 +1,16 @@
 package run
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/envs"
-	"github.com/nrm/nrm/internal/safefile"
 )
-
-// CheckpointInterval is the usual time between checkpoints. Each takes a few milliseconds.
-const CheckpointInterval = 2 * time.Second
 
 // Train trains a locked run from its checkpoint, or from step 0 if it has none,
 // and tells report of each round. If the context ends, it saves and returns that error.
@@ -53,69 +46,62 @@ func (r *Run) train(ctx context.Context, interval time.Duration, forms *formWatc
 		return result, err
 	}
 	trainer, err := r.trainer(ctx, source)
-	if err != nil && r.created && !errors.Is(err, context.Canceled) {
-		// A run that cannot start must not keep its folder from the corrected command.
-		err = errors.Join(err, os.Remove(r.Path(ManifestFile)), os.RemoveAll(r.Path(formsFile)))
-	}
 	if err != nil {
-		return result, err
+		return result, r.failToStart(err)
 	}
 	defer func() { err = errors.Join(err, trainer.Close()) }()
-	if stored, err := ReadResult(r.Dir); err == nil && !r.newStop && stored.Steps == trainer.Agent().Steps {
-		return stored, nil
+	if r.hasFinished(trainer.Agent().Steps) {
+		return ReadResult(r.Dir)
 	}
 	forms.history, err = r.loadForms()
 	if err != nil {
 		return result, err
 	}
-	log, earlier, err := r.openMetrics(trainer.Agent().Steps)
-	if err != nil {
-		return result, err
-	}
-	defer func() { err = errors.Join(err, log.close()) }()
-	if !trainer.Deterministic() {
+	t := &worldTraining{run: r, trainer: trainer, forms: forms}
+	err = r.loop(ctx, t, began, interval, report)
+	return t.result, err
+}
+
+// worldTraining is the training of an agent in a world.
+type worldTraining struct {
+	run     *Run
+	trainer *agents.Trainer
+	forms   *formWatch
+	result  Result
+}
+
+func (t *worldTraining) steps() int { return t.trainer.Agent().Steps }
+
+func (t *worldTraining) begin() (changed bool, err error) {
+	r := t.run
+	if !t.trainer.Deterministic() {
 		r.notify("The environment does not repeat an episode from its seed. Checkpoints keep the newest frames, and a resumed run will not be bit-exact.")
 	}
 	if !r.created {
-		r.earlierEnvSteps = r.storedEnvSteps(trainer.Agent().Steps - envs.StepsTaken(source))
-		if err := r.saveEnvSteps(); err != nil {
-			return result, err
-		}
+		r.earlierEnvSteps = r.storedEnvSteps(t.steps() - envs.StepsTaken(r.source))
+		err = r.saveEnvSteps()
 	}
-	// The result goes only now that the checkpoint and the metrics have been read.
-	if err := os.RemoveAll(r.Path(ResultFile)); err != nil {
-		return result, err
-	}
-	if changed := r.recordChanges(trainer.Agent().Steps); r.recordChoices(trainer.Agent()) || changed || r.newStop {
-		if err := safefile.WriteJSON(r.Path(ManifestFile), r.Manifest); err != nil {
-			return result, err
-		}
-		r.newStop = false
-	}
-	seconds := func() float64 { return earlier + time.Since(began).Seconds() }
+	return r.recordChoices(t.trainer.Agent()), err
+}
 
-	saved := began
-	result.Result, err = trainer.Train(ctx, func(p agents.Progress) error {
-		sample := Sample{Progress: p, Seconds: seconds()}
-		report(sample)
-		if err := forms.afterFit(trainer.FittedTraces()); err != nil {
+func (t *worldTraining) train(ctx context.Context, afterRound func(agents.Progress) error) (err error) {
+	t.result.Result, err = t.trainer.Train(ctx, func(p agents.Progress) error {
+		// A round that shows the reward to have another form must not be saved.
+		if err := t.forms.afterFit(t.trainer.FittedTraces()); err != nil {
 			return err
 		}
-		if err := log.add(sample); err != nil || time.Since(saved) < interval {
-			return err
-		}
-		err := cmp.Or(r.save(trainer, log), r.saveEnvSteps())
-		saved = time.Now()
-		return err
+		return afterRound(p)
 	})
-	if err == nil {
-		result.Impossible = trainer.ImpossibleEpisodes()
-		err = r.finish(ctx, trainer, log, &result, seconds)
-	} else if err == ctx.Err() { //nolint:errorlint // An environment that a signal killed wraps the same error.
-		// Any other error may have come within a round, and the last checkpoint is the last good state.
-		err = cmp.Or(r.save(trainer, log), r.saveEnvSteps(), err)
-	}
-	return result, err
+	return err
+}
+
+func (t *worldTraining) checkpoint(log *metricsLog) error {
+	return cmp.Or(t.run.save(t.trainer, log), t.run.saveEnvSteps())
+}
+
+func (t *worldTraining) finish(ctx context.Context, log *metricsLog, seconds func() float64) error {
+	t.result.Impossible = t.trainer.ImpossibleEpisodes()
+	return t.run.finish(ctx, t.trainer, log, &t.result, seconds)
 }
 
 // recordChoices notes what a new agent has chosen on seeing its world. It reports whether the manifest changed.
@@ -149,19 +135,10 @@ func (r *Run) trainer(ctx context.Context, source envs.Source) (*agents.Trainer,
 		_, cause := r.Agent()
 		return nil, cmp.Or(cause, fmt.Errorf("%s: %w", r.Path(CheckpointFile), err))
 	}
-	if err := cmp.Or(r.checkOwn(trainer.Agent()), trainer.SetStop(r.Settings.Steps, r.Settings.Until)); err != nil {
+	if err := cmp.Or(r.checkOwn(trainer.Agent().Settings, trainer.Agent().Machines), trainer.SetStop(r.Settings.Steps, r.Settings.Until)); err != nil {
 		return nil, errors.Join(err, trainer.Close())
 	}
 	return trainer, nil
-}
-
-// save writes a checkpoint, after the metrics that lead up to it.
-func (r *Run) save(trainer interface{ Save(io.Writer) error }, log *metricsLog) error {
-	var checkpoint bytes.Buffer
-	if err := errors.Join(trainer.Save(&checkpoint), log.table.Sync()); err != nil {
-		return err
-	}
-	return safefile.Write(r.Path(CheckpointFile), checkpoint.Bytes())
 }
 
 // SetStop changes when a locked run stops. The next Train stores the change, and trains on even if the run had finished.
@@ -173,7 +150,8 @@ func (r *Run) SetStop(ctx context.Context, steps int, until float64) error {
 	if err := r.Settings.Check(); err != nil {
 		return err
 	}
-	if r.newStop = true; r.Ground != nil {
+	r.newStop = true
+	if r.Ground != nil {
 		return nil
 	}
 	return r.checkSolvable(ctx)

@@ -1,19 +1,22 @@
 package serve
 
 import (
+	"context"
 	"errors"
 	"io"
 	"math"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/offline"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/envs/spaces"
 	"github.com/nrm/nrm/internal/app/run"
 )
 
-// Model is a run's agent, with what a caller needs to give it observations.
+// Model is a run's agent, with what a caller needs to give it observations. A run that learned from data has a grounder in its place.
 type Model struct {
-	Agent *agents.Agent `json:"-"`
+	agent *agents.Agent
+	data  *offline.Model
 	// If Spec has a Conversion, the caller sends the environment's own observations, as version 3 of the protocol does.
 	Spec    envs.Spec      `json:"spec"`
 	Actions *spaces.Action `json:"actions"`
@@ -26,13 +29,35 @@ type Model struct {
 	converted           []byte
 }
 
-// NewModel describes the agent of a run.
-func NewModel(r *run.Run, agent *agents.Agent) *Model {
-	symbols := agent.Symbols()
-	if learned := agent.Learned(); learned != nil {
-		symbols = learned[0].Symbols
+// OpenModel reads the agent or the grounder of a run.
+func OpenModel(ctx context.Context, r *run.Run) (m *Model, err error) {
+	m = &Model{Spaces: r.Spaces, Outside: r.FromProgram()}
+	if r.Ground != nil {
+		m.data, err = r.Model(ctx)
+		if err != nil {
+			return nil, err
+		}
+		m.Spec, m.Actions, m.Symbols = m.data.Spec, m.data.Spec.ActionSpace(), m.data.Symbols()
+		return m, m.data.Ready(ctx)
 	}
-	return &Model{Agent: agent, Spec: agent.Spec, Actions: agent.Spec.ActionSpace(), Symbols: symbols, Spaces: r.Spaces, Outside: r.FromProgram()}
+	m.agent, err = r.Agent()
+	if err != nil {
+		return nil, err
+	}
+	m.Spec, m.Actions, m.Symbols = m.agent.Spec, m.agent.Spec.ActionSpace(), m.agent.Symbols()
+	if learned := m.agent.Learned(); learned != nil {
+		m.Symbols = learned[0].Symbols
+	}
+	return m, nil
+}
+
+// Mix has the model read by the mixture of its audit.
+func (m *Model) Mix(ctx context.Context) error {
+	if m.agent != nil {
+		return m.agent.Mix(ctx, nil, 0)
+	}
+	m.data.Mix()
+	return m.data.Ready(ctx)
 }
 
 // observation converts what the caller sent. A value outside its bounds is clipped, as it was in training.
@@ -72,7 +97,14 @@ func (m *Model) read(sent []byte) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.Agent.Read(obs)
+	return m.readConverted(obs)
+}
+
+func (m *Model) readConverted(obs []byte) ([]float64, error) {
+	if m.agent == nil {
+		return m.data.Read(obs)
+	}
+	return m.agent.Read(obs)
 }
 
 // act returns the elements of the environment's action.
@@ -81,7 +113,7 @@ func (m *Model) act(sent []byte) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	action, err := m.Agent.Act(obs)
+	action, err := m.agent.Act(obs)
 	if err != nil {
 		return nil, err
 	}
@@ -96,9 +128,12 @@ type agentReply struct {
 // Agent serves an agent's Reset, Act and Read.
 func Agent(in io.Reader, out io.Writer, m *Model) error {
 	return answer(in, out, m, func(r *request) (reply agentReply, err error) {
+		if m.agent == nil && (r.Op == "reset" || r.Op == "act") {
+			return reply, agents.ErrNoPolicy
+		}
 		switch r.Op {
 		case "reset":
-			err = m.Agent.Reset(r.Task, r.Seed)
+			err = m.agent.Reset(r.Task, r.Seed)
 		case "act":
 			reply.Action, err = m.act(r.observation)
 		case "read":

@@ -102,10 +102,10 @@ func (t Task) alphabet(env envs.Environment) ([]string, error) {
 		return tasks.Alphabet(t.Symbols, env.Symbols(), t.Task)
 	case t.Props || len(t.Symbols) > 0:
 		return nil, errors.New("the alphabet is the grounder's, so no other can be chosen")
-	case t.Grounder.Agent.Settings.LearnsMachine():
+	case t.Grounder.agent != nil && t.Grounder.agent.Settings.LearnsMachine():
 		return nil, errors.New("the grounder's agent made up its own symbols, so it cannot read those of a task")
 	}
-	_, noGrounder := t.Grounder.Agent.Read(make([]byte, t.Grounder.Spec.Size()))
+	_, noGrounder := t.Grounder.readConverted(make([]byte, t.Grounder.Spec.Size()))
 	_, lacksAtom := tasks.Alphabet(t.Grounder.Symbols, nil, t.Task)
 	return t.Grounder.Symbols, cmp.Or(noGrounder, lacksAtom)
 }

@@ -1,4 +1,4 @@
-package agents
+package diagnose
 
 import (
 	"context"
@@ -6,21 +6,17 @@ import (
 	"io"
 	"slices"
 
-	"github.com/nrm/nrm/agents/aids"
-	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/agents/losses"
-	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/nearest"
 	"github.com/nrm/nrm/internal/vec"
-	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rscheck"
 )
 
-// fineTuner trains an agent's grounder on its labels, and on the rewards of a pool's episodes, so that it keeps what those check.
+// fineTuner trains a grounder on its labels, and on the rewards of a pool's episodes, so that it keeps what those check.
 type fineTuner struct {
-	agent   *Agent
+	model   *grounding.Model
 	trainer *grounding.Trainer
 	reader  *grounding.Reader
 	// features holds those of the pool's frames.
@@ -39,41 +35,37 @@ const (
 	fittedLabel = 0.75
 )
 
-func newFineTuner(ctx context.Context, a *Agent, source envs.Source, p *pool) (*fineTuner, error) {
-	s := a.Settings
-	t := &fineTuner{agent: a, reader: grounding.NewReaders(1, grounding.ChunkFrames, a.grounders[0])[0]}
-	t.trainer = grounding.NewTrainer(payingMachines(a, source), []grounding.NewLoss{losses.Likelihood, losses.Labels}, grounding.Settings{
-		Seed: s.Seed, Shards: s.Shards, Steps: tuningSteps, LearningRate: s.GrounderLearningRate, Weight: 1, Labels: &a.history.labels, Inexact: true,
-	}, a.grounders[0])
-	// A cell encoder keeps its copy of the old grounder, so the policy sees the features that it knows.
-	if cells := networks.CellEncoderOf(a.network.Encoder()); cells != nil && s.Uses(aids.Jitter) {
-		t.trainer.Jitter = networks.JitterOf(cells)
+func newFineTuner(s Subject) *fineTuner {
+	settings := s.Tuning
+	settings.Steps, settings.Weight, settings.Strata, settings.Inexact = tuningSteps, 1, true, true
+	t := &fineTuner{
+		model:    s.Model,
+		trainer:  grounding.NewTrainer(s.Model, s.Paying, []grounding.NewLoss{losses.Likelihood, losses.Labels}, settings),
+		reader:   grounding.NewReaders(1, grounding.ChunkFrames, s.Model.Grounders[0])[0],
+		features: s.Model.NewFrameEncoders(1)[0].Features(s.Pool.Observations),
 	}
-	perception := newReadings(a, nil, 1, readSlots)[0]
-	err := perception.each(ctx, fillFrom(p.frames), func(slot int) { t.features = append(t.features, slices.Clone(perception.grounderInput(slot))) })
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range p.episodes {
+	for _, e := range s.Pool.Episodes {
 		episode := &grounding.Episode{Trace: e.Trace}
 		for _, frame := range e.Frames {
 			episode.Features = append(episode.Features, t.features[frame])
 		}
-		t.episodes, t.frames = append(t.episodes, episode), append(t.frames, e.Frames)
+		t.episodes = append(t.episodes, episode)
+		t.frames = append(t.frames, e.Frames)
 		t.trainer.Add(episode)
 	}
 	t.misreadBefore = len(t.misread())
-	return t, nil
+	return t
 }
 
 func (t *fineTuner) read(features [][]float32) [][]float64 {
-	return slices.Collect(slices.Chunk(t.reader.Read(nil, features), len(t.agent.Symbols())))
+	return slices.Collect(slices.Chunk(t.reader.Read(nil, features), len(t.model.Symbols())))
 }
 
 // fits reports whether the grounder gives every label more than a probability.
 func (t *fineTuner) fits(probability float64) bool {
-	labels := t.agent.history.labels
-	for i, reading := range t.read(slices.Collect(slices.Chunk(labels.Features, t.agent.grounders[0].Features()))) {
+	labels := t.model.Labels
+	features := slices.Collect(slices.Chunk(labels.Features, t.model.Grounders[0].Features()))
+	for i, reading := range t.read(features) {
 		if reading[labels.Symbols[i]] <= probability {
 			return false
 		}
@@ -96,7 +88,7 @@ func (t *fineTuner) misread() (episodes []*grounding.Episode) {
 	return episodes
 }
 
-// tune trains until the labels are fitted, and no more episodes are misread than at first or, if it is to learn the rewards, than a few.
+// tune trains until the labels are fitted, and no more episodes are misread than at first. If it is to learn the rewards, only a few may be.
 func (t *fineTuner) tune(ctx context.Context, learnRewards bool) error {
 	allowed := t.misreadBefore
 	if learnRewards {
@@ -131,30 +123,28 @@ const agreeingLabels = 6
 
 // repairContext labels frames whose readings are unchecked and doubtful, and fine-tunes after each.
 func (r *repairer) repairContext(ctx context.Context) error {
-	a := r.agent
-	t, err := newFineTuner(ctx, a, r.source, r.pool)
-	if err != nil {
-		return err
-	}
-	points := make([][]float64, len(r.pool.frames))
-	for i, frame := range r.pool.frames {
-		points[i] = nearest.Sketch(a.Spec, frame)
+	t := newFineTuner(r.Subject)
+	points := make([][]float64, r.Pool.Count)
+	for i := range points {
+		points[i] = nearest.Sketch(r.Model.Spec, r.frame(i))
 	}
 	nearest.Standardise(points)
-	doubts, rng := diagnose.NewDoubts(a.Machines, t.trainer.Machines, r.pool.episodes, points), seeds.Labels.Rand(r.Seed, 1)
+	labeller := newContextLabeller(r.Machines, r.Paying, r.Pool.Episodes, points)
 	for frame, symbol := range r.answers {
-		doubts.Answer(frame, symbol)
+		labeller.answer(frame, symbol)
 	}
-	// A frozen grounder may misread steps that its new task checks, and those need no label.
-	if err := t.tune(ctx, a.Frozen()); err != nil {
+	// Steps that the tasks check need no label.
+	if err := t.tune(ctx, r.OtherTasks); err != nil {
 		return err
 	}
-	agreed := 0
-	for !r.ended && r.left() > 0 && (r.Random || agreed < agreeingLabels || slices.ContainsFunc(r.result.Collapsed, r.lacksLabel)) {
+	rng, agreed := seeds.Labels.Rand(r.Seed, 1), 0
+	for r.left() > 0 && (r.Random || agreed < agreeingLabels || slices.ContainsFunc(r.result.Collapsed, r.lacksLabel)) {
 		readings := t.read(t.features)
-		frame := doubts.Random(rng)
-		if !r.Random {
-			frame = doubts.Next(readings)
+		var frame int
+		if r.Random {
+			frame = labeller.random(rng)
+		} else {
+			frame = labeller.next(readings)
 		}
 		if frame < 0 {
 			agreed = agreeingLabels
@@ -166,15 +156,19 @@ func (r *repairer) repairContext(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if doubts.Answer(frame, symbol); symbol < 0 {
+		labeller.answer(frame, symbol)
+		if symbol < 0 {
 			continue
 		}
-		if agreed++; vec.Argmax(readings[frame]) != symbol {
-			agreed, r.result.Corrected = 0, r.result.Corrected+1
+		agreed++
+		if vec.Argmax(readings[frame]) != symbol {
+			agreed = 0
+			r.result.Corrected++
 		}
-		if err := takeLabels(a, r.result.Labels[len(r.result.Labels)-1:]); err != nil {
+		if err := r.Model.TakeLabels(r.result.Labels[len(r.result.Labels)-1:]); err != nil {
 			return err
-		} else if err := t.tune(ctx, false); err != nil {
+		}
+		if err := t.tune(ctx, false); err != nil {
 			return err
 		}
 		if r.AfterLabel != nil {
@@ -186,7 +180,7 @@ func (r *repairer) repairContext(ctx context.Context) error {
 }
 
 func (r *repairer) labelled(symbol string) bool {
-	return slices.Contains(r.agent.history.labels.Symbols, slices.Index(r.agent.Symbols(), symbol))
+	return slices.Contains(r.Model.Labels.Symbols, slices.Index(r.Model.Symbols(), symbol))
 }
 
 func (r *repairer) lacksLabel(symbols []string) bool {
@@ -195,14 +189,13 @@ func (r *repairer) lacksLabel(symbols []string) bool {
 
 // concludeContext says what fine-tuning has left of the faults that renaming found.
 func (r *repairer) concludeContext(t *fineTuner, agreed int) {
-	a, result := r.agent, &r.result
-	if result.Tuned = t.tuned; !t.tuned {
+	result := &r.result
+	result.Tuned = t.tuned
+	if !t.tuned {
 		return
 	}
-	result.Doubtful, result.Contradicted = result.Corrected > 0 && agreed < agreeingLabels/2, !t.fits(0.5)
+	result.Doubtful = result.Corrected > 0 && agreed < agreeingLabels/2
+	result.Contradicted = !t.fits(0.5)
 	result.Collapsed = slices.DeleteFunc(result.Collapsed, func(group []string) bool { return !result.Contradicted && !r.lacksLabel(group) })
-	result.Unseen = slices.DeleteFunc(result.Unseen, func(name string) bool { return r.labelled(name) })
-	if a.LabelsUsed() > 0 && !a.Settings.mitigates(labelsName) { // Further training must not forget them.
-		a.Settings.Mitigate = append(slices.Clone(a.Settings.Mitigate), labelsName)
-	}
+	result.Unseen = slices.DeleteFunc(result.Unseen, r.labelled)
 }

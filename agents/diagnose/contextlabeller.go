@@ -12,17 +12,11 @@ import (
 	"github.com/nrm/nrm/rscheck"
 )
 
-// Unlabelled is an episode as a learner saw it: the signals, and the number of each step's frame.
-type Unlabelled struct {
-	automaton.Trace
-	Frames []int
-}
-
-// Doubts chooses the frames whose labels would do most against a shortcut of context. It is told no symbol but by Answer.
+// contextLabeller chooses the frames whose labels would do most against a shortcut of context. It is told no symbol but by answer.
 //
 // A frame is open if no episode's rewards settle its symbol. The grounder's own confidence says nothing there, so two
 // other opinions are asked: that the latest known symbol has lasted, and that the frame is like the nearest known one.
-type Doubts struct {
+type contextLabeller struct {
 	machines []*automaton.Machine
 	paying   []*automaton.Probabilistic
 	episodes []Unlabelled
@@ -40,38 +34,43 @@ type Doubts struct {
 // suspicion is that frames which are read as one symbol show another.
 type suspicion struct{ read, instead int }
 
-// NewDoubts takes the machines of the tasks, as they are and as they pay; some episodes; and a point for each of their distinct frames.
-func NewDoubts(machines []*automaton.Machine, paying []*automaton.Probabilistic, episodes []Unlabelled, points [][]float64) *Doubts {
+// newContextLabeller takes the machines of the tasks, as they are and as they pay; some episodes; and a point for each of their distinct frames.
+func newContextLabeller(machines []*automaton.Machine, paying []*automaton.Probabilistic, episodes []Unlabelled, points [][]float64) *contextLabeller {
 	n := len(points)
-	d := &Doubts{machines, paying, episodes, slices.Collect(slices.Chunk(make([]float32, n*n), max(n, 1))), make([]float64, n), slices.Repeat([]int{-1}, n), make([]bool, n), map[suspicion]int{}, suspicion{-1, -1}}
+	l := &contextLabeller{
+		machines: machines, paying: paying, episodes: episodes,
+		distances: slices.Collect(slices.Chunk(make([]float32, n*n), max(n, 1))),
+		visits:    make([]float64, n), answers: slices.Repeat([]int{-1}, n), asked: make([]bool, n),
+		refuted: map[suspicion]int{}, latest: suspicion{-1, -1},
+	}
 	for i, point := range points {
 		for j, other := range points[:i] {
-			d.distances[i][j] = float32(floats.Distance(point, other, 2))
-			d.distances[j][i] = d.distances[i][j]
+			l.distances[i][j] = float32(floats.Distance(point, other, 2))
+			l.distances[j][i] = l.distances[i][j]
 		}
 	}
 	for _, e := range episodes {
 		for _, frame := range e.Frames {
-			d.visits[frame]++
+			l.visits[frame]++
 		}
 	}
-	return d
+	return l
 }
 
-// Answer takes a frame's label, or a negative symbol if none was given. The frame is not chosen again.
-func (d *Doubts) Answer(frame, symbol int) {
-	d.answers[frame], d.asked[frame] = max(symbol, -1), true
-	if symbol == d.latest.read {
-		d.refuted[d.latest]++
+// answer takes a frame's label, or a negative symbol if none was given. The frame is not chosen again.
+func (l *contextLabeller) answer(frame, symbol int) {
+	l.answers[frame], l.asked[frame] = max(symbol, -1), true
+	if symbol == l.latest.read {
+		l.refuted[l.latest]++
 	} else if symbol >= 0 {
-		clear(d.refuted) // Tuning may change any reading.
+		clear(l.refuted) // Tuning may change any reading.
 	}
 }
 
-// Random returns the frame of a step drawn at random, for comparison with Next; or -1 if all have been asked about.
-func (d *Doubts) Random(rng *rand.Rand) int {
-	weights := slices.Clone(d.visits)
-	for frame, asked := range d.asked {
+// random returns the frame of a step drawn at random, for comparison with next; or -1 if all have been asked about.
+func (l *contextLabeller) random(rng *rand.Rand) int {
+	weights := slices.Clone(l.visits)
+	for frame, asked := range l.asked {
 		if asked {
 			weights[frame] = 0
 		}
@@ -84,21 +83,22 @@ func (d *Doubts) Random(rng *rand.Rand) int {
 	return slices.IndexFunc(weights, func(sum float64) bool { return sum > drawn })
 }
 
-// Next returns the frame to ask about, given the grounder's probabilities for each; or -1 if no frame is open.
+// next returns the frame to ask about, given the grounder's probabilities for each; or -1 if no frame is open.
 // It is the greedy step of facility location: the frame that comes nearest to most doubt, among frames under the same suspicion.
 // Each label that refutes one makes the next more likely to go to another.
-func (d *Doubts) Next(readings [][]float64) int {
-	open := d.open(readings)
+func (l *contextLabeller) next(readings [][]float64) int {
+	open := l.open(readings)
 	best, most := -1, 0.0
 	for _, candidate := range open {
 		gain := 0.0
 		for _, f := range open {
 			if f.suspicion == candidate.suspicion && f.reach > 0 {
-				gain += f.doubt * f.share * max(0, 1-float64(d.distances[candidate.frame][f.frame])/f.reach)
+				gain += f.doubt * f.share * max(0, 1-float64(l.distances[candidate.frame][f.frame])/f.reach)
 			}
 		}
-		if gain *= candidate.doubt * math.Pow(leftIfRefuted, float64(d.refuted[candidate.suspicion])); !d.asked[candidate.frame] && gain > most {
-			best, most, d.latest = candidate.frame, gain, candidate.suspicion
+		gain *= candidate.doubt * math.Pow(leftIfRefuted, float64(l.refuted[candidate.suspicion]))
+		if !l.asked[candidate.frame] && gain > most {
+			best, most, l.latest = candidate.frame, gain, candidate.suspicion
 		}
 	}
 	return best
@@ -124,30 +124,30 @@ const (
 	leftIfRefuted = 0.25
 )
 
-func (d *Doubts) open(readings [][]float64) (open []openFrame) {
-	allowed, known := d.allowed(readings), slices.Clone(d.answers)
+func (l *contextLabeller) open(readings [][]float64) (open []openFrame) {
+	allowed, known := l.allowed(readings), slices.Clone(l.answers)
 	read, mass := make([]int, len(readings)), make([]float64, len(readings[0]))
 	for frame, symbols := range allowed {
 		if known[frame] < 0 && len(symbols) == 1 {
 			known[frame] = symbols[0]
 		}
 		read[frame] = vec.Argmax(readings[frame])
-		mass[read[frame]] += math.Sqrt(d.visits[frame])
+		mass[read[frame]] += math.Sqrt(l.visits[frame])
 	}
-	lasting := d.lasting(known, allowed, read)
+	lasting := l.lasting(known, allowed, read)
 	for frame, symbols := range allowed {
 		if known[frame] >= 0 || len(symbols) == 0 {
 			continue
 		}
 		against, nearest := lasting[frame], read[frame]
-		own, other, asked := math.Inf(1), math.Inf(1), float64(slices.Max(d.distances[frame]))
-		for j, distance := range d.distances[frame] {
+		own, other, asked := math.Inf(1), math.Inf(1), float64(slices.Max(l.distances[frame]))
+		for j, distance := range l.distances[frame] {
 			if known[j] == read[frame] {
 				own = min(own, float64(distance))
 			} else if known[j] >= 0 && float64(distance) < other && slices.Contains(symbols, known[j]) {
 				other, nearest = float64(distance), known[j]
 			}
-			if d.asked[j] {
+			if l.asked[j] {
 				asked = min(asked, float64(distance))
 			}
 		}
@@ -155,7 +155,7 @@ func (d *Doubts) open(readings [][]float64) (open []openFrame) {
 		floats.AddScaled(against, 2, readings[frame])
 		doubt := leastDoubt + floats.Sum(against) - 2*readings[frame][read[frame]]
 		against[read[frame]] = 0
-		open = append(open, openFrame{frame, suspicion{read[frame], vec.Argmax(against)}, doubt, math.Sqrt(d.visits[frame]) / mass[read[frame]], min(own, asked)})
+		open = append(open, openFrame{frame, suspicion{read[frame], vec.Argmax(against)}, doubt, math.Sqrt(l.visits[frame]) / mass[read[frame]], min(own, asked)})
 	}
 	return open
 }
@@ -170,23 +170,23 @@ func unlike(own, other float64) float64 {
 
 // allowed returns, for each frame, the symbols that it could be read as on each of its steps with no reward changed.
 // The other steps are taken to hold the likeliest symbols that fit the rewards.
-func (d *Doubts) allowed(readings [][]float64) [][]int {
+func (l *contextLabeller) allowed(readings [][]float64) [][]int {
 	all := make([]int, len(readings[0]))
 	for symbol := range all {
 		all[symbol] = symbol
 	}
 	allowed := make([][]int, len(readings))
 	var trellis automaton.Trellis
-	for _, e := range d.episodes {
+	for _, e := range l.episodes {
 		var prior []float64
 		for _, frame := range e.Frames {
 			prior = append(prior, readings[frame]...)
 		}
-		symbols, fits := trellis.Likeliest(d.paying[e.Task], prior, e.Signals)
+		symbols, fits := trellis.Likeliest(l.paying[e.Task], prior, e.Signals)
 		if !fits {
 			continue
 		}
-		checks := rscheck.NewTraceChecks(d.machines[e.Task], symbols)
+		checks := rscheck.NewTraceChecks(l.machines[e.Task], symbols)
 		for step, frame := range e.Frames {
 			if allowed[frame] == nil {
 				allowed[frame] = slices.Clone(all)
@@ -198,9 +198,9 @@ func (d *Doubts) allowed(readings [][]float64) [][]int {
 }
 
 // lasting returns, for each frame, the mean weight that its steps give each symbol for having been the latest known, where that is allowed and not read.
-func (d *Doubts) lasting(known []int, allowed [][]int, read []int) [][]float64 {
-	weights := vec.Matrix(len(known), len(d.machines[0].Symbols))
-	for _, e := range d.episodes {
+func (l *contextLabeller) lasting(known []int, allowed [][]int, read []int) [][]float64 {
+	weights := vec.Matrix(len(known), len(l.machines[0].Symbols))
+	for _, e := range l.episodes {
 		latest := -1
 		for step, frame := range e.Frames {
 			if known[frame] >= 0 {
@@ -210,7 +210,7 @@ func (d *Doubts) lasting(known []int, allowed [][]int, read []int) [][]float64 {
 				if read[e.Frames[step-1]] == latest {
 					weight += changeDoubt
 				}
-				weights[frame][latest] += weight / d.visits[frame]
+				weights[frame][latest] += weight / l.visits[frame]
 			}
 		}
 	}
