@@ -101,3 +101,6 @@ func Aids() []string { return aidRegistry.list() }
 
 // Callbacks lists what Settings.Callbacks may hold.
 func Callbacks() []string { return callbackRegistry.list() }
+
+// Grounds reports whether the kind of agent that the settings name reads symbols with a grounder.
+func (s Settings) Grounds() bool { return s.kind().Grounds }

@@ -68,7 +68,11 @@ func printOpening(ctx context.Context, w io.Writer, r *run.Run) {
 		}
 		field(w, "Task", append([]string{fmt.Sprintf("%s  (%d states)", text, r.Machines[i].States())}, task.Notes...)...)
 	}
-	field(w, "Symbols", strings.Join(r.Symbols(), ", "))
+	symbols := strings.Join(r.Symbols(), ", ")
+	if r.Props {
+		symbols = "every set of " + words.List(automaton.AtomsOf(r.Symbols()), "and")
+	}
+	field(w, "Symbols", symbols)
 	world, warnings := run.PublicName(r.WorldArg()), []string(nil)
 	if r.World != nil { // an outside environment's observations are its own
 		world += fmt.Sprintf(", seen as %s", r.Obs)

@@ -15,6 +15,7 @@ import (
 	"github.com/nrm/nrm/internal/version"
 	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/rscheck"
 	"github.com/nrm/nrm/tasks"
 )
 
@@ -174,10 +175,28 @@ func trainable(m *automaton.Machine) error {
 	return nil
 }
 
+// checkAlphabetSize refuses an alphabet that is too large for the diagnosis which ends a run. A grounder
+// for it could also take gigabytes, since both its features and its outputs grow with the alphabet.
+func (r *Run) checkAlphabetSize(source envs.Source) error {
+	_, tellsSymbols := source.(envs.Prober)
+	diagnosed := tellsSymbols && r.Settings.Grounds() && !r.Settings.LearnsMachine()
+	if !diagnosed || len(r.Symbols()) <= rscheck.MaxSymbols {
+		return nil
+	}
+	hint := "list fewer symbols"
+	if r.Props {
+		hint = "leave out --props, and the alphabet is the symbols and sets that the world shows"
+	}
+	return fmt.Errorf("the alphabet has %d symbols, and a grounder can be diagnosed on at most %d; %s: %w", len(r.Symbols()), rscheck.MaxSymbols, hint, automaton.ErrLimit)
+}
+
 // checkSolvable plans a sample of layouts, and refuses a goal that they rule out.
 func (r *Run) checkSolvable(ctx context.Context) error {
 	source, err := r.Source()
 	if err != nil {
+		return err
+	}
+	if err := r.checkAlphabetSize(source); err != nil {
 		return err
 	}
 	given, err := r.Given()
