@@ -167,6 +167,7 @@ class Part(NamedTuple):
     is_text: bool = False
     is_discrete: bool = False
     flattens: Space | None = None  # a space that nrm does not know, whose values Gymnasium flattens
+    kept: tuple[slice, ...] = ()  # the elements that nrm asks for, if not all
 
     def read(self, observation: Any) -> Array:
         value = observation
@@ -191,7 +192,7 @@ def pack(parts: list[Part], observation: Any) -> bytes:
     """Return an observation as the protocol sends it: for each part, a letter for its type and then its elements."""
     pieces = []
     for part in parts:
-        array = part.read(observation)
+        array = part.read(observation)[part.kept] if part.kept else part.read(observation)
         if array.dtype.char in "B?":
             pieces += [b"B", array.tobytes()]
         elif array.dtype.char == "f":
@@ -331,6 +332,9 @@ class Server:
         return self.view(env, result[0])
 
     def reset(self, request: Message) -> tuple[Message, list[bytes]]:
+        if "strides" in request:
+            kept = [tuple(slice(None, None, stride) for stride in strides) for strides in request["strides"]]
+            self.parts = [part._replace(kept=slices) for part, slices in zip(self.parts, kept)]
         frames = []
         for slot, task, seed in zip(request["slots"], request["tasks"], request["seeds"]):
             if slot not in self.envs:

@@ -18,8 +18,17 @@ type dialect struct {
 	spec     envs.Spec
 	// converter is nil for a program that converts its own observations.
 	converter *spaces.Converter
+	// strides, if not nil, tells any other which elements of each part to send.
+	strides [][]int
 	// noteClipping tells the user, once, that a value was outside its bounds.
 	noteClipping func()
+}
+
+// converting returns the dialect in which a program's own observations go through a conversion.
+func (d dialect) converting(c *spaces.Conversion) dialect {
+	thinned, strides := c.Thinned()
+	d.spec, d.converter, d.strides = d.spec.WithConversion(c), thinned.Converter(), strides
+	return d
 }
 
 // connection is the Simulator of one child.
@@ -40,7 +49,7 @@ func newConnection(c *child, d dialect, slots int, greeted bool) *connection {
 }
 
 func (c *connection) Reset(starts []envs.Start) error {
-	ask := request{Op: "reset"}
+	ask := request{Op: "reset", Strides: c.strides}
 	for _, start := range starts {
 		// 32 bits are what every generator and every JSON reader takes. Stored episodes depend on the three rounds.
 		seed := uint32(splitmix.Mix(splitmix.Mix(splitmix.Mix(start.Seed))))

@@ -93,9 +93,7 @@ func (l *launcher) define(hello greeting) (d envs.Definition, err error) {
 	d.Open = func(slots int) (envs.Simulator, error) { return l.open(slots, l.own) }
 	if l.own.converter != nil {
 		d.OpenWith = func(slots int, converter *spaces.Converter) (envs.Simulator, error) {
-			other := l.own
-			other.spec, other.converter = l.own.spec.WithConversion(converter.Conversion), converter
-			return l.open(slots, other)
+			return l.open(slots, l.own.converting(converter.Conversion))
 		}
 	}
 	return d, err
@@ -113,7 +111,7 @@ func (p Program) dialectOf(hello greeting) (dialect, error) {
 	d := dialect{expected: hello, spec: spec}
 	d.noteClipping = sync.OnceFunc(func() { p.warn("an observation is outside the bounds of its space, and is clipped to them") })
 	if hello.Version >= rawVersion {
-		d.converter = spec.Conversion.Converter()
+		d = d.converting(spec.Conversion)
 	}
 	return d, nil
 }

@@ -112,6 +112,8 @@ type request struct {
 	Controls [][]float32 `json:"controls,omitempty"`
 	// Values holds the elements of each action. From version 3 it stands in place of Actions and Controls.
 	Values [][]float64 `json:"values,omitempty"`
+	// Strides is for a reset in version 3, and is the same in each. For each part, it gives the stride to take along each axis.
+	Strides [][]int `json:"strides,omitempty"`
 }
 
 // reply is the line that answers a request. The observations follow it, as Bytes raw bytes.

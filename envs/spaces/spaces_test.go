@@ -75,6 +75,13 @@ func TestObservationsAreConvertedAsWorkedOutByHand(t *testing.T) {
 	}
 }
 
+func TestAThinnedObservationIsConvertedAsTheWholeIs(t *testing.T) {
+	thinned, strides := parsed(t, planes, twoActions, `"shrink":2`).Thinned()
+	if got := convert(thinned, numbers{0, 2, 5, 1, 0, 1}); got != "[0 255 102 0 255 255] []" || fmt.Sprint(strides) != "[[1 2 2]]" {
+		t.Errorf("got %s, with the strides %v", got, strides)
+	}
+}
+
 func TestActionsStayWithinTheirBounds(t *testing.T) {
 	for _, c := range []struct {
 		space   string

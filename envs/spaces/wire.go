@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // In version 3 of the protocol, a part of an observation is one of these letters, and then its elements in that type.
@@ -31,6 +32,44 @@ func (c *Conversion) MostSent() (total int) {
 		total += 1 + 8*c.Parts[i].Elements()
 	}
 	return total
+}
+
+// Thinned spares a program the sending of pixels that Shrink drops. It returns the conversion of observations that come without
+// them, and for each part the stride to take along each axis. The strides are nil if nothing is dropped.
+func (c *Conversion) Thinned() (thinned *Conversion, strides [][]int) {
+	if c.Shrink <= 1 {
+		return c, nil
+	}
+	thinned = &Conversion{FloatArray: c.FloatArray, Action: c.Action}
+	for _, part := range c.Parts {
+		steps := slices.Repeat([]int{1}, len(part.Shape))
+		for axis, letter := range part.Axes {
+			if letter == 'h' || letter == 'w' {
+				steps[axis] = c.Shrink
+			}
+		}
+		thinned.Parts, strides = append(thinned.Parts, part.thinned(steps)), append(strides, steps)
+	}
+	return thinned, strides
+}
+
+func (p Part) thinned(strides []int) Part {
+	kept, shape := []int{0}, slices.Clone(p.Shape)
+	for axis, side := range p.Shape {
+		var within []int
+		for _, outer := range kept {
+			for i := 0; i < side; i += strides[axis] {
+				within = append(within, outer*side+i)
+			}
+		}
+		shape[axis], kept = len(within)/len(kept), within
+	}
+	var low, high []float64
+	for _, element := range kept {
+		low, high = append(low, p.Low.At(element)), append(high, p.High.At(element))
+	}
+	p.Shape, p.Low, p.High = shape, shortest(low), shortest(high)
+	return p
 }
 
 // Receive converts the observation at the start of what a program sent, and returns the rest. See also [ErrClipped].
