@@ -55,7 +55,7 @@ func (a *Agent) Evaluate(ctx context.Context, source envs.Source, episodes int, 
 // evaluator plays an agent's episodes on all the cores that it may keep busy.
 type evaluator struct {
 	agent   *Agent
-	planner envs.Planner // Nil if the source is none.
+	source  envs.Source
 	envs    []*vecEnv
 	players []*player
 	steps   int // Those of the latest evaluation.
@@ -68,7 +68,7 @@ func newEvaluator(a *Agent, source envs.Source) (x *evaluator, err error) {
 	if err != nil {
 		return nil, err
 	}
-	x.planner, _ = source.(envs.Planner)
+	x.source = source
 	x.players = newPlayers(a, x.envs)
 	return x, nil
 }
@@ -142,8 +142,8 @@ func (x *evaluator) mark(s *score, m *Moment) {
 		s.tracked.Count(believed == m.Truth.State || !machine.HandWritten() && machine.Potentials[believed] == machine.Potentials[m.Truth.State])
 		s.calibration.Add(m.Belief[believed], believed == m.Truth.State)
 	}
-	if s.success && x.planner != nil && endsAtAcceptance(machine) {
-		s.fewest, _ = x.planner.Fewest(m.Task, m.Seed)
+	if s.success && endsAtAcceptance(machine) {
+		s.fewest, _ = envs.Fewest(x.source, m.Task, m.Seed)
 	}
 }
 

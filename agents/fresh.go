@@ -37,7 +37,8 @@ func freshReadings(ctx context.Context, a *Agent, source envs.Source, symbols, f
 			unmet = append(unmet, symbol)
 		}
 	}
-	if _, exhaustive := source.(envs.Planner); exhaustive || unmet == nil {
+	// A grid's probes show every symbol that a step can read.
+	if envs.WorldOf(source) != nil || unmet == nil {
 		return own, reported, nil
 	}
 	// The probes of a user's environment come from random play, and the policy may reach what that does not.

@@ -32,7 +32,7 @@ const (
 	Left
 )
 
-// Game is a grid world whose symbols drive reward machines. It is a [Source], a [Planner] and a [Prober].
+// Game is a grid world whose symbols drive reward machines. It is a [Source] and a [Prober], and it can plan.
 type Game struct {
 	*product
 	grid    *World

@@ -18,3 +18,15 @@ func StepsTaken(source Source) int {
 }
 
 func (p *product) stepsTaken() int { return int(p.world.steps.Load()) }
+
+// Fewest returns the fewest steps to success in the episode with a seed. Where an episode goes on past acceptance, they are
+// the steps to the first acceptance or lap. It returns false if the Source cannot plan, or if no way fits within the horizon.
+func Fewest(source Source, task int, seed uint64) (steps int, ok bool) {
+	planner, plans := source.(interface {
+		Fewest(task int, seed uint64) (int, bool)
+	})
+	if !plans {
+		return 0, false
+	}
+	return planner.Fewest(task, seed)
+}
