@@ -88,7 +88,7 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 	}
 	described := a.chooseAids(settings.aidsTurnedOn())
 	if described.TrainsGrounder {
-		a.model, err = settings.newModel(spec, a.network, a.Symbols())
+		a.model, err = settings.newModel(spec, a.network, a.Symbols(), a.playSettings())
 		if err != nil {
 			return nil, err
 		}

@@ -46,7 +46,7 @@ func layOutGrounder(spec envs.Spec, machines []*automaton.Machine, settings Sett
 	if err != nil {
 		return nil, err
 	}
-	model, err := settings.newModel(spec, network, machines[0].Symbols)
+	model, err := settings.newModel(spec, network, machines[0].Symbols, settings.dataSettings())
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (g *Grounder) checkpoint(file *archive.Archive) {
 // NewTrainer returns a trainer of the grounder on a Dataset, by its own loss and mitigations and any further terms.
 func (g *Grounder) NewTrainer(machines []*automaton.Probabilistic, data grounding.Dataset, further ...grounding.NewLoss) *grounding.Trainer {
 	s := g.Settings
-	t := grounding.NewTrainer(g.Model, machines, append(s.losses(g.Model), further...), s.groundingSettings(g.Encoder(), onData))
+	t := grounding.NewTrainer(g.Model, machines, append(s.losses(g.Model), further...), s.dataSettings())
 	t.UseDataset(data)
 	return t
 }

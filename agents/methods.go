@@ -71,7 +71,7 @@ func (s Settings) checkMethods() error {
 }
 
 // newModel returns an untrained grounding model, with whatever the settings' methods add to one grounder.
-func (s Settings) newModel(spec envs.Spec, network networks.Network, symbols []string) (model *grounding.Model, err error) {
+func (s Settings) newModel(spec envs.Spec, network networks.Network, symbols []string, training grounding.Settings) (model *grounding.Model, err error) {
 	var awareness belief.Awareness
 	members := 1
 	for _, m := range s.methods() {
@@ -84,7 +84,7 @@ func (s Settings) newModel(spec envs.Spec, network networks.Network, symbols []s
 			return nil, err
 		}
 	}
-	model = grounding.NewModel(spec, network, symbols, members, s.groundingSettings(network.Encoder(), inPlay))
+	model = grounding.NewModel(spec, network, symbols, members, training)
 	model.Awareness = awareness
 	return model, nil
 }

@@ -58,7 +58,7 @@ func repairSubject(ctx context.Context, a *Agent, source envs.Source, o diagnose
 	s = diagnose.Subject{
 		Model: a.model, Pool: pool, Machines: a.Machines, Paying: payingMachines(a, source), OtherTasks: a.Frozen(),
 		// A cell encoder keeps its copy of the old grounder, so the policy sees the features that it knows.
-		Tuning:   a.Settings.TuningSettings(a.model.Encoder()),
+		Tuning:   tuningSettings(a.playSettings(), a.model.Encoder()),
 		Renaming: func(from []int) error { return keepPolicyStates(ctx, a, from, audit.Support) },
 	}
 	prober, tellsSymbols := source.(envs.Prober)

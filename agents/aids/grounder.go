@@ -1,6 +1,11 @@
 package aids
 
-import "github.com/nrm/nrm/neural/networks"
+import (
+	"slices"
+
+	"github.com/nrm/nrm/agents/grounding"
+	"github.com/nrm/nrm/neural/networks"
+)
 
 // These aids are settings of the grounder, which package grounding carries out.
 const (
@@ -13,6 +18,32 @@ const (
 	// Jitter turns, stretches and moves the pictures that a grounder learns from: see [networks.JitterOf].
 	Jitter = "jitter"
 )
+
+// SetUpGrounder turns on the settings of a grounder that the set's aids stand for, in play and on data alike.
+// Slow says that the grounder takes thousands of steps, and not the few hundred in which one fits play on frozen features.
+func (s *Set) SetUpGrounder(settings *grounding.Settings, slow bool) {
+	settings.Restarts = s.Has(Restarts)
+	settings.Strata = s.Has(Strata)
+	settings.EmptyBias = s.Has(EmptyBias)
+	settings.Jitter = s.Has(Jitter)
+	settings.Repeats = s.Has(Repeats)
+	settings.Annealing = slow && s.Has(Annealing)
+	settings.Average = settings.Annealing
+}
+
+// ChooseForData is Choose for a grounder that learns from data, and has no agent around it.
+func ChooseForData(a *Agent, candidates []Aid) *Set {
+	a.TrainsGrounder = true
+	s := &Set{}
+	for _, aid := range candidates {
+		// The search on data goes back to its best trial, so no grounder has anything to lose by restarts.
+		always := slices.Contains([]string{Annealing, Restarts, Strata, EmptyBias}, aid.Name)
+		if always || aid.Name == Jitter && aid.Applies(a) {
+			s.chosen = append(s.chosen, aid)
+		}
+	}
+	return s
+}
 
 func noHooks(*Agent) Hooks { return Hooks{} }
 
