@@ -32,7 +32,7 @@ func newAgentFor(source envs.Source, machines []*automaton.Machine, settings Set
 	if given.Grounder != nil && settings.Encoder == "" {
 		settings.Encoder = given.Grounder.Settings.Encoder
 	}
-	a, err := newAgent(source.Spec(), machines, settings)
+	a, err := newAgent(source.Spec(), machines, withinCopies(settings, source.Spec()))
 	if err != nil {
 		return nil, err
 	}

@@ -310,5 +310,5 @@ func (r *Run) checkpointBytes() ([]byte, error) {
 	if _, err := os.Stat(r.Path(ResultFile)); err == nil {
 		return nil, fmt.Errorf("%s is finished, but its %s is missing: put it back, or train a new run in another folder", r.Dir, CheckpointFile)
 	}
-	return nil, fmt.Errorf("%s has %w: `%s` trains it", r.Dir, ErrNoCheckpoint, r.ResumeCommand())
+	return nil, r.Resumable(fmt.Errorf("%s has %w: `%s` trains it", r.Dir, ErrNoCheckpoint, r.ResumeCommand()))
 }
