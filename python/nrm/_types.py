@@ -255,6 +255,7 @@ class EvaluationFields:
 class RunFields:
     __slots__ = ()
     run: str
+    reward: str | None = None
     env_steps: int
     reward_model: RewardModelDict | None = None
     impossible_episodes: int | None = None
@@ -299,7 +300,6 @@ class RepairFields:
     asked: int
     given: int | None = None
     complete: bool
-    spent: bool
     renamed: dict[str, str]
     collapsed: list[list[str]]
     unsure: list[str]
@@ -308,6 +308,9 @@ class RepairFields:
     corrected: int
     tuned: bool
     doubtful: bool
+    spent: bool
+    read_as: dict[str, str]
+    retrained: bool
     env_steps: int
     reward_model: RewardModelDict | None = None
     impossible_episodes: int | None = None
@@ -344,8 +347,6 @@ class RepairFields:
     concept_risk: float | None = None
     reward_risk: float | None = None
     shortcut_risk: float | None = None
-    read_as: dict[str, str] | None = None
-    retrained: bool | None = None
     scored_on: str | None = None
     label_accuracy: float | None = None
     maps: str | None = None
