@@ -64,13 +64,13 @@ type Agent struct {
 
 // newAgent returns an untrained agent whose encoder has yet to be fitted, and whose aids have yet to be started.
 func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) (a *Agent, err error) {
-	if err := cmp.Or(settings.Check(), checkMachines(machines), checkSizes(spec)); err != nil {
+	if err := cmp.Or(settings.Check(), checkMachines(machines), checkSizes(spec), settings.checkActions(spec)); err != nil {
 		return nil, err
 	}
 	if !hasActions(spec) {
 		return nil, fmt.Errorf("an environment's number of actions must be positive: %+v", spec)
 	}
-	a = &Agent{Settings: settings, Spec: spec, kind: settings.kind(), actions: distributionOf(spec), pooled: settings.Sample != ""}
+	a = &Agent{Settings: settings, Spec: spec, kind: settings.kind(), actions: distributionOf(spec, settings.Algo), pooled: settings.Sample != ""}
 	if a.kind.LearnsMachine {
 		err = a.learned.adopt(a, machines, induce.Emissions{})
 	} else {
@@ -136,8 +136,10 @@ func checkSizes(s envs.Spec) error {
 	return nil
 }
 
-func distributionOf(spec envs.Spec) rl.Distribution {
+func distributionOf(spec envs.Spec, algo string) rl.Distribution {
 	switch {
+	case algo == rl.SAC:
+		return rl.Squashed(spec.Controls)
 	case spec.Controls > 0:
 		return rl.Gaussian(spec.Controls)
 	case len(spec.Choices) > 0:

@@ -58,7 +58,7 @@ func (s Settings) describe() *aids.Agent {
 	return &aids.Agent{
 		Seed: s.Seed, Settings: s.Settings, Temperature: s.Temperature, FailureWeight: s.FailureWeight, Advice: s.Advice,
 		FineTune: s.FineTune, Encoding: s.Encoder, Sampled: s.Sample != "",
-		HasBelief: kind.Tracker != nil, Grounds: kind.Grounds, LearnsMachine: kind.LearnsMachine, NeuralPolicy: kind.Policy == nil,
+		HasBelief: kind.Tracker != nil, Grounds: kind.Grounds, Inspects: kind.Inspects, LearnsMachine: kind.LearnsMachine, NeuralPolicy: kind.Policy == nil,
 	}
 }
 

@@ -19,10 +19,10 @@ func withinCopies(s Settings, spec envs.Spec) Settings {
 		return s
 	}
 	s.Envs, s.Rollout = most, s.Envs*s.Rollout/most
-	for s.Envs%s.Minibatches != 0 {
+	for s.Minibatches > 0 && s.Envs%s.Minibatches != 0 {
 		s.Minibatches--
 	}
-	for s.Envs/s.Minibatches%s.Shards != 0 {
+	for s.Envs/max(s.Minibatches, 1)%s.Shards != 0 {
 		s.Shards--
 	}
 	return s

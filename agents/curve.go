@@ -35,7 +35,7 @@ func (t *Trainer) whileMeasuring(ctx context.Context, collect func() error) (poi
 	if every := t.agent.Settings.EvalEvery; every < 0 || t.agent.Steps < cmp.Or(t.statistics.NextCurve, every, curveSpacing) {
 		return nil, collect()
 	}
-	if _, onPolicy := t.learner.(*rl.Learner); !onPolicy {
+	if _, usual := t.learner.(rl.Learner); !usual {
 		if point, err = t.measureCurve(ctx); err != nil {
 			return nil, err
 		}

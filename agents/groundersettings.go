@@ -42,7 +42,8 @@ func (s Settings) dataSettings() grounding.Settings {
 
 // playSettings is groundingSettings for an agent's own grounder.
 func (a *Agent) playSettings() grounding.Settings {
-	settings := a.Settings.groundingSettings(a.aids, a.Settings.learnsEncoder())
+	// An off-policy learner soon goes no further into a region than it must, so its grounder takes many steps to find the exact edges.
+	settings := a.Settings.groundingSettings(a.aids, a.Settings.learnsEncoder() || a.Settings.OffPolicy())
 	settings.Merge = networks.CellEncoderOf(a.network.Encoder()) != nil
 	return settings
 }

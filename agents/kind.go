@@ -24,7 +24,7 @@ type Kind struct {
 	// Recurrent gives the usual policy an LSTM.
 	Recurrent bool
 
-	// Policy, if not nil, replaces the network that PPO or A2C trains.
+	// Policy, if not nil, replaces the usual policy network.
 	Policy func(a *Agent) (Policy, error)
 	// Network, if not nil, replaces that of the settings.
 	Network networks.Constructor
@@ -44,7 +44,7 @@ type Policy interface {
 	Checkpoint(a *archive.Archive)
 }
 
-// Learner improves a Policy, a rollout at a time. [rl.Learner] is one.
+// Learner improves a Policy, a rollout at a time. Every [rl.Learner] is one.
 type Learner interface {
 	// Collect steps each worker a number of times.
 	Collect(ctx context.Context, length int) error

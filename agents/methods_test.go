@@ -69,7 +69,7 @@ func (c trained) retrain(methods ...string) retraining {
 	teacher := c.trainer.Agent()
 	a := orPanic(newAgent(teacher.Spec, teacher.Machines, using(teacher.Settings, methods...)))
 	a.network.Encoder().Weights().SetVector(teacher.network.Encoder().Weights().Vector())
-	a.policy.(*neuralPolicy).weights.SetVector(teacher.policy.(*neuralPolicy).weights.Vector())
+	a.policy.(*neuralPolicy).Weights().SetVector(teacher.policy.(*neuralPolicy).Weights().Vector())
 	if err := (Given{}).label(a, c.game); err != nil {
 		panic(err)
 	}

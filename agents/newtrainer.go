@@ -45,7 +45,7 @@ func newAgentFor(source envs.Source, machines []*automaton.Machine, settings Set
 	if a.Grounds() && !a.kind.LearnsMachine {
 		a.history.World = envs.WorldOf(source)
 	}
-	if err = cmp.Or(checkMemory(a), given.handTo(a, source)); err == nil && a.kind.Check != nil {
+	if err = cmp.Or(checkMemory(a), settings.checkEnvReward(source), given.handTo(a, source)); err == nil && a.kind.Check != nil {
 		err = a.kind.Check(source)
 	}
 	return a, err

@@ -16,6 +16,7 @@ import (
 	"github.com/nrm/nrm/internal/pytest"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/neural/networks"
+	"github.com/nrm/nrm/rl"
 )
 
 // exportCase is an export, and what its agent made of an episode of each task.
@@ -134,6 +135,13 @@ func TestONNXRuntimeGivesTheSameProbabilities(t *testing.T) {
 		for _, spec := range []envs.Spec{specs[0], {Height: 32, Width: 48, Channels: 1, Patch: 16, Actions: 4}} {
 			cases[fmt.Sprint(encoder, spec.Channels)] = newExportCase(t, orPanic(scrambled(spec, game.machines, s, rng)), rng)
 		}
+	}
+	for _, spec := range specs {
+		s := DefaultSettings("", rl.DQN)
+		if spec.Controls > 0 {
+			s = DefaultSettings("", rl.SAC)
+		}
+		cases[fmt.Sprint(s.Algo, " on ", spec.DescribeObservations())] = newExportCase(t, orPanic(scrambled(spec, game.machines, s, rng)), rng)
 	}
 	learner := playRounds(orPanic(NewTrainer(game, game.machines, small("flnrm"))), 12).Agent()
 	if learner.Learned()[0].States() == 1 {

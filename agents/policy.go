@@ -12,9 +12,24 @@ import (
 	"github.com/nrm/nrm/rl"
 )
 
-// neuralPolicy is the network that PPO or A2C trains.
+// neuralPolicy is the usual policy: a network that a learner of package rl trains.
 type neuralPolicy struct {
-	settings Settings
+	rl.Network
+	agent *Agent
+	shape rl.Shape
+}
+
+func newNeuralPolicy(a *Agent) *neuralPolicy {
+	newNetwork := newActorCritic
+	if a.Settings.OffPolicy() {
+		newNetwork = newCritic
+	}
+	network := newNetwork(a)
+	return &neuralPolicy{network, a, network.Shape()}
+}
+
+// actorCritic is the network that PPO or A2C trains.
+type actorCritic struct {
 	shape    rl.Shape
 	features int
 	weights  neural.Weights
@@ -24,9 +39,9 @@ type neuralPolicy struct {
 	lstm                *networks.LSTM // Nil unless the kind is recurrent.
 }
 
-func newNeuralPolicy(a *Agent) *neuralPolicy {
+func newActorCritic(a *Agent) rl.Network {
 	hidden, context := a.Settings.Hidden, contextSize(a)
-	p := &neuralPolicy{settings: a.Settings, features: a.network.Encoder().Size()}
+	p := &actorCritic{features: a.network.Encoder().Size()}
 	p.shape = rl.Shape{Inputs: p.features + context, Actions: a.actions}
 	w := &p.weights
 	width := hidden
@@ -44,11 +59,11 @@ func newNeuralPolicy(a *Agent) *neuralPolicy {
 	return p
 }
 
-func (p *neuralPolicy) Shape() rl.Shape { return p.shape }
+func (p *actorCritic) Shape() rl.Shape { return p.shape }
 
-func (p *neuralPolicy) Weights() *neural.Weights { return &p.weights }
+func (p *actorCritic) Weights() *neural.Weights { return &p.weights }
 
-func (p *neuralPolicy) Forward(b *neural.Builder, inputs *Node, r *rl.Recurrence) *Node {
+func (p *actorCritic) Forward(b *neural.Builder, inputs *Node, r *rl.Recurrence) *Node {
 	var x *Node
 	if p.lstm == nil {
 		x = p.read(b, inputs)
@@ -63,17 +78,22 @@ func (p *neuralPolicy) Forward(b *neural.Builder, inputs *Node, r *rl.Recurrence
 }
 
 // read is the first hidden layer. What is remembered joins the inputs' context.
-func (p *neuralPolicy) read(b *neural.Builder, inputs *Node, remembered ...*Node) *Node {
+func (p *actorCritic) read(b *neural.Builder, inputs *Node, remembered ...*Node) *Node {
 	context := Concatenate(append([]*Node{neural.Columns(inputs, p.features, p.shape.Inputs)}, remembered...), 1)
 	return p.first.Apply(b, Concatenate([]*Node{p.layers(b, neural.Columns(inputs, 0, p.features), context), context}, 1))
 }
 
 func (p *neuralPolicy) Learner(workers []*Worker) Learner {
+	settings := p.agent.Settings
+	seed := seeds.Learner.Rand(settings.Seed, 0).Uint64()
+	if settings.OffPolicy() {
+		return newReplayLearner(p.Network.(rl.Critic), workers, seed)
+	}
 	shards := make([]rl.Env, len(workers))
 	for i, w := range workers {
 		shards[i] = w
 	}
-	return rl.NewLearner(p, shards, p.settings.Settings, seeds.Learner.Rand(p.settings.Seed, 0).Uint64())
+	return rl.NewOnPolicy(p, shards, settings.Settings, seed)
 }
 
 // acting returns the network that acts outside training.
@@ -117,7 +137,7 @@ func (p *neuralPolicy) Actors(observers []*Observer) (actors []Actor) {
 	return actors
 }
 
-func (p *neuralPolicy) Checkpoint(a *archive.Archive) { p.weights.Checkpoint(a, "policy") }
+func (p *neuralPolicy) Checkpoint(a *archive.Archive) { p.Weights().Checkpoint(a, "policy") }
 
 type neuralActor struct {
 	*rl.Actor

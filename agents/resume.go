@@ -64,6 +64,7 @@ func (t *Trainer) Save(w io.Writer) error {
 		}
 	}
 	t.checkpoint(file, &state)
+	t.saveMemories(file)
 	if state.Nondeterministic {
 		archive.Array(file, "training/features", features)
 	}
@@ -117,7 +118,11 @@ func Resume(ctx context.Context, r io.Reader, source envs.Source) (*Trainer, err
 		t.deterministic = !state.Nondeterministic
 		if file.Err() != nil {
 			return damaged(file.Err())
-		} else if t.deterministic {
+		}
+		if err := t.restoreMemories(ctx, file); err != nil {
+			return err
+		}
+		if t.deterministic {
 			return t.replay(ctx, state)
 		}
 		if err := t.restoreStored(file, state.Stored); err != nil {

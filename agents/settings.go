@@ -49,6 +49,8 @@ type Settings struct {
 	// FailureWeight scales what the policy is charged for failing, until it masters the task.
 	// At full weight it learns to touch nothing before it learns what to touch.
 	FailureWeight float64 `toml:"failure_weight" json:"failure_weight"`
+	// EnvReward weighs the environment's own reward, which is added to the policy's where the machine pays and success is 1.
+	EnvReward float64 `toml:"env_reward" json:"env_reward,omitempty"`
 	// Advice weighs the imitation of the teacher in a world whose frames recur exactly; 0 makes none.
 	Advice float64 `toml:"advice" json:"advice"`
 
@@ -88,6 +90,9 @@ func DefaultSettings(agent, algo string) Settings {
 		Loss: defaultLoss, MitigationWeight: 1,
 		MaxStates: 24, MaxSymbols: 12,
 	}
+	if s.OffPolicy() {
+		s.Hidden = 128
+	}
 	if defaults := s.kind().Defaults; defaults != nil {
 		defaults(&s)
 	}
@@ -119,8 +124,8 @@ func (s Settings) Check() error {
 		}
 	}
 	return cmp.Or(
-		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.Settings.Check(), s.checkMethods(), s.checkAids(), s.checkSample(), s.checkEncoder(),
-		rl.CheckRange("eval_every", s.EvalEvery, -1, 1e12),
+		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.checkOffPolicy(), s.Settings.Check(), s.checkMethods(), s.checkAids(), s.checkSample(), s.checkEncoder(),
+		rl.CheckRange("env_reward", s.EnvReward, 0, 1e6), rl.CheckRange("eval_every", s.EvalEvery, -1, 1e12),
 		rl.CheckRange("steps", s.Steps, 0, 1e12), rl.CheckRange("until", s.Until, 0, 1),
 		rl.CheckRange("features", s.Features, 0, 1024), rl.CheckRange("hidden", s.Hidden, 1, 4096),
 		rl.CheckRange("temperature", s.Temperature, 0.001, 100), rl.CheckRange("failure_weight", s.FailureWeight, 0, 100),
@@ -146,6 +151,9 @@ func (s Settings) kind() Kind {
 // LearnsMachine reports whether an agent with these settings is told no task, and learns its machines from rewards:
 // a fully learnable neural reward machine. Its Machines and Symbols are then its own, and not the true ones.
 func (s Settings) LearnsMachine() bool { return s.kind().LearnsMachine }
+
+// HasOwnLearner reports whether the kind of agent has a policy and a learner of its own, which Algo does not choose.
+func (s Settings) HasOwnLearner() bool { return s.kind().Policy != nil }
 
 // SettingError is a refusal that another value of one setting would lift.
 type SettingError struct {

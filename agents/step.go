@@ -27,7 +27,16 @@ func (w *Worker) takeStep(move envs.Move) rl.Result {
 
 	// The policy is paid the machine's reward, with a full reward as 1. The aids may change that.
 	w.payPolicy(step, move)
+	paid := step.Reward
+	if w.agent.Settings.EnvReward > 0 {
+		step.Reward += w.agent.Settings.EnvReward * move.EnvReward
+	}
 	w.agent.aids.AfterStep(step)
+
+	// An off-policy learner keeps the step, to replay it.
+	if w.memory != nil {
+		w.remember(step, move, step.Reward-paid)
+	}
 
 	// A finished episode goes to the grounder, which learns to make its rewards likely.
 	episode.Ended = step.Terminated || step.Truncated
@@ -52,33 +61,47 @@ func (w *Worker) describeStep(move envs.Move) *aids.Step {
 
 // payPolicy sets a step's reward, and what the rewards tell of its task.
 func (w *Worker) payPolicy(step *aids.Step, move envs.Move) {
-	episode, task := &w.episodes[move.Slot], step.Task
-
-	// The policy learns from the machine's rewards, whatever the environment has made of them.
-	w.fits = vec.Resize(w.fits, len(task.Probabilistic.Signals))
-	signal, paid := task.Probabilistic.Decode(w.fits, step.Signal, step.Steps-1)
-	episode.Excess += move.Reward - paid
-	step.Reward = paid / task.Scale
+	episode := &w.episodes[move.Slot]
 	step.Stage, step.Symbol = w.stage(move.Slot), w.likeliestSymbol(move.Slot)
+	signal, paid := w.decode(step)
+	episode.Excess += move.Reward - paid
+	lapped := w.agent.pay(step, signal, paid, move.Failed)
+	if lapped {
+		episode.Laps++
+	}
+}
 
+// decode returns the machine's likeliest signal for a step, and its expected reward.
+// The policy learns from the machine's rewards, whatever the environment has made of them.
+func (w *Worker) decode(step *aids.Step) (signal automaton.Signal, paid float64) {
+	machine := step.Task.Probabilistic
+	w.fits = vec.Resize(w.fits, len(machine.Signals))
+	return machine.Decode(w.fits, step.Signal, step.Steps-1)
+}
+
+// pay sets the reward and the outcome of a step that was played or is replayed, given the machine's signal and
+// expected reward, and whether the environment declared a failure. It reports whether the step ended a lap.
+func (a *Agent) pay(step *aids.Step, signal automaton.Signal, paid float64, failed bool) (lapped bool) {
+	task := step.Task
+	step.Reward = paid / task.Scale
 	outcome := task.Probabilistic.Outcome(signal)
-	if move.Failed {
+	if failed {
 		// A failure that the environment declares, such as a fall, costs what a dead state would.
 		outcome = automaton.Failure
 		step.Reward = step.Reward - 1 - task.Progress.Share(step.Belief)
 	}
 	step.Succeeded, step.Failed = outcome == automaton.Success, outcome == automaton.Failure
-	if step.Belief == nil {
-		return
-	}
+
 	// Where an episode goes on past acceptance, only the belief can tell of success.
-	state := vec.Argmax(step.Belief)
-	if task.Machine.End == automaton.EndHorizon {
-		step.Succeeded = task.Machine.Accepting(state)
-	} else if state == 0 && task.Probabilistic.Gains(signal) && task.Progress.CanLap(vec.Argmax(step.Before)) {
-		step.Succeeded = true
-		episode.Laps++
+	switch {
+	case step.Belief == nil:
+	case task.Machine.End == automaton.EndHorizon:
+		step.Succeeded = task.Machine.Accepting(vec.Argmax(step.Belief))
+	case task.Probabilistic.Gains(signal) && vec.Argmax(step.Belief) == 0 && task.Progress.CanLap(vec.Argmax(step.Before)):
+		step.Succeeded, lapped = true, true
 	}
+	a.aids.Pay(step)
+	return lapped
 }
 
 // stage returns the likeliest state of a slot's episode as the policy knows it or, with no belief, the reward earned so far.

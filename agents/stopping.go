@@ -43,6 +43,8 @@ func (t *Trainer) settled(p Progress) bool {
 		return true
 	case a.Aware() && !t.grounding.Converged():
 		return false
+	case a.Settings.OffPolicy() && a.continuous():
+		return true // Its policy keeps to the edges of regions, where the grounder's loss never comes near 0.
 	}
 	return a.Settings.Until > 0 || t.grounding.Settled(p.FreshNLL)
 }

@@ -23,7 +23,7 @@ import (
 )
 
 func weightsOf(a *Agent) []float32 {
-	return slices.Concat(a.policy.(*neuralPolicy).weights.Vector(), a.model.Grounders[0].Weights.Vector())
+	return slices.Concat(a.policy.(*neuralPolicy).Weights().Vector(), a.model.Grounders[0].Weights.Vector())
 }
 
 func TestStepsNeverPassTheLimit(t *testing.T) {
@@ -100,7 +100,7 @@ func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 	}
 	usual := train(untaught)
 	for _, aid := range Aids() {
-		if slices.Contains([]string{aids.Shield, aids.Repeats, aids.Jitter, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Retries, aids.Lookahead}, aid) {
+		if slices.Contains([]string{aids.Shield, aids.Repeats, aids.Jitter, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Retries, aids.Lookahead, aids.Frontier, aids.Counterfactual}, aid) {
 			continue // These have tests in the worlds that they are for.
 		}
 		prepare, with := untaught, usual
@@ -183,7 +183,7 @@ func TestOutputsThatAreNotFiniteAreErrors(t *testing.T) {
 	game := setUp("paper", envs.Pixels, "", "paper8")
 	for _, part := range []func(*Agent) *neural.Weights{
 		func(a *Agent) *neural.Weights { return &a.model.Grounders[0].Weights },
-		func(a *Agent) *neural.Weights { return &a.policy.(*neuralPolicy).weights },
+		func(a *Agent) *neural.Weights { return a.policy.(*neuralPolicy).Weights() },
 	} {
 		// Finite weights can overflow, so a checkpoint that loads is no guarantee.
 		for _, value := range []float32{float32(math.NaN()), math.MaxFloat32} {

@@ -49,16 +49,22 @@ func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
 	t.schedule()
 	var losses rl.Losses
 	var policyErr, grounderErr error
+	replays := t.agent.Settings.OffPolicy()
 	parallel.Do(func() {
-		// The policy learns from the rollout, by PPO or A2C.
+		// The policy learns from the rollout by PPO or A2C, or from its memory of all rollouts by SAC or DQN.
 		losses, policyErr = t.learner.Update(ctx, t.round.RateScale)
 	}, func() {
 		// The grounder minimises −log P(rewards | frames) of whole episodes, summed over all sequences of symbols.
 		if t.grounding != nil {
 			grounderErr = t.grounding.Learn(ctx)
 		}
-		t.agent.aids.Learn(&t.round)
+		if !replays {
+			t.agent.aids.Learn(&t.round)
+		}
 	})
+	if replays {
+		t.agent.aids.Learn(&t.round) // Replaying reads the aids' state, so they have waited for it.
+	}
 	if err := cmp.Or(policyErr, grounderErr); err != nil {
 		return Progress{}, err
 	}
@@ -73,7 +79,7 @@ func (t *Trainer) schedule() {
 		Gamma: a.Settings.Gamma, Lambda: a.Settings.Lambda, RateScale: 1,
 	}
 	a.aids.Schedule(&t.round)
-	if learner, ok := t.learner.(*rl.Learner); ok {
+	if learner, ok := t.learner.(rl.Learner); ok {
 		learner.SetDiscount(t.round.Gamma, t.round.Lambda)
 		learner.Correlate(t.round.NoiseCorrelation)
 	}

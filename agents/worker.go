@@ -1,6 +1,8 @@
 package agents
 
 import (
+	"fmt"
+
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/agents/internal/seeds"
@@ -19,6 +21,7 @@ type Worker struct {
 	spare    [][]float32 // Room for features, from episodes that the buffer has dropped.
 	fits     []float64
 	latest   aids.Step
+	memory   *memory // Nil unless the learner is off-policy.
 
 	// These hold what has happened since the trainer last took it.
 	steps    int
@@ -104,6 +107,9 @@ func (w *Worker) Step(actions []float32, results []rl.Result) error {
 		episode := &w.views[slot].Episode
 		episode.Stage = w.stage(slot)
 		w.agent.aids.BeforeAction(episode)
+		if w.memory != nil && episode.Steps == 0 {
+			w.memory.begin(slot, w.episodes[slot].key, episode)
+		}
 		w.move(slot, vec.Row(actions, slot, w.agent.actions.Size()))
 	}
 	moves, err := w.step()
@@ -111,6 +117,9 @@ func (w *Worker) Step(actions []float32, results []rl.Result) error {
 		return err
 	}
 	for _, move := range moves {
+		if w.agent.Settings.EnvReward > 0 && !vec.Finite([]float32{float32(move.EnvReward)}) {
+			return fmt.Errorf("env_reward needs the environment's reward to be a finite number, and on step %d of an episode it is not", w.views[move.Slot].Steps+1)
+		}
 		w.note(move)
 		results[move.Slot] = w.takeStep(move)
 	}

@@ -102,7 +102,11 @@ func (b *batch) Step(moves []Move) error {
 	for i := range moves {
 		move := &moves[i]
 		slot := &b.slots[move.Slot]
-		if move.Reward = 0; !slot.ended() {
+		move.Reward, move.EnvReward = 0, 0
+		if !slot.ended() {
+			if !b.source.world.Spec.OwnRewards {
+				move.EnvReward = results[0].Reward
+			}
 			if move.Reward, err = b.source.follow(slot, &results[0]); err != nil {
 				return b.source.blame(fmt.Errorf("step %d of an episode: %w", slot.steps+1, err))
 			}

@@ -45,7 +45,7 @@ type resetter interface {
 }
 
 func defineEach[E resetter](name string, spec Spec, symbols []string, newEnv func() (E, error), step func(E, *Move, []byte) (Result, error)) (*Custom, error) {
-	return Define(Definition{Name: name, Spec: spec, Symbols: symbols, Open: func(slots int) (Simulator, error) {
+	return Define(Definition{Name: name, Spec: spec, Symbols: symbols, EnvRewards: true, Open: func(slots int) (Simulator, error) {
 		all := &envList[E]{step: step}
 		for range slots {
 			env, err := newEnv()

@@ -21,6 +21,8 @@ type Definition struct {
 	// Symbols lists those that it tells: see also [Custom.FindSets].
 	// With none it has its own rewards; with some, Spec.OwnRewards says whether it has.
 	Symbols []string
+	// EnvRewards says that a world which tells symbols, and does not pay for the task, puts a reward of its own in each Result.
+	EnvRewards bool
 	// Open is called once for each batch, perhaps from several goroutines.
 	Open func(slots int) (Simulator, error)
 	// OpenWith, if not nil, is Open for a world that can put its own observations through another conversion than its Spec's.

@@ -22,7 +22,7 @@ type Result struct {
 	Symbol string
 	// Atoms may list the atoms that hold, in any order, in place of a Symbol such as "a+b".
 	Atoms []string
-	// Reward is what the task pays, in an environment that has its own rewards.
+	// Reward is what the task pays, in an environment that has its own rewards. In any other it is the Move's EnvReward.
 	Reward float64
 	// Terminated and Truncated end the episode for the environment's own
 	// reasons. The task's end and the horizon end it in any case.

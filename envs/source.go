@@ -19,6 +19,14 @@ func StepsTaken(source Source) int {
 
 func (p *product) stepsTaken() int { return int(p.world.steps.Load()) }
 
+// HasEnvRewards reports whether a Source's moves have an EnvReward.
+func HasEnvRewards(source Source) bool {
+	paying, ok := source.(interface{ hasEnvRewards() bool })
+	return ok && paying.hasEnvRewards()
+}
+
+func (p *product) hasEnvRewards() bool { return p.world.EnvRewards && !p.world.Spec.OwnRewards }
+
 // Fewest returns the fewest steps to success in the episode with a seed. Where an episode goes on past acceptance, they are
 // the steps to the first acceptance or lap. It returns false if the Source cannot plan, or if no way fits within the horizon.
 func Fewest(source Source, task int, seed uint64) (steps int, ok bool) {

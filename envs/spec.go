@@ -73,6 +73,9 @@ func (s Spec) ArrayBytes() int {
 // Size returns the number of bytes in an observation.
 func (s Spec) Size() int { return s.ArrayBytes() + s.Floats*floatBytes }
 
+// FloatsAlone reports whether an observation is a vector of floats, with no picture and no bytes.
+func (s Spec) FloatsAlone() bool { return s.ArrayBytes() == 0 || s.FloatArray && s.Height*s.Width == 1 }
+
 // ControlSize returns the length of Move.Control, which is 0 for an environment with Actions.
 func (s Spec) ControlSize() int { return len(s.Choices) + s.Controls }
 

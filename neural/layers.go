@@ -42,3 +42,24 @@ func LogProbabilities(logits *Node) *Node {
 	shifted := Sub(logits, StopGradient(ReduceAndKeep(logits, ReduceMax, 1)))
 	return Sub(shifted, Log(ReduceAndKeep(Exp(shifted), ReduceSum, 1)))
 }
+
+// Normalised is a dense layer whose outputs are normalised in each row (Ba et al., 2016) and then rectified.
+type Normalised struct {
+	weight, bias, shift *Param
+}
+
+// normEpsilon keeps a row of equal outputs from being divided by 0.
+const normEpsilon = 1e-5
+
+// Normalised declares such a layer.
+func (w *Weights) Normalised(inputs, outputs int) Normalised {
+	// A bias that starts at 0 would leave the outputs blind to the length of the input.
+	deviation := 1 / math.Sqrt(3*float64(inputs))
+	return Normalised{w.Param(deviation, inputs, outputs), w.Param(deviation, outputs), w.Param(0, outputs)}
+}
+
+// Apply runs the layer on each row of a matrix.
+func (n Normalised) Apply(b *Builder, x *Node) *Node {
+	x = nn.Dense(x, n.weight.Node(b), n.bias.Node(b), compute.DenseLayoutInputOutputs, activation.TypeNone)
+	return activation.Relu(nn.LayerNorm(x, []int{1}, normEpsilon, nil, n.shift.Node(b), nil))
+}

@@ -74,6 +74,14 @@ func (w *Weights) SetVector(vector []float32) {
 	}
 }
 
+// Approach moves each value a share of the way to its like in other Weights of the same layout.
+func (w *Weights) Approach(other *Weights, share float32) {
+	for i, p := range w.params {
+		vec.AddScaled32(p.values, -share, p.values)
+		vec.AddScaled32(p.values, share, other.params[i].values)
+	}
+}
+
 // Checkpoint saves or restores the weights, as one Vector. It does neither if one is not finite.
 func (w *Weights) Checkpoint(a *archive.Archive, name string) {
 	vector := w.Vector()

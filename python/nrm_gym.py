@@ -308,6 +308,7 @@ class Server:
             "horizon": args.horizon or default_horizon(env),
             "symbols": self.symbols,
             "rewards": self.pays,
+            "env_rewards": not self.pays,
             "copies": args.copies or metadata.get("copies", ""),
             "spaces": write_spaces(space, actions, args),
         }
@@ -369,6 +370,11 @@ class Server:
         if self.pays:
             outcome["rewards"] = read_reward(reward)
             outcome["success"] = read_success(info)
+        else:
+            try:
+                outcome["env_rewards"] = read_reward(reward)
+            except Misuse:
+                outcome["env_rewards"] = None  # Only a run with --env-reward needs a number.
         return outcome
 
 

@@ -1,4 +1,4 @@
-// Package rl trains a policy on batched environments with PPO or A2C.
+// Package rl trains a policy on batched environments with PPO, A2C, SAC or DQN.
 //
 // It knows nothing of automata: an environment shows each slot a row of
 // floats, and a network turns rows into the params of an action [Distribution], and values.

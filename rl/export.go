@@ -15,6 +15,8 @@ func Step(b *neural.Builder, network Network, inputs, state *Node) (described, v
 	}
 	outputs, actions := network.Forward(b, inputs, r), network.Shape().Actions
 	switch density := actions.Density(neural.Columns(outputs, 0, actions.Params())).(type) {
+	case squashedDensity:
+		described = density.described()
 	case categoricalDensity:
 		described = Exp(density.logProbabilities)
 	case gaussianDensity:

@@ -125,16 +125,16 @@ func (n *smallNetwork) Forward(b *neural.Builder, x *graph.Node, r *Recurrence) 
 	}))
 }
 
-func newCueLearner(network Network, s Settings, delay int) (*Learner, *cueEnv) {
+func newCueLearner(network Network, s Settings, delay int) (*OnPolicy, *cueEnv) {
 	envs, slots := make([]Env, s.Shards), s.Envs/s.Shards
 	for i := range envs {
 		envs[i] = &cueEnv{rng: rand.New(rand.NewPCG(2, uint64(i))), delay: delay, cues: make([]int, slots), ages: make([]int, slots),
 			answer: answers[fmt.Sprintf("%T", network.Shape().Actions)]}
 	}
-	return NewLearner(network, envs, s, 3), envs[0].(*cueEnv)
+	return NewOnPolicy(network, envs, s, 3), envs[0].(*cueEnv)
 }
 
-func playRound(l *Learner) Losses {
+func playRound(l *OnPolicy) Losses {
 	if err := l.Collect(context.Background(), l.settings.Rollout); err != nil {
 		panic(err)
 	}
@@ -185,7 +185,7 @@ func TestBothAlgorithmsLearn(t *testing.T) {
 func TestLossRetracesTheRollout(t *testing.T) {
 	s := DefaultSettings(PPO)
 	s.LearningRate = 0
-	var learner *Learner
+	var learner *OnPolicy
 	for _, d := range distributions {
 		learner, _ = newCueLearner(newSmallNetwork(d, true), s, 3)
 		for _, learner.settings.Rollout = range []int{s.Rollout, 5, s.Rollout} {
@@ -258,7 +258,7 @@ func (teachingEnv) Step(_ []float32, results []Result) error {
 func TestImitationTargetIsFollowed(t *testing.T) {
 	s := DefaultSettings(PPO)
 	s.Shards, s.LearningRate = 1, 0.01
-	learner := NewLearner(newSmallNetwork(Categorical{cues}, false), []Env{teachingEnv{}}, s, 0)
+	learner := NewOnPolicy(newSmallNetwork(Categorical{cues}, false), []Env{teachingEnv{}}, s, 0)
 	for range 10 {
 		playRound(learner)
 	}

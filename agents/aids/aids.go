@@ -36,7 +36,7 @@ func BuiltIn() []Aid {
 		// These change the rewards and the episodes. Each sees the reward as the aids before it have left it.
 		shapingAid, subgoalsAid, lookaheadAid, failureScheduleAid, retriesAid, earlyCutsAid,
 		// These change how the policy learns and explores.
-		annealingAid, discountAid, smoothNoiseAid, teacherAid, noveltyAid,
+		annealingAid, discountAid, smoothNoiseAid, teacherAid, noveltyAid, frontierAid, counterfactualAid,
 		// These change how the policy acts outside training.
 		temperatureAid, shieldAid,
 		// These turn on settings of the grounder.
@@ -66,6 +66,8 @@ type Agent struct {
 
 	// HasBelief says that the policy is shown a belief, and Grounds that this belief comes from a grounder.
 	HasBelief, Grounds bool
+	// Inspects says that the agent is a declared baseline, which is told the true symbols and states.
+	Inspects bool
 	// TrainsGrounder says that training has a grounder, which may serve the aids alone.
 	TrainsGrounder bool
 	// LearnsMachine says that the agent is told no task.
@@ -106,5 +108,7 @@ func endsAtAcceptance(m *automaton.Machine) bool {
 func trainsGrounder(a *Agent) bool { return a.TrainsGrounder }
 
 func hasNeuralPolicy(a *Agent) bool { return a.NeuralPolicy }
+
+func learnsOnPolicy(a *Agent) bool { return a.NeuralPolicy && !a.OffPolicy() }
 
 func isSampled(a *Agent) bool { return a.Sampled }

@@ -73,7 +73,7 @@ func TestSchedulesFollowTheSuccess(t *testing.T) {
 		round := Round{SuccessAverage: average, Length: 10, Gamma: agent.Gamma, RateScale: 1}
 		failure := Step{Round: &round, Failed: true, Reward: -1}
 		set.Schedule(&round)
-		set.AfterStep(&failure)
+		set.Pay(&failure)
 		if got := fmt.Sprintf("%.3f %.3f %.3f", round.RateScale, round.Gamma, failure.Reward); got != want {
 			t.Errorf("at an average of %v the rate, γ and the cost of failing are %s, want %s", average, got, want)
 		}

@@ -16,7 +16,7 @@ var discountAid = Aid{
 	Name: Discount,
 	Applies: func(a *Agent) bool {
 		usual := rl.DefaultSettings(a.Algo)
-		return a.NeuralPolicy && a.Gamma == usual.Gamma && a.Lambda == usual.Lambda
+		return learnsOnPolicy(a) && a.Gamma == usual.Gamma && a.Lambda == usual.Lambda
 	},
 	New: func(a *Agent) Hooks {
 		return Hooks{Schedule: func(r *Round) {

@@ -14,6 +14,8 @@ const EarlyCuts = "early-cuts"
 const (
 	// leastPatience is the horizon of the paper's world. One episode in patienceOdds waits at least twice as long, and so on.
 	leastPatience, patienceOdds = 50, 3
+	// An off-policy learner replays the first steps anyway, and cuts only to save those of an agent that is stuck, such as one that has fallen.
+	leastReplayedPatience = 100
 	// noticeableGain is the least reward, as a share of a full one, that renews the patience.
 	noticeableGain = 0.01
 )
@@ -21,8 +23,11 @@ const (
 var earlyCutsAid = Aid{
 	Name: EarlyCuts,
 	New: func(a *Agent) Hooks {
-		c := make(cuts, a.Envs)
-		return Hooks{BeginEpisode: c.begin, AfterStep: c.step, Checkpoint: c.checkpoint}
+		c, patience := make(cuts, a.Envs), leastPatience
+		if a.OffPolicy() {
+			patience = leastReplayedPatience
+		}
+		return Hooks{BeginEpisode: func(s *Start) { c.begin(s, patience) }, AfterStep: c.step, Checkpoint: c.checkpoint}
 	},
 }
 
@@ -36,8 +41,7 @@ type cut struct {
 }
 
 // begin draws a patience that is short on most episodes, and of any length on some.
-func (c cuts) begin(s *Start) {
-	patience := leastPatience
+func (c cuts) begin(s *Start, patience int) {
 	for s.Rand.IntN(patienceOdds) == 0 && patience < math.MaxInt32/2 {
 		patience *= 2
 	}

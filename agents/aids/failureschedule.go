@@ -19,7 +19,7 @@ var failureScheduleAid = Aid{
 		if a.Aids.Has(Subgoals) {
 			last = subgoalFailureWeight
 		}
-		return Hooks{AfterStep: func(s *Step) {
+		return Hooks{Pay: func(s *Step) {
 			if s.Failed && s.Reward < 0 {
 				s.Reward *= first + (last-first)*s.Round.SuccessAverage
 			}

@@ -51,9 +51,9 @@ var restartsAid = Aid{
 	Name: Restarts,
 	Applies: func(a *Agent) bool {
 		// A grounder that was given is not to be lost. With a learned machine the fault may be the machine's,
-		// and on raw pixels a loss that stays high is doubt about them.
+		// and on raw pixels a loss that stays high is doubt about them. So it is at the edges of regions, which an off-policy learner keeps to.
 		rawPixels := a.Encoding == networks.Cells || a.Encoding == networks.Centred
-		return a.TrainsGrounder && !a.FineTune && !a.LearnsMachine && !rawPixels
+		return a.TrainsGrounder && !a.FineTune && !a.LearnsMachine && !rawPixels && !(a.OffPolicy() && a.Continuous)
 	},
 	New: noHooks,
 }

@@ -25,9 +25,17 @@ type Hooks struct {
 	BeforeAction func(e *Episode)
 	// Evidence may set the step's Fits, before the belief takes in a training step.
 	Evidence func(s *Step)
-	// AfterStep may change what the policy learns from a training step.
+	// Pay may change a training step's Reward, Boundary and Failed, from its Task, its beliefs and the Round. It must use no state:
+	// an off-policy learner calls it again whenever it replays the step, with beliefs that are sure of one state.
+	Pay func(s *Step)
+	// AfterStep may change what the policy learns from a training step. It is called once, after every Pay.
 	AfterStep func(s *Step)
-	// Learn is called after each rollout, while the policy is updated.
+	// Bonus returns a further reward for each step of a replayed transition, given where that ends. It must change no state.
+	// For an observation of floats alone, the episode's Features are just the standardised floats.
+	Bonus func(e *Episode) float64
+	// Imagine may have an off-policy learner replay a step in another state or task. It must change no state.
+	Imagine func(r *Recalled)
+	// Learn is called after each rollout, while an on-policy learner is updated, or after an off-policy learner is.
 	Learn func(r *Round)
 
 	// Condition changes a belief in place before it is advanced or shown to the policy, in training and outside it.
@@ -120,7 +128,7 @@ type Step struct {
 	// Fits, if an aid sets it, holds how well each of the machine's signals explains Signal. The belief is conditioned on it.
 	Fits []float64
 
-	// The fields below are set for AfterStep.
+	// The fields below are set for Pay and AfterStep.
 
 	// Symbol is the likeliest symbol by the names that the policy knows, or a declared baseline's true one. It is −1 if there is none.
 	Symbol int
@@ -130,6 +138,19 @@ type Step struct {
 	Reward                          float64
 	Terminated, Truncated, Boundary bool
 	Imitation                       []float32
+}
+
+// Recalled is a training step that an off-policy learner is about to replay.
+type Recalled struct {
+	// The Reading is the grounder's present one.
+	Reading
+	// Other is the task of an episode drawn at random. It may be the same task.
+	Other *belief.Task
+	Rand  *rand.Rand
+
+	// An aid sets Imagined to have the step replayed as if it had read Symbol in the state From of the Other task.
+	Imagined     bool
+	From, Symbol int
 }
 
 // Player holds an aid's hooks for episodes outside training. Either may be nil.

@@ -24,8 +24,9 @@ const (
 )
 
 var noveltyAid = Aid{
-	Name:    Novelty,
-	Applies: hasNeuralPolicy,
+	Name: Novelty,
+	// A bonus that is replayed would go on paying for frames that are no longer new.
+	Applies: learnsOnPolicy,
 	New: func(a *Agent) Hooks {
 		c := newCounts(a.Encoder.Size(), seeds.Novelty.Rand(a.Seed, 0))
 		visits := make([][]visit, a.Shards)

@@ -82,6 +82,35 @@ func (s *Set) AddsEvidence() bool {
 	return slices.ContainsFunc(s.hooks, func(h Hooks) bool { return h.Evidence != nil })
 }
 
+// Pay calls that hook.
+func (s *Set) Pay(step *Step) {
+	for i := range s.hooks {
+		call(s.hooks[i].Pay, step)
+	}
+}
+
+// Bonus returns the sum of that hook.
+func (s *Set) Bonus(e *Episode) (sum float64) {
+	for i := range s.hooks {
+		if s.hooks[i].Bonus != nil {
+			sum += s.hooks[i].Bonus(e)
+		}
+	}
+	return sum
+}
+
+// Imagine calls that hook.
+func (s *Set) Imagine(r *Recalled) {
+	for i := range s.hooks {
+		call(s.hooks[i].Imagine, r)
+	}
+}
+
+// Imagines reports whether any aid has that hook.
+func (s *Set) Imagines() bool {
+	return slices.ContainsFunc(s.hooks, func(h Hooks) bool { return h.Imagine != nil })
+}
+
 // AfterStep calls that hook.
 func (s *Set) AfterStep(step *Step) {
 	for i := range s.hooks {

@@ -17,7 +17,7 @@ var shapingAid = Aid{
 		return a.Tasks == nil || slices.ContainsFunc(a.Tasks, shapes) || !a.endsAtAcceptance()
 	},
 	New: func(*Agent) Hooks {
-		return Hooks{AfterStep: func(s *Step) {
+		return Hooks{Pay: func(s *Step) {
 			progress := s.Task.Progress
 			s.Reward = s.Reward + progress.Potential(s.Belief) - progress.Potential(s.Before)
 		}}

@@ -9,7 +9,7 @@ const Subgoals = "subgoals"
 var subgoalsAid = Aid{
 	Name:    Subgoals,
 	Applies: isSampled,
-	New:     func(*Agent) Hooks { return Hooks{AfterStep: paySubgoal} },
+	New:     func(*Agent) Hooks { return Hooks{Pay: paySubgoal} },
 }
 
 func paySubgoal(s *Step) {

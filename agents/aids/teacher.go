@@ -20,7 +20,7 @@ var teacherAid = Aid{
 	Applies: func(a *Agent) bool {
 		// With no belief, the reward so far tells the stages apart, which it cannot do once the task has been accepted.
 		hasStages := a.HasBelief || a.TrainsGrounder || a.endsAtAcceptance()
-		return a.NeuralPolicy && a.Advice > 0 && !a.Sampled && a.Spec.ControlSize() == 0 && hasStages
+		return learnsOnPolicy(a) && a.Advice > 0 && !a.Sampled && a.Spec.ControlSize() == 0 && hasStages
 	},
 	New: func(a *Agent) Hooks {
 		t := &teacher{rMax: newRMax(a.Spec.Actions), weight: a.Advice, from: make([]State, a.Envs), transitions: make([][]transition, a.Shards)}

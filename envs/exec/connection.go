@@ -112,7 +112,7 @@ func (c *connection) ask(ask request, results []envs.Result) error {
 	if results == nil {
 		return nil
 	}
-	return answer.unpack(results, len(c.expected.Symbols) > 0, c.spec.OwnRewards)
+	return answer.unpack(results, len(c.expected.Symbols) > 0, c.spec.OwnRewards, c.expected.EnvRewards)
 }
 
 // receiveConverted reads the observations of a program that converts them itself.

@@ -84,7 +84,7 @@ func (l *launcher) define(hello greeting) (d envs.Definition, err error) {
 	if err != nil {
 		return d, err
 	}
-	d = envs.Definition{Spec: l.own.spec, Symbols: hello.Symbols, Spaces: hello.Spaces}
+	d = envs.Definition{Spec: l.own.spec, Symbols: hello.Symbols, EnvRewards: hello.EnvRewards, Spaces: hello.Spaces}
 	if _, err := envs.Define(d); err != nil {
 		return d, errors.Unwrap(err) // Nothing is played in a world whose sizes are wrong.
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
@@ -40,6 +41,8 @@ type greeting2 struct {
 	Controls int    `json:"controls"`
 	Rewards  bool   `json:"rewards"`
 	Spaces   string `json:"spaces"`
+	// EnvRewards says that replies hold a reward beside the task's.
+	EnvRewards bool `json:"env_rewards"`
 	// Copies says whether they may share a process. It is "" if the program does not say.
 	Copies string `json:"copies"`
 }
@@ -121,6 +124,7 @@ type reply struct {
 	Bytes      int        `json:"bytes"`
 	Symbols    []told     `json:"symbols"`
 	Rewards    []*float64 `json:"rewards"` // some languages write NaN as null
+	EnvRewards []*float64 `json:"env_rewards"`
 	Terminated []bool     `json:"terminated"`
 	Truncated  []bool     `json:"truncated"`
 	Failed     []bool     `json:"failed"`
@@ -140,7 +144,7 @@ func (t *told) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &t.symbol)
 }
 
-func (r *reply) unpack(results []envs.Result, tellsSymbols, pays bool) error {
+func (r *reply) unpack(results []envs.Result, tellsSymbols, pays, paysBeside bool) error {
 	check := func(field string, entries int, needed bool) error {
 		if entries == len(results) || entries == 0 && !needed {
 			return nil
@@ -148,6 +152,7 @@ func (r *reply) unpack(results []envs.Result, tellsSymbols, pays bool) error {
 		return fmt.Errorf("its reply to a step has %d entries in %q for %d slots", entries, field, len(results))
 	}
 	err := cmp.Or(check("symbols", len(r.Symbols), tellsSymbols), check("rewards", len(r.Rewards), pays),
+		check("env_rewards", len(r.EnvRewards), paysBeside),
 		check("terminated", len(r.Terminated), false), check("truncated", len(r.Truncated), false),
 		check("failed", len(r.Failed), false), check("success", len(r.Success), false))
 	if err != nil {
@@ -163,6 +168,8 @@ func (r *reply) unpack(results []envs.Result, tellsSymbols, pays bool) error {
 				return errors.New("it sent a reward of null, as some languages write NaN")
 			}
 			result.Reward = *r.Rewards[i]
+		} else if paysBeside {
+			result.Reward = *cmp.Or(r.EnvRewards[i], new(math.NaN())) // Only a run that uses it is refused.
 		}
 		if success := entry(r.Success, i); success != nil && *success {
 			result.Outcome = automaton.Success

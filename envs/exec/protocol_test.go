@@ -21,7 +21,7 @@ func FuzzMessages(f *testing.F) {
 		}
 		var answer reply
 		if json.Unmarshal(line, &answer) == nil {
-			_ = answer.unpack(make([]envs.Result, 2), len(answer.Symbols) > 0, len(answer.Rewards) > 0)
+			_ = answer.unpack(make([]envs.Result, 2), len(answer.Symbols) > 0, len(answer.Rewards) > 0, len(answer.EnvRewards) > 0)
 		}
 	})
 }

@@ -90,7 +90,7 @@ func Value[T any](a *Archive, name string, value *T) {
 }
 
 // Array saves or restores an array of known length as little-endian bytes, in the entry name.bin.
-func Array[T bool | uint32 | float32 | float64](a *Archive, name string, array []T) {
+func Array[T bool | byte | uint32 | float32 | float64](a *Archive, name string, array []T) {
 	a.entry(name+".bin",
 		func() ([]byte, error) { return binary.Append(nil, binary.LittleEndian, array) },
 		func(data []byte) error {

@@ -44,6 +44,23 @@ func newFloatEncoder(floats int) *floatEncoder {
 	return e
 }
 
+// Smooth returns a network with no Fourier features, if the given one reads floats alone, and otherwise the network itself.
+// Its features are the first of the given network's, and need no fitting of their own. They cost far less to encode.
+func Smooth(network Network) Network {
+	full, isFloats := network.Encoder().(*floatEncoder)
+	if !isFloats {
+		return network
+	}
+	smooth := dense{&floatEncoder{floats: full.floats, mean: full.mean, gain: full.gain}}
+	switch network.(type) {
+	case dense:
+		return smooth
+	case gated:
+		return gated{smooth}
+	}
+	return network
+}
+
 func (e *floatEncoder) Size() int { return e.floats + 2*e.waves }
 
 func (e *floatEncoder) Weights() *neural.Weights { return &e.weights }

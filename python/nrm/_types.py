@@ -84,6 +84,7 @@ class TrainOptions(TypedDict, total=False):
     mitigate: Text | Collection[Value] | None
     preset: Text | None
     without: Text | Collection[Value] | None
+    env_reward: float | None
     labels: float | None
     fine_tune: bool | None
     seed: float | None
@@ -101,6 +102,11 @@ class TrainOptions(TypedDict, total=False):
     clip: float | None
     entropy_bonus: float | None
     value_weight: float | None
+    batch_size: float | None
+    update_ratio: float | None
+    return_steps: float | None
+    replay_steps: float | None
+    replay_mib: float | None
     features: float | None
     hidden: float | None
     temperature: float | None
@@ -256,6 +262,7 @@ class RunFields:
     __slots__ = ()
     run: str
     reward: str | None = None
+    algo: str
     env_steps: int
     reward_model: RewardModelDict | None = None
     impossible_episodes: int | None = None

@@ -34,6 +34,7 @@ const (
 	Novelty
 	Survey
 	Data
+	Review
 )
 
 // Rand returns the index-th generator of the stream.

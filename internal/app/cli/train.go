@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,6 +82,8 @@ type trainOutput struct {
 	// Reward is the one that was named, or else the default, or the form that the environment's own rewards were found to have.
 	Reward automaton.Reward `json:"reward,omitempty"`
 	run.Result
+	// Algo is the one that was named, or else the one that suits the world.
+	Algo string `json:"algo"`
 }
 
 func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
@@ -124,7 +127,7 @@ func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return resumable(r, err)
 	}
-	if err := emit(cmd, trainOutput{r.Dir, r.Reward, result}, func(w io.Writer) { printClosing(w, r, result) }); err != nil {
+	if err := emit(cmd, trainOutput{r.Dir, r.Reward, result, r.Settings.Algo}, func(w io.Writer) { printClosing(w, r, result) }); err != nil {
 		return err
 	}
 	if r.Settings.HasGoal() && !result.Solved {
@@ -175,7 +178,7 @@ func (f *trainFlags) create(cmd *cobra.Command, args []string, settings agents.S
 	}
 	r, err = run.Prepare(cmd.Context(), run.Request{
 		Tasks: all, Symbols: f.tasks.symbols, World: world, Data: f.world.data, Grounder: f.grounder, LabelDir: f.labelDir,
-		Obs: envs.Observation(f.obs), Reward: f.reward, End: f.end, Props: f.props, Settings: settings,
+		Obs: envs.Observation(f.obs), Reward: f.reward, End: f.end, Props: f.props, Settings: settings, Named: namedKeys(cmd),
 	})
 	if err != nil {
 		return nil, err
@@ -184,6 +187,11 @@ func (f *trainFlags) create(cmd *cobra.Command, args []string, settings agents.S
 		return r, r.CreateUnder("runs")
 	}
 	return r, r.Create(f.out)
+}
+
+// namedKeys lists the keys whose flags were given, or set from a settings file. The list is never nil.
+func namedKeys(cmd *cobra.Command) []string {
+	return slices.DeleteFunc(run.KeyNames(), func(key string) bool { return !cmd.Flags().Changed(strings.ReplaceAll(key, "_", "-")) })
 }
 
 func (f *trainFlags) reopen(cmd *cobra.Command, args []string, settings agents.Settings) (*run.Run, error) {

@@ -32,6 +32,18 @@ func describeAids(s agents.Settings) string {
 	return ""
 }
 
+// describeLearner names the algorithm, unless the kind of agent has its own, and any reward beside the task's.
+func describeLearner(w io.Writer, s agents.Settings) {
+	if s.HasOwnLearner() {
+		return
+	}
+	text := s.Algo
+	if s.EnvReward > 0 {
+		text += fmt.Sprintf(", also paid %g × the environment's reward", s.EnvReward)
+	}
+	field(w, "Learner", text)
+}
+
 // describeFit names the form of some rewards, which hand-written machines lack, and says how they follow from it. The model is nil for exact ones.
 func describeFit(form automaton.Reward, m *automaton.RewardModel) string {
 	switch {
@@ -90,6 +102,7 @@ func printOpening(ctx context.Context, w io.Writer, r *run.Run) {
 	}
 	field(w, "World", append([]string{world}, warnings...)...)
 	field(w, "Agent", fmt.Sprintf("%s, seed %d", r.Settings.Agent, r.Settings.Seed)+describeAids(r.Settings))
+	describeLearner(w, r.Settings)
 	printAudit(ctx, w, r)
 	field(w, "Run", r.Dir)
 	fmt.Fprintln(w)

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/nrm/nrm/agents"
@@ -207,6 +209,7 @@ func (k Keys) Request() (Request, error) {
 	if o.World == "" && !IsDataFile(o.Data) {
 		o.World, err = HomeWorld(o.Tasks)
 	}
+	o.Named = slices.AppendSeq([]string{}, maps.Keys(k))
 	return o.Request, err
 }
 

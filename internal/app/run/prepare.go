@@ -37,6 +37,8 @@ type Request struct {
 	Test     string `toml:"test"`
 	Static   string
 	Settings agents.Settings
+	// Named lists the keys that the user gave. If it is not nil and lacks algo, the world chooses the algorithm.
+	Named []string
 	// DefaultReward stands for an empty Reward in place of progress, in a sweep that was begun under another default.
 	DefaultReward automaton.Reward
 }
@@ -88,6 +90,7 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	request.Settings = request.settingsFor(env)
 	r := &Run{env: env, Manifest: Manifest{
 		Format: FormatVersion, Commit: version.Get().Commit, Backend: neural.Backend(), Scripts: scriptDigests(request.World),
 		WorldName: PublicName(env.Name()), Obs: cmp.Or(request.Obs, envs.Pixels), Settings: request.Settings, Aids: request.Settings.Aids(), Props: request.Props,

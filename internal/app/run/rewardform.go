@@ -138,7 +138,8 @@ func (w *formWatch) explain(err error) error {
 	}
 	switch form, found := w.better(unfit.Traces); {
 	case !found:
-		return err
+		return fmt.Errorf("%w; if they are a dense reward beside the task, have the environment tell its symbols, "+
+			"do not give the adapter --rewards, and train with --env-reward W", err)
 	case w.open():
 		return otherFormError{form}
 	default:

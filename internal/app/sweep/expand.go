@@ -30,7 +30,9 @@ type Sweep struct {
 	Title  string `json:"title"`
 	// DefaultReward is the reward of the runs that name none. A folder keeps the one that it was begun with.
 	DefaultReward automaton.Reward `json:"default_reward"`
-	Runs          []Run            `json:"runs"`
+	// OpenAlgo says that a world that is a program chooses the algorithm of the runs that name none. In an older folder they have PPO.
+	OpenAlgo bool  `json:"open_algo,omitempty"`
+	Runs     []Run `json:"runs"`
 
 	// File is the sweep file that it was expanded from, or "" if it was read from a manifest.
 	File string `json:"-"`
@@ -178,19 +180,19 @@ func Expand(path string) (*Sweep, error) {
 		return nil, err
 	}
 	s := &Sweep{Format: FormatVersion, File: path, Title: cmp.Or(grids[0].names[""], Stem(path)), grids: grids}
-	if err := s.expand(automaton.Progress); err != nil {
+	if err := s.expand(automaton.Progress, true); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
 // expand lists the runs. Their names and seeds leave out a reward that is the default, so they depend on which that is.
-func (s *Sweep) expand(defaultReward automaton.Reward) error {
-	s.DefaultReward, s.Runs = defaultReward, nil
+func (s *Sweep) expand(defaultReward automaton.Reward, openAlgo bool) error {
+	s.DefaultReward, s.OpenAlgo, s.Runs = defaultReward, openAlgo, nil
 	seen := map[string]bool{}
 	for _, g := range s.grids {
 		for _, given := range g.combinations() {
-			runs, err := g.runs(given, filepath.Dir(s.File), defaultReward)
+			runs, err := g.runs(given, s)
 			if err != nil {
 				return fmt.Errorf("%s: %w", s.File, err)
 			}
@@ -208,7 +210,7 @@ func (s *Sweep) expand(defaultReward automaton.Reward) error {
 func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 // runs returns the runs of one combination of the grid's choices.
-func (g grid) runs(given run.Keys, dir string, defaultReward automaton.Reward) (runs []Run, err error) {
+func (g grid) runs(given run.Keys, s *Sweep) (runs []Run, err error) {
 	keys, err := given.Complete()
 	if err != nil {
 		return nil, err
@@ -217,14 +219,17 @@ func (g grid) runs(given run.Keys, dir string, defaultReward automaton.Reward) (
 	if names[0] == "" {
 		return nil, errors.New("task has an empty list among its choices")
 	}
-	located, paths := locate(keys, dir)
+	located, paths := locate(keys, filepath.Dir(s.File))
 	switch request, err := located.Request(); {
 	case errors.Is(err, tasks.ErrBareAtom):
 		return nil, err
 	case err == nil && keys.Text("world") == "":
 		keys["world"] = encode(request.World)
 	}
-	essence, inputs := keys.EssenceUnder(defaultReward), contents(paths)
+	if s.OpenAlgo {
+		keys.LeaveAlgoOpen(given)
+	}
+	essence, inputs := keys.EssenceUnder(s.DefaultReward), contents(paths)
 	stem := run.Slug(filepath.Base(names[0])) + "-" + run.Slug(keys.Text("agent"))
 	for repeat := range max(g.seeds, 1) {
 		keys, label := merge(keys), "s"+keys.Text("seed")

@@ -50,7 +50,7 @@ func Open(dir string) (*Sweep, error) {
 	return s, nil
 }
 
-// LookIn gives an expanded sweep its folder, and the default reward of any sweep that is there. It writes nothing.
+// LookIn gives an expanded sweep its folder, and the defaults of any sweep that is there. It writes nothing.
 func (s *Sweep) LookIn(dir string) error {
 	s.Dir = dir
 	old, err := Open(dir)
@@ -59,8 +59,8 @@ func (s *Sweep) LookIn(dir string) error {
 		return nil
 	case err != nil:
 		return err
-	case old.DefaultReward != s.DefaultReward:
-		return s.expand(old.DefaultReward)
+	case old.DefaultReward != s.DefaultReward || old.OpenAlgo != s.OpenAlgo:
+		return s.expand(old.DefaultReward, old.OpenAlgo)
 	}
 	return nil
 }
@@ -95,7 +95,7 @@ func (s *Sweep) UseFolder(ctx context.Context, dir string, drop bool) (err error
 	if err := s.dropOutdated(ctx, drop); err != nil {
 		return err
 	}
-	stored := Sweep{Format: s.Format, Title: s.Title, DefaultReward: s.DefaultReward, Runs: make([]Run, len(s.Runs))}
+	stored := Sweep{Format: s.Format, Title: s.Title, DefaultReward: s.DefaultReward, OpenAlgo: s.OpenAlgo, Runs: make([]Run, len(s.Runs))}
 	for i, r := range s.Runs {
 		stored.Runs[i] = r.Public()
 	}
