@@ -92,14 +92,6 @@ type Source interface {
 	Open(slots int) (Batch, Inspector, error)
 }
 
-// Planner is a Source that knows the best that an agent could do.
-type Planner interface {
-	// Fewest returns the fewest steps to success in the episode with this seed,
-	// and false if there is no way to it within the horizon. Where an episode goes
-	// on past acceptance, the steps are those to the first acceptance or lap.
-	Fewest(task int, seed uint64) (steps int, ok bool)
-}
-
 // Prober is a Source that can show any symbol on demand, for metrics and label budgets.
 type Prober interface {
 	// Probe fills obs with a fresh observation of a step that reads the symbol.
