@@ -33,7 +33,7 @@ func (m *Model) Repair(ctx context.Context, data, test *Data, o diagnose.RepairO
 	}
 	m.DropAwareness()
 	subject := diagnose.Subject{
-		Model: m.Grounder.Model, Maps: audit.Maps, Showable: m.shown(), Pool: data.pool(o),
+		Model: m.Model, Maps: audit.Maps, Showable: m.shown(), Pool: data.pool(o),
 		Machines: m.Task.Machines, Paying: m.Task.probabilistic(), Tuning: m.TuningSettings(),
 		Retrain: func(outputs [][]int) error { return m.retrain(ctx, data, test, outputs, report) },
 	}

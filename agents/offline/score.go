@@ -54,7 +54,7 @@ func (m *Model) Score(ctx context.Context, d *Data) (Score, error) {
 	if err != nil {
 		return s, err
 	}
-	diagnosis, err := diagnose.Diagnose(ctx, m.Grounder.Model, evidence)
+	diagnosis, err := diagnose.Diagnose(ctx, m.Model, evidence)
 	s.Diagnosis = &diagnosis
 	return s, err
 }
