@@ -79,7 +79,7 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 	if err != nil {
 		return nil, err
 	}
-	a.network, err = settings.newNetwork(spec, len(a.Symbols()))
+	a.network, err = settings.newNetwork(spec, len(settings.alphabet(a.Symbols()).Outputs()))
 	if err != nil {
 		return nil, err
 	}
@@ -102,12 +102,12 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 }
 
 // newNetwork returns the network that the settings name, or that their kind of agent has.
-func (s Settings) newNetwork(spec envs.Spec, symbols int) (networks.Network, error) {
+func (s Settings) newNetwork(spec envs.Spec, outputs int) (networks.Network, error) {
 	construct := s.kind().Network
 	if construct == nil {
 		construct, _ = networkRegistry.lookup(s.Network)
 	}
-	return construct(spec, networks.Options{Symbols: symbols, Features: s.Features, Cellwise: s.mitigates(disentangleName), Encoder: s.Encoder})
+	return construct(spec, networks.Options{Symbols: outputs, Features: s.Features, Cellwise: s.mitigates(disentangleName), Encoder: s.Encoder})
 }
 
 func hasActions(spec envs.Spec) bool { return spec.Actions+spec.ControlSize() > 0 }

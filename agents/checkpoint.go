@@ -23,6 +23,8 @@ type header struct {
 	Machines []*automaton.Machine   `json:"machines"`
 	Rewards  *automaton.RewardModel `json:"rewards,omitempty"`
 	Noisy    bool                   `json:"noisy,omitempty"`
+	// SumsAtoms is as for a [grounding.Alphabet].
+	SumsAtoms bool `json:"sums_atoms,omitempty"`
 	// Aids lists the aids that the agent has, so that it gains none that is registered later.
 	Aids           []string `json:"aids"`
 	SuccessAverage float64  `json:"success_average"`
@@ -38,7 +40,7 @@ func (a *Agent) Save(w io.Writer) error {
 func saveAgent(file *archive.Archive, a *Agent) {
 	archive.Value(file, "agent", &header{
 		Format: FormatVersion, Steps: a.Steps, Settings: a.Settings, Spec: a.Spec, Machines: a.Machines, Rewards: a.Rewards,
-		Noisy: a.noisy, Aids: a.Aids(), SuccessAverage: a.successAverage,
+		Noisy: a.noisy, Aids: a.Aids(), SuccessAverage: a.successAverage, SumsAtoms: a.Settings.alphabet(a.Symbols()).SumsAtoms(),
 	})
 	checkpointWeights(file, a)
 }
@@ -107,6 +109,7 @@ func load(r io.Reader) (*Agent, *archive.Archive, error) {
 	if h.Rewards != nil {
 		setRewards(a, h.Rewards)
 	}
+	a.Settings.noteUnknown(a.model, &a.history, a.Machines)
 	return a, file, solveMixture(a)
 }
 

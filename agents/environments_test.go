@@ -205,7 +205,7 @@ func TestRewardsThatNeverPayAreNoShortcut(t *testing.T) {
 	game := setUp("wilds", envs.Pixels, "", "F gem")
 	source := variant{pay: func(float64, int, *rand.Rand) float64 { return -0.01 }}.of(game)
 	agent := playRounds(orPanic(NewTrainer(source, game.machines, small(""))), 3).Agent()
-	agent.Rewards, agent.model.Grounders[0] = &automaton.RewardModel{Cost: 0.01}, grounding.Design{Network: agent.network, Symbols: agent.Symbols(), EmptyBias: 9}.New(0)
+	agent.Rewards, agent.model.Grounders[0] = &automaton.RewardModel{Cost: 0.01}, grounding.Design{Network: agent.network, Alphabet: agent.model.Alphabet(), EmptyBias: 9}.New(0)
 	if d := orPanic(agent.Diagnose(t.Context(), source, DiagnoseOptions{Frames: 20})); d.Verdict != "unlearned" {
 		t.Errorf("a grounder that reads nothing is judged %s, by %+v", d.Verdict, d.Groups)
 	}

@@ -94,6 +94,7 @@ func (g Given) label(a *Agent, source envs.Source) error {
 	if err != nil || a.model == nil {
 		return err
 	}
+	a.Settings.noteUnknown(a.model, &a.history, a.Machines)
 	if err := a.model.TakeLabels(slices.Concat(g.Labels, asked)); err != nil {
 		return err
 	}
@@ -130,8 +131,10 @@ func checkDonor(a *Agent, from *Grounder) error {
 	case ours.FineTune:
 		return nil
 	}
-	if i := slices.Index(places(a.Symbols(), from.Symbols()), -1); i >= 0 {
-		return &SettingError{"it has never learned the symbol " + a.Symbols()[i], "fine_tune", "true"}
+	for _, symbol := range a.Symbols() {
+		if !from.Alphabet().CanRead(symbol) && !slices.Contains(ours.UnmetSets, symbol) {
+			return &SettingError{"it has never learned the symbol " + symbol, "fine_tune", "true"}
+		}
 	}
 	for _, m := range ours.methods() {
 		if m.name != defaultLoss && m.name != disentangleName && m.name != mixtureName {

@@ -42,7 +42,7 @@ func layOutGrounder(spec envs.Spec, machines []*automaton.Machine, settings Sett
 	if err := cmp.Or(settings.Check(), settings.checkNames(), checkMachines(machines), checkSizes(spec)); err != nil {
 		return nil, err
 	}
-	network, err := settings.newNetwork(spec, len(machines[0].Symbols))
+	network, err := settings.newNetwork(spec, len(settings.alphabet(machines[0].Symbols).Outputs()))
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +50,7 @@ func layOutGrounder(spec envs.Spec, machines []*automaton.Machine, settings Sett
 	if err != nil {
 		return nil, err
 	}
+	settings.noteUnknown(model, &history{}, machines)
 	return &Grounder{Model: model, Settings: settings, Machines: machines, history: &history{}}, nil
 }
 
@@ -77,12 +78,19 @@ func LoadGrounder(saved []byte) (*Grounder, error) {
 	}
 	g.Steps = h.Steps
 	g.checkpoint(file)
-	return g, damaged(file.Err())
+	if file.Err() != nil {
+		return nil, damaged(file.Err())
+	}
+	g.Settings.noteUnknown(g.Model, g.history, g.Machines)
+	return g, nil
 }
 
 // SaveTo writes the grounder to an archive that may hold more.
 func (g *Grounder) SaveTo(file *archive.Archive) {
-	archive.Value(file, "agent", &header{Format: FormatVersion, Steps: g.Steps, Settings: g.Settings, Spec: g.Spec, Machines: g.Machines, Aids: []string{}})
+	archive.Value(file, "agent", &header{
+		Format: FormatVersion, Steps: g.Steps, Settings: g.Settings, Spec: g.Spec, Machines: g.Machines, Aids: []string{},
+		SumsAtoms: g.Alphabet().SumsAtoms(),
+	})
 	g.checkpoint(file)
 }
 

@@ -154,7 +154,13 @@ func solveMixtureOf(ctx context.Context, a *Agent, p rscheck.Problem) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, mixtureAudit)
 	defer cancel()
-	p.Pins = a.model.Pins
+	// A set that no play has shown could be read as anything, and would take a share of every reading.
+	p.Pins = slices.Clone(a.model.Pins)
+	for s, symbol := range a.Symbols() {
+		if slices.Contains(a.Settings.UnmetSets, symbol) && !slices.Contains(p.Pins, s) {
+			p.Pins = append(p.Pins, s)
+		}
+	}
 	maps, err := rscheck.Solve(ctx, p)
 	if err != nil {
 		return fmt.Errorf("the mixture needs every admitted map: %w", err)

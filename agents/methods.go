@@ -7,6 +7,7 @@ import (
 
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/grounding"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
@@ -84,7 +85,7 @@ func (s Settings) newModel(spec envs.Spec, network networks.Network, symbols []s
 			return nil, err
 		}
 	}
-	model = grounding.NewModel(spec, network, symbols, members, training)
+	model = grounding.NewModel(spec, network, s.alphabet(symbols), members, training)
 	model.Awareness = awareness
 	return model, nil
 }
@@ -119,4 +120,22 @@ func (s *Settings) mix(model *grounding.Model) {
 	s.dropAwareness(model)
 	s.Mitigate = append(s.Mitigate, mixtureName)
 	model.SetAwareness(&belief.Mixture{})
+}
+
+// alphabet returns how a grounder with these settings scores some symbols.
+func (s Settings) alphabet(symbols []string) grounding.Alphabet {
+	return grounding.Alphabet{Symbols: symbols, Unmet: s.UnmetSets, OutputPerSet: s.outputPerSet}
+}
+
+// noteUnknown tells a model which atoms the tasks that it learns from ignore. A sampler's tasks name every atom.
+func (s Settings) noteUnknown(model *grounding.Model, h *history, machines []*automaton.Machine) {
+	if model == nil || s.Sample != "" || s.LearnsMachine() {
+		return
+	}
+	taught, _ := h.taught(machines)
+	ignored := automaton.IgnoredAtoms(taught)
+	// The machine of a static task only names the symbols.
+	if len(ignored) < len(automaton.AtomsOf(model.Symbols())) {
+		model.SetUnknown(ignored)
+	}
 }

@@ -32,6 +32,9 @@ func newAgentFor(source envs.Source, machines []*automaton.Machine, settings Set
 	if given.Grounder != nil && settings.Encoder == "" {
 		settings.Encoder = given.Grounder.Settings.Encoder
 	}
+	if given.Grounder != nil {
+		settings.outputPerSet = given.Grounder.Settings.outputPerSet
+	}
 	a, err := newAgent(source.Spec(), machines, withinCopies(settings, source.Spec()))
 	if err != nil {
 		return nil, err

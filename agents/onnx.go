@@ -64,7 +64,7 @@ func (a *Agent) Export() (e Export, err error) {
 		return e, err
 	}
 	var reports func(readings [][]float64) []float64
-	if a.Aware() || a.kind.LearnsMachine {
+	if a.model.Hedges() || a.kind.LearnsMachine {
 		reports = func(readings [][]float64) []float64 { return a.learned.merge(a.model.Report(readings)) }
 	}
 	e.Grounder, err = exportGrounder(a.model, a.Spec, nil, reports)
@@ -73,7 +73,7 @@ func (a *Agent) Export() (e Export, err error) {
 
 // ONNX returns the grounder as an ONNX model. Spans, unless nil, cut the alphabet into parts that each have a softmax.
 func (g *Grounder) ONNX(spans []grounding.Span) ([]byte, error) {
-	if g.Aware() {
+	if g.Hedges() {
 		return exportGrounder(g.Model, g.Spec, spans, g.Report)
 	}
 	return exportGrounder(g.Model, g.Spec, spans, nil)

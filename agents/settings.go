@@ -27,6 +27,11 @@ type Settings struct {
 	Sample       string           `toml:"sample" json:"sample,omitempty"`
 	SampleReward automaton.Reward `toml:"-" json:"sample_reward,omitempty"`
 
+	// UnmetSets lists the symbols that are in the alphabet only in case they turn up: see [grounding.Alphabet].
+	UnmetSets []string `toml:"-" json:"unmet_sets,omitempty"`
+	// outputPerSet is set for an agent whose grounder is, or comes from, one that was stored before grounders summed atoms.
+	outputPerSet bool
+
 	// EvalEvery is the number of steps between the evaluations that draw the learning curves. 0 spaces them by their cost, and −1 makes none.
 	EvalEvery int `toml:"eval_every" json:"eval_every,omitempty"`
 	// Callbacks holds any of the names that [Callbacks] lists.

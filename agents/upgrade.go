@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/nrm/nrm/agents/aids"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/neural/archive"
 )
 
@@ -32,6 +33,9 @@ var aidsOfVersion2 = []string{
 // upgrade completes a header of version 1 or 2 from the rest of its file.
 func (h *header) upgrade(file *archive.Archive) {
 	h.Settings = h.Settings.Upgrade(h.Format)
+	if len(h.Machines) > 0 && h.Machines[0] != nil {
+		h.Settings.outputPerSet = !h.SumsAtoms && automaton.HasSets(h.Machines[0].Symbols)
+	}
 	if h.Aids != nil {
 		return
 	}

@@ -21,6 +21,8 @@ type alphabet struct {
 	symbols []string
 	numbers map[string]int // by a symbol's spelling in the alphabet, and by its canonical one
 	compile Compiler       // may be nil
+	// dropped holds the atoms of a world of sets that the alphabet leaves out. They are taken out of whatever it tells.
+	dropped []string
 
 	mutex sync.Mutex
 	late  map[string]int // for other spellings, and for sets outside the alphabet
@@ -47,8 +49,12 @@ func newAlphabet(world vocabulary, machines []*automaton.Machine) (a *alphabet, 
 		}
 	}
 	a.numbers[""] = a.numbers[automaton.Empty]
+	if world.tellsSets {
+		kept := automaton.AtomsOf(a.symbols)
+		a.dropped = slices.DeleteFunc(atoms, func(atom string) bool { return slices.Contains(kept, atom) })
+	}
 	for _, symbol := range world.symbols {
-		s, ok := a.numbers[automaton.Canonical(symbol)]
+		s, ok := a.numbers[automaton.Without(symbol, a.dropped...)]
 		if !ok {
 			return nil, nil, fmt.Errorf("world %s shows the symbol %q, which is not in the alphabet %s", world.name, symbol, strings.Join(a.symbols, ", "))
 		}
@@ -61,21 +67,11 @@ func newAlphabet(world vocabulary, machines []*automaton.Machine) (a *alphabet, 
 func namedSymbols(machines []*automaton.Machine) (named []string) {
 	empty := slices.Index(machines[0].Symbols, automaton.Empty)
 	for s, symbol := range machines[0].Symbols {
-		if empty < 0 || slices.ContainsFunc(machines, func(m *automaton.Machine) bool { return !alike(m, s, empty) }) {
+		if empty < 0 || !automaton.SameSteps(machines, s, empty) {
 			named = append(named, symbol)
 		}
 	}
 	return named
-}
-
-// alike reports whether a machine does the same on two symbols in every state in which an episode reads one.
-func alike(m *automaton.Machine, s, t int) bool {
-	for q := range m.States() {
-		if (q == 0 || !m.Terminal(q)) && (m.Step(q, s) != m.Step(q, t) || m.Reward(q, s) != m.Reward(q, t) || m.Lap(q, s) != m.Lap(q, t)) {
-			return false
-		}
-	}
-	return true
 }
 
 // told returns the symbol of a step, in any spelling.
@@ -88,6 +84,9 @@ func (r *Result) told() string {
 
 func (a *alphabet) number(result *Result) (s int, err error) {
 	told := result.told()
+	if len(a.dropped) > 0 {
+		told = automaton.Without(told, a.dropped...)
+	}
 	s, ok := a.numbers[told]
 	if ok {
 		return s, nil
@@ -115,7 +114,7 @@ func (a *alphabet) standIn(set string) (int, error) {
 	if err := a.world.checkTold(set); err != nil {
 		return 0, err
 	}
-	refusal := fmt.Errorf("it told the symbol %s, which is %w: list it among the environment's symbols, and train anew", set, ErrUnlistedSet)
+	refusal := fmt.Errorf("it told the symbol %s, which is %w: list it among the environment's symbols, and train a new run", set, ErrUnlistedSet)
 	if a.compile == nil {
 		return 0, refusal
 	}
@@ -128,7 +127,7 @@ func (a *alphabet) standIn(set string) (int, error) {
 		own := automaton.Atoms(symbol)
 		union := automaton.Atoms(automaton.SymbolOf(slices.Concat(own, atoms)))
 		differing := 2*len(union) - len(own) - len(atoms)
-		if differing < least && !slices.ContainsFunc(machines, func(m *automaton.Machine) bool { return !alike(m, s, len(a.symbols)) }) {
+		if differing < least && automaton.SameSteps(machines, s, len(a.symbols)) {
 			nearest, least = s, differing
 		}
 	}

@@ -55,14 +55,14 @@ type Custom struct {
 	native     *Definition // nil unless it has been converted for a learner
 }
 
-// maxSymbols allows every set of 12 atoms. A grounder has an output for each.
+// maxSymbols allows every set of 12 atoms. A machine has a column for each.
 const maxSymbols = 1 << 12
 
 // Define returns the environment of a Simulator.
 func Define(d Definition) (*Custom, error) {
 	d.steps = new(atomic.Int64)
 	d.steps.Store(int64(d.Played))
-	c := &Custom{vocabulary: vocabulary{d.Name, slices.Clone(d.Symbols)}, definition: d, ctx: context.Background()}
+	c := &Custom{vocabulary: vocabulary{name: d.Name, symbols: slices.Clone(d.Symbols)}, definition: d, ctx: context.Background()}
 	if err := cmp.Or(c.definition.Spec.complete(), c.readSymbols()); err != nil {
 		return nil, c.blame(err)
 	}

@@ -25,6 +25,8 @@ type Environment interface {
 type vocabulary struct {
 	name    string
 	symbols []string // nil if it does not tell them
+	// tellsSets says that it tells lists of atoms, so that any set may yet turn up.
+	tellsSets bool
 }
 
 // Name returns a built-in world's name, a world file's path, or the name or command of a user's environment.

@@ -16,6 +16,9 @@ const (
 	findSlots = 4
 )
 
+// MostFoundSets ends the search for sets. A world with so many has atoms that combine freely, and no list of its sets would be whole.
+const MostFoundSets = 1024
+
 // FindSets returns the environment with the sets of atoms that random play meets added to its symbols.
 // The play is brief for one that tells only single names.
 func (c *Custom) FindSets(ctx context.Context) (*Custom, error) {
@@ -38,11 +41,19 @@ func (c *Custom) FindSets(ctx context.Context) (*Custom, error) {
 	if c.symbols[at-1] == automaton.Empty {
 		at--
 	}
+	with.tellsSets = listener.tellsLists
 	with.symbols, with.found = slices.Concat(c.symbols[:at], listener.sets, c.symbols[at:]), slices.Concat(c.found, listener.sets)
 	if err := with.readSymbols(); err != nil {
 		return nil, c.blame(err)
 	}
 	return &with, nil
+}
+
+// TellsSets reports whether FindSets saw an environment tell lists of atoms. Such an environment may yet show any set.
+// Its tasks' alphabet may leave out some of its atoms, which are then taken out of every set.
+func TellsSets(env Environment) bool {
+	custom, ok := env.(*Custom)
+	return ok && custom.tellsSets
 }
 
 // setListener notes the symbols that a Simulator tells, and passes on none.
@@ -87,7 +98,7 @@ func (l *setListener) undecided() bool {
 
 // searching goes on until the second half of the play has brought no new set.
 func (l *setListener) searching() bool {
-	return l.steps < max(RecordedSteps, 2*l.lastNew) && len(l.sets) <= maxSymbols
+	return l.steps < max(RecordedSteps, 2*l.lastNew) && len(l.sets) < MostFoundSets
 }
 
 // WithCompiler returns the environment with a way to tell what its tasks make of a set of atoms outside their alphabet.

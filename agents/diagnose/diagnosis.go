@@ -27,6 +27,8 @@ type Diagnosis struct {
 	Kind string
 	// Unmet lists the symbols that had no frame, of which the verdict says nothing.
 	Unmet []int
+	// Unknown lists the atoms that no reward and no label has constrained.
+	Unknown []string
 	// Groups says how often the readings reproduce the rewards. It is nil where the accuracies settle the verdict.
 	Groups []Group
 	// States splits the confusion of fresh episodes by state. It is nil if none were played.
@@ -124,6 +126,7 @@ func Diagnose(ctx context.Context, model *grounding.Model, e Evidence) (Diagnosi
 		return d, err
 	}
 	d.Reported, d.Risk, d.Labels = e.Reported, e.Risk, model.LabelsUsed()
+	d.Unknown = model.Unknown()
 	if e.Machines != nil {
 		d.States = byState(e.Machines, episodes)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/neural/archive"
 	"github.com/nrm/nrm/neural/networks"
 )
 
@@ -21,14 +22,15 @@ type Grounder struct {
 	design   Design
 	classify networks.Classifier
 	bias     *neural.Param
+	sums     *sums // Nil where each symbol has an output of its own.
 }
 
 // Design is all that decides a new grounder's weights.
 type Design struct {
 	Network networks.Network
-	Symbols []string
-	Seed    uint64
-	// EmptyBias is added to the first logit of the empty symbol, and taken from that of a set for each atom past its first.
+	Alphabet
+	Seed uint64
+	// EmptyBias is added to the first logit of the empty symbol, and so taken from that of a set for each atom past its first.
 	EmptyBias float32
 }
 
@@ -36,12 +38,14 @@ type Design struct {
 func (d Design) New(draw int) *Grounder {
 	g := d.declare()
 	g.Weights.Init(seeds.GrounderWeights.Rand(d.Seed, uint64(draw)))
-	if empty := slices.Index(d.Symbols, automaton.Empty); empty >= 0 {
-		g.bias.Values()[empty] = d.EmptyBias
-	}
-	for s, symbol := range d.Symbols {
-		if atoms := len(automaton.Atoms(symbol)); atoms > 1 {
-			g.bias.Values()[s] = -d.EmptyBias * float32(atoms-1)
+	for i, output := range d.Outputs() {
+		switch atoms := len(automaton.Atoms(output)); {
+		case output == automaton.Empty:
+			g.bias.Values()[i] = d.EmptyBias
+		case slices.Contains(d.Unmet, output):
+			g.bias.Values()[i] = -unmetLogit
+		case atoms > 1:
+			g.bias.Values()[i] = -d.EmptyBias * float32(atoms-1)
 		}
 	}
 	return g
@@ -49,24 +53,43 @@ func (d Design) New(draw int) *Grounder {
 
 func (d Design) declare() *Grounder {
 	g := &Grounder{design: d}
-	g.classify = d.Network.Grounder(&g.Weights, len(d.Symbols))
-	g.bias = g.Weights.Param(0, 1, len(d.Symbols))
+	outputs := len(d.Outputs())
+	g.classify = d.Network.Grounder(&g.Weights, outputs)
+	g.bias = g.Weights.Param(0, 1, outputs)
+	if d.SumsAtoms() {
+		g.sums = newSums(d.Alphabet)
+	}
 	return g
 }
 
 // Copy returns a grounder with the same weights, in memory of its own.
 func (g *Grounder) Copy() *Grounder {
 	other := g.design.New(0)
-	other.Weights.SetVector(g.Weights.Vector())
+	other.take(g)
 	return other
 }
 
 // Forget gives the grounder the weights that the first grounder of its design starts with.
-func (g *Grounder) Forget() { g.Weights.SetVector(g.design.New(0).Weights.Vector()) }
+func (g *Grounder) Forget() { g.take(g.design.New(0)) }
+
+// take copies all that another grounder of the same design holds.
+func (g *Grounder) take(other *Grounder) {
+	g.Weights.SetVector(other.Weights.Vector())
+	if g.sums != nil {
+		g.sums.weights.SetVector(other.sums.weights.Vector())
+	}
+}
+
+func (g *Grounder) checkpoint(file *archive.Archive, name string) {
+	g.Weights.Checkpoint(file, name)
+	if g.sums != nil {
+		g.sums.weights.Checkpoint(file, name+"-sums")
+	}
+}
 
 // Resized returns a grounder of the same network with another number of outputs. Its Weights need Init.
 func (g *Grounder) Resized(outputs int) *Grounder {
-	return Design{Network: g.design.Network, Symbols: make([]string, outputs)}.declare()
+	return Design{Network: g.design.Network, Alphabet: Alphabet{Symbols: make([]string, outputs)}}.declare()
 }
 
 // Symbols returns the size of its alphabet.
@@ -75,27 +98,57 @@ func (g *Grounder) Symbols() int { return len(g.design.Symbols) }
 // Features returns the number that it reads of a frame.
 func (g *Grounder) Features() int { return networks.GrounderSize(g.design.Network.Encoder()) }
 
-// Logits returns a row for each row of features.
+// Logits returns a row over the symbols for each row of features.
 func (g *Grounder) Logits(b *neural.Builder, features *graph.Node) *graph.Node {
-	return graph.Add(g.classify(b, features), g.bias.Node(b))
+	outputs := graph.Add(g.classify(b, features), g.bias.Node(b))
+	if g.sums == nil {
+		return outputs
+	}
+	return g.sums.apply(b, outputs)
 }
 
-// Adopt takes the weights of a grounder of the same network, which may be g itself.
-// Symbol s gets those of the other's symbol from[s], or keeps its own if that is negative.
+// Adopt takes the weights of a grounder of the same network, which may be g itself. Symbol s is then read where the other
+// read its symbol from[s], or keeps its own weights if that is negative. Between grounders of different atoms, each atom goes by its name.
 func (g *Grounder) Adopt(other *Grounder, from []int) {
-	// The arrays that grow with the alphabet have it as their last axis.
-	k := g.Symbols()
-	grown := g.Resized(k + 1).Weights.Params()
-	for i, p := range g.Weights.Params() {
-		ours, theirs := p.Values(), slices.Clone(other.Weights.Params()[i].Values())
-		if p.Size() == grown[i].Size() {
-			copy(ours, theirs)
-			continue
+	outputs := g.design.Outputs()
+	switch {
+	case g.sums == nil && other.sums == nil:
+		g.adoptOutputs(other, from)
+	case g.sums != nil && other.sums != nil && slices.Equal(outputs, other.design.Outputs()):
+		g.Weights.SetVector(other.Weights.Vector())
+		for i, p := range g.sums.weights.Params() {
+			copyColumns(p.Values(), other.sums.weights.Params()[i].Values(), from, other.Symbols())
 		}
-		for j := range ours {
-			if symbol := from[j%k]; symbol >= 0 {
-				ours[j] = theirs[j/k*other.Symbols()+symbol]
-			}
+	default:
+		byName := make([]int, len(outputs))
+		for i, name := range outputs {
+			byName[i] = other.outputOf(name)
+		}
+		g.adoptOutputs(other, byName)
+	}
+}
+
+// adoptOutputs is Adopt for the outputs of the networks.
+func (g *Grounder) adoptOutputs(other *Grounder, from []int) {
+	// The arrays that grow with the outputs have them as their last axis.
+	grown := g.Resized(len(from) + 1).Weights.Params()
+	for i, p := range g.Weights.Params() {
+		theirs := other.Weights.Params()[i].Values()
+		if p.Size() == grown[i].Size() {
+			copy(p.Values(), theirs)
+		} else {
+			copyColumns(p.Values(), theirs, from, other.bias.Size())
+		}
+	}
+}
+
+// copyColumns gives column i of a matrix the column from[i] of another, which has some width and may be the same.
+func copyColumns(ours, theirs []float32, from []int, width int) {
+	theirs = slices.Clone(theirs)
+	for j := range ours {
+		column := from[j%len(from)]
+		if column >= 0 {
+			ours[j] = theirs[j/len(from)*width+column]
 		}
 	}
 }

@@ -29,7 +29,7 @@ func Example() {
 		Outcomes: []automaton.Outcome{automaton.Running, automaton.Success},
 	}
 	spec, settings := envs.Spec{Height: 1, Width: 1, Channels: 2}, grounding.DefaultSettings()
-	model := grounding.NewModel(spec, networks.Dense(networks.Plain(spec)), machine.Symbols, 1, settings)
+	model := grounding.NewModel(spec, networks.Dense(networks.Plain(spec)), grounding.Alphabet{Symbols: machine.Symbols}, 1, settings)
 	trainer := grounding.NewTrainer(model, []*automaton.Probabilistic{machine.Probabilistic()}, []grounding.NewLoss{losses.Likelihood}, settings)
 
 	dark, lit := []float32{1, 0}, []float32{0, 1}

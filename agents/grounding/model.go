@@ -26,15 +26,18 @@ type Model struct {
 	Labels Labels
 	Pins   []int
 
-	reader *FrameReader // That of Read.
+	// unknown is as SetUnknown was told, and undecided holds the groups of symbols that differ in those atoms alone.
+	unknown   []string
+	undecided [][]int
+	reader    *FrameReader // That of Read.
 }
 
 // emptyLogit is the head start that Settings.EmptyBias gives. Most steps read nothing, and a grounder that starts out knowing so has less to unlearn.
 const emptyLogit = 2
 
 // NewModel returns an untrained model with a number of grounders, which are to be trained with some settings.
-func NewModel(spec envs.Spec, network networks.Network, symbols []string, members int, s Settings) *Model {
-	design := Design{Network: network, Symbols: symbols, Seed: s.Seed}
+func NewModel(spec envs.Spec, network networks.Network, alphabet Alphabet, members int, s Settings) *Model {
+	design := Design{Network: network, Alphabet: alphabet, Seed: s.Seed}
 	if s.EmptyBias {
 		design.EmptyBias = emptyLogit
 	}
@@ -68,9 +71,12 @@ func (m *Model) SetAwareness(awareness belief.Awareness) {
 }
 
 // Report returns what the model says of a frame, given each grounder's reading: the first reading or, if it is aware, the mean of its hypotheses.
+// See also SetUnknown.
 func (m *Model) Report(readings [][]float64) []float64 {
-	if !m.Aware() {
+	if !m.Hedges() {
 		return readings[0]
+	} else if !m.Aware() {
+		return m.shareUnknown(readings[0])
 	}
 	marginal := make([]float64, len(readings[0]))
 	m.Awareness.Marginal(marginal, readings)
@@ -109,9 +115,9 @@ func (m *Model) weighMaps() {
 
 // Checkpoint saves or restores the grounders and the awareness. The encoder and the labels are for the caller to keep.
 func (m *Model) Checkpoint(file *archive.Archive) {
-	m.Grounders[0].Weights.Checkpoint(file, "grounder")
+	m.Grounders[0].checkpoint(file, "grounder")
 	for i, g := range m.Grounders[1:] {
-		g.Weights.Checkpoint(file, archive.Indexed("awareness/member", i+1))
+		g.checkpoint(file, archive.Indexed("awareness/member", i+1))
 	}
 	if m.Awareness != nil {
 		m.Awareness.Checkpoint(file, "awareness")

@@ -282,6 +282,7 @@ class RunFields:
     verdict: str | None = None
     kind: str | None = None
     unmet: list[str] | None = None
+    unknown: list[str] | None = None
     groups: list[GroupDict] | None = None
     mapping: dict[str, str] | None = None
     accuracy: float | None = None
@@ -337,6 +338,7 @@ class RepairFields:
     verdict: str | None = None
     kind: str | None = None
     unmet: list[str] | None = None
+    unknown: list[str] | None = None
     groups: list[GroupDict] | None = None
     mapping: dict[str, str] | None = None
     accuracy: float | None = None
@@ -373,6 +375,7 @@ class DiagnosisFields:
     verdict: str | None = None
     kind: str | None = None
     unmet: list[str] | None = None
+    unknown: list[str] | None = None
     groups: list[GroupDict] | None = None
     mapping: dict[str, str] | None = None
     accuracy: float | None = None

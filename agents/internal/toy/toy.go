@@ -44,7 +44,7 @@ func (linear) Grounder(w *neural.Weights, symbols int) networks.Classifier {
 }
 
 // Design is that of a linear grounder of the Machine's symbols.
-var Design = grounding.Design{Network: linear{networks.Dense(networks.Plain(envs.Spec{Height: 1, Width: 1, Channels: Features}))}, Symbols: Machine.Symbols}
+var Design = grounding.Design{Network: linear{networks.Dense(networks.Plain(envs.Spec{Height: 1, Width: 1, Channels: Features}))}, Alphabet: grounding.Alphabet{Symbols: Machine.Symbols}}
 
 // NewTrainer returns a trainer whose buffer holds random walks through the Machine. Its model has a labelled key and a labelled lava.
 func NewTrainer(losses []grounding.NewLoss, settings grounding.Settings, grounders ...*grounding.Grounder) *grounding.Trainer {

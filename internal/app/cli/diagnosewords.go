@@ -96,6 +96,9 @@ func printVerdict(w io.Writer, r *run.Run, d *run.Diagnosis) {
 	}
 	field(w, "Reads", lines...)
 	printAtoms(w, d.Atoms)
+	if len(d.Unknown) > 0 {
+		field(w, "Unknown", "No reward depends on "+words.Some(d.Unknown, "or")+", so the grounder knows nothing there.")
+	}
 	if d.Kind != diagnose.Map { // A map is the same in every state.
 		printMisreadings(w, r, d.Misreadings)
 	}

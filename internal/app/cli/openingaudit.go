@@ -19,7 +19,8 @@ const openingAudit = 2 * time.Second
 const taskAlone = "This audit is of the task alone: the episodes that this environment can show may admit more maps."
 
 // printAudit says what a run's rewards cannot teach, and what a given grounder may not have been taught.
-func printAudit(ctx context.Context, w io.Writer, r *run.Run) {
+func printAudit(ctx context.Context, w io.Writer, whole *run.Run) {
+	r := whole.OverMetSymbols()
 	problem, scope := rscheck.Problem{Machines: r.Machines}, []string{taskAlone}
 	play := openingPlay(ctx, r)
 	if r.World != nil {
@@ -51,7 +52,7 @@ func printAudit(ctx context.Context, w io.Writer, r *run.Run) {
 			}
 		}
 	}
-	printTransfer(ctx, w, r, warning)
+	printTransfer(ctx, w, whole, warning)
 }
 
 // openingPlay returns some random play in a world that is no grid and tells its symbols, or else nil. Training reports any error.

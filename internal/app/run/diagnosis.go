@@ -53,6 +53,8 @@ type Diagnosis struct {
 	ByAtom
 	// Unmet lists the symbols of which diagnosis met no frame, and so of which the verdict says nothing.
 	Unmet []string `json:"unmet,omitempty"`
+	// Unknown lists the atoms on which no reward depends. What the grounder reads of them means nothing.
+	Unknown []string `json:"unknown,omitempty"`
 	// Groups says how often the likeliest symbols reproduce the rewards, where the accuracies do not settle the verdict.
 	Groups []diagnose.Group `json:"groups,omitempty"`
 	// Mapping takes each true symbol that the world can show to the symbol that it is most often read as.
@@ -86,8 +88,12 @@ func (r *Run) Describe(d diagnose.Diagnosis) *Diagnosis {
 	}
 	_, named.Misreadings = SplitByState(d.States, r.Machines)
 	for _, symbol := range d.Unmet {
-		named.Unmet = append(named.Unmet, symbols[symbol])
+		// No one has claimed that the world shows the sets which were added in case they turn up.
+		if !slices.Contains(r.Settings.UnmetSets, symbols[symbol]) {
+			named.Unmet = append(named.Unmet, symbols[symbol])
+		}
 	}
+	named.Unknown = slices.Concat(d.Unknown, r.Dropped)
 	for symbol, entropy := range d.Reported.Entropy() {
 		if learned := d.Mapping[symbol]; learned != rscheck.Unshown {
 			named.Mapping[symbols[symbol]], named.Entropy[symbols[symbol]] = symbols[learned], entropy

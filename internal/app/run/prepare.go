@@ -103,7 +103,7 @@ func Prepare(ctx context.Context, request Request) (*Run, error) {
 			return nil, fmt.Errorf("%s: %w", task.Name, err)
 		}
 	}
-	symbols, err := request.alphabet(env.Symbols())
+	symbols, err := r.chooseAlphabet(request)
 	if err != nil {
 		return nil, err
 	}

@@ -65,6 +65,8 @@ type Manifest struct {
 	Encoder string `json:"encoder,omitempty"`
 	// Props says that the alphabet is every set of the atoms.
 	Props bool `json:"props,omitempty"`
+	// Dropped lists the atoms that the alphabet leaves out, since no task names them and their sets are too many.
+	Dropped []string `json:"dropped_atoms,omitempty"`
 	// Grounder and LabelDir say where the contents of GivenFile came from, and Repaired which run this one
 	// is a repair of. Like WorldName, they are never opened again.
 	Grounder string `json:"grounder,omitempty"`
