@@ -180,6 +180,7 @@ class LoadOptions(TypedDict, total=False):
 
 
 class TaskOptions(TypedDict, total=False):
+    counterfactual: bool | None
     dialect: Text | None
     end: Text | None
     props: bool | None

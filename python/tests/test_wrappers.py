@@ -75,6 +75,30 @@ class Wrappers(unittest.TestCase):
             for _ in range(3):
                 env.step(right)
 
+    def test_counterfactual_steps_and_the_environments_reward(self):
+        right = 2
+        paid = gym.wrappers.TransformReward(lake(), lambda _: -0.5)
+        env = nrm.TaskWrapper(paid, "F(top & X F corner)", props=True, reward="distance", counterfactual=True, env_reward=0.02)
+        start = env.reset()[0]["task_state"].argmax()
+        steps = [env.step(right) for _ in range(3)]
+        self.assertEqual([step[1] for step in steps], [-1, 49, 49])
+        middle, end = (step[0]["task_state"].argmax() for step in steps[1:])
+        told = [
+            [(c["observation"]["observation"], c["observation"]["task_state"].argmax(), c["reward"], c["next_observation"]["task_state"].argmax()) for c in all]
+            for all in (step[4]["counterfactuals"] for step in steps)
+        ]
+        self.assertEqual(told, [[(0, middle, -1, middle)], [(1, middle, -1, middle)], [(2, start, 49, middle)]])
+        (last,) = steps[2][4]["counterfactuals"]
+        self.assertEqual((last["terminated"], last["weight"], last["next_observation"]["observation"], steps[2][2]), (False, 1, 3, True))
+        self.assertNotIn(end, (start, middle))
+
+    def test_a_grounders_counterfactual_steps_earn_their_weight(self):
+        true, read = (nrm.TaskWrapper(Courier(), TASK, grounder=grounder, counterfactual=True) for grounder in (None, courier_run()))
+        steps = [(a[4]["counterfactuals"], b[4]["counterfactuals"]) for a, b in together(true, read, episodes=200)]
+        self.assertLessEqual(max((c["weight"] for c in steps[0][1]), default=0), 0.1)
+        self.assertGreater(np.mean([bool(b) and b[0]["weight"] > 0.5 for _, b in steps[len(steps) // 2 :]]), 0.8)
+        self.assertGreater(np.mean([a[0]["reward"] == b[0]["reward"] for a, b in steps if b]), 0.98)
+
     def test_copies_in_other_processes(self):
         envs = gym.vector.AsyncVectorEnv([lambda: nrm.TaskWrapper(Courier(), TASK)] * 2)
         self.addCleanup(envs.close)
@@ -87,6 +111,8 @@ class Wrappers(unittest.TestCase):
             "unsatisfiable": lambda: nrm.TaskWrapper(lake(), "F(top & corner)"),
             "tells no symbols": lambda: nrm.TaskWrapper(PaidCourier(), TASK),
             "before any reset": lambda: (env := nrm.TaskWrapper(Courier(), TASK), env.env.reset(), env.step(0)),
+            "from 0 up": lambda: nrm.TaskWrapper(Courier(), TASK, env_reward=float("nan")),
+            "pays for the task itself": lambda: nrm.TaskWrapper(PaidCourier(), TASK, env_reward=1),
             "already has": lambda: nrm.TaskWrapper(nrm.TaskWrapper(Courier(), TASK), TASK),
             "cat": lambda: nrm.TaskWrapper(PaidCourier(), "F cat", grounder=courier_run()),
         }.items():

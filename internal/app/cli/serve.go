@@ -131,6 +131,7 @@ func newServeTask() *cobra.Command {
 	bindEnd(cmd, &end)
 	cmd.Flags().StringArrayVar(&task.Told, "told", nil, "a `SYMBOL` that the environment tells (may be repeated)")
 	cmd.Flags().IntVar(&task.Horizon, "horizon", 0, "the most `STEPS` in an episode")
+	cmd.Flags().BoolVar(&task.Counterfactual, "counterfactual", false, "tell how each step would have gone from the other states")
 	cmd.Flags().StringVar(&grounder, "grounder", "", "tell the belief of a `RUN`'s grounder")
 	return cmd
 }

@@ -25,12 +25,16 @@ type Task struct {
 	Props   bool
 	// Grounder, if not nil, gives the alphabet, and reads each observation for a belief that is told in place of the state.
 	Grounder *Model
+	// Counterfactual has each reply tell how its step would have gone from the other states.
+	Counterfactual bool
 }
 
 type taskGreeting struct {
 	Symbols  []string `json:"symbols"`
 	States   int      `json:"states"`
 	Grounder *Model   `json:"grounder"`
+	// FullReward is what success pays.
+	FullReward float64 `json:"full_reward"`
 }
 
 type taskReply struct {
@@ -43,6 +47,8 @@ type taskReply struct {
 	// Success is nil until the episode ends, and where only inexact rewards tell of it.
 	Success *bool `json:"success"`
 	Laps    int   `json:"laps"`
+
+	Counterfactuals []counterfactual `json:"counterfactuals,omitempty"`
 }
 
 // Serve answers resets and steps.
@@ -52,7 +58,7 @@ func (t Task) Serve(in io.Reader, out io.Writer) error {
 		return err
 	}
 	m := e.task.Machine
-	return answer(in, out, taskGreeting{m.Symbols, m.States(), t.Grounder}, e.handle)
+	return answer(in, out, taskGreeting{m.Symbols, m.States(), t.Grounder, e.task.Scale}, e.handle)
 }
 
 func (t Task) open() (*episode, error) {
@@ -87,6 +93,9 @@ func (t Task) open() (*episode, error) {
 		return nil, err
 	}
 	e.task = belief.NewTask(machines[0])
+	if t.Counterfactual {
+		e.imaginer = newImaginer(e.task, t.Grounder != nil)
+	}
 	e.batch, e.inspector, err = source.Open(1)
 	return e, err
 }
@@ -119,6 +128,7 @@ type episode struct {
 	task          *belief.Task
 	grounder      *Model
 	belief, spare []float64
+	imaginer      *imaginer // Nil unless counterfactual steps are asked for.
 }
 
 func (e *episode) handle(r *request) (reply taskReply, err error) {
@@ -127,6 +137,9 @@ func (e *episode) handle(r *request) (reply taskReply, err error) {
 		if states := e.task.Machine.States(); e.grounder != nil {
 			e.belief, e.spare = make([]float64, states), make([]float64, states)
 			e.task.Start(e.belief)
+		}
+		if e.imaginer != nil {
+			e.imaginer.reset()
 		}
 		return taskReply{Belief: e.belief}, e.batch.Reset([]envs.Start{{}})
 	case "step":
@@ -149,12 +162,15 @@ func (e *episode) step(r *request) (reply taskReply, err error) {
 	if (move.Terminated || move.Truncated) && !truth.Unjudged {
 		reply.Success = &truth.Success
 	}
-	if e.grounder == nil {
-		return reply, nil
-	}
-	symbols, err := e.grounder.read(r.observation)
+	symbols, err := e.read(r.observation, truth)
 	if err != nil {
 		return reply, err
+	}
+	if e.imaginer != nil {
+		reply.Counterfactuals = e.imaginer.step(move, symbols)
+	}
+	if e.grounder == nil {
+		return reply, nil
 	}
 	belief.Grounded{}.Advance(e.spare, belief.Step{Task: e.task, Belief: e.belief, Symbols: symbols})
 	if e.belief, e.spare = e.spare, e.belief; !move.Terminated {
@@ -162,6 +178,16 @@ func (e *episode) step(r *request) (reply taskReply, err error) {
 	}
 	reply.Belief = e.belief
 	return reply, nil
+}
+
+// read returns the grounder's reading of an observation or, with no grounder, the true symbol, one-hot.
+func (e *episode) read(observation []byte, truth envs.Truth) ([]float64, error) {
+	if e.grounder != nil {
+		return e.grounder.read(observation)
+	}
+	symbols := make([]float64, len(e.task.Machine.Symbols))
+	symbols[truth.Symbol] = 1
+	return symbols, nil
 }
 
 // relay is the Simulator whose step is the one that the caller has just reported.
