@@ -83,11 +83,11 @@ func DefaultSettings(algo string) Settings {
 // offPolicySettings were tuned on Pendulum, Reacher, HalfCheetah and LunarLander.
 func offPolicySettings(algo string) Settings {
 	s := Settings{
-		Algo: algo, Envs: 8, Shards: 2, Rollout: 32, LearningRate: 1e-3, Gamma: 0.98,
-		BatchSize: 256, UpdateRatio: 0.25, ReturnSteps: 4, ReplaySteps: 300_000, ReplayMiB: 512,
+		Algo: algo, Envs: 8, Shards: 2, Rollout: 32, LearningRate: 1e-3, Gamma: 0.99,
+		BatchSize: 256, UpdateRatio: 0.25, ReturnSteps: 5, ReplaySteps: 300_000, ReplayMiB: 512,
 	}
 	if algo == DQN {
-		s.Gamma, s.BatchSize = 0.99, 128
+		s.BatchSize = 128
 	}
 	return s
 }

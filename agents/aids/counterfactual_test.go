@@ -85,7 +85,7 @@ func TestAStepIsImaginedAsFarAsItsReadingIsTrusted(t *testing.T) {
 func TestFrontierPaysForRareValuesUntilTheStateIsLeft(t *testing.T) {
 	task, afterA := twoGoals(t)
 	spec := envs.Spec{Floats: 1}
-	hooks := frontierAid.New(&Agent{Settings: rl.Settings{Shards: 1}, World: World{Spec: spec, Tasks: []*belief.Task{task}, Encoder: networks.Plain(spec)}})
+	hooks := frontierAid.New(&Agent{Settings: rl.Settings{Envs: 1, Shards: 1}, World: World{Spec: spec, Tasks: []*belief.Task{task}, Encoder: networks.Plain(spec)}})
 	in := func(state int, value float32) *Episode {
 		e := &Episode{Task: task, Belief: make([]float64, task.Machine.States()), Features: []float32{value}}
 		e.Belief[state] = 1
@@ -93,6 +93,7 @@ func TestFrontierPaysForRareValuesUntilTheStateIsLeft(t *testing.T) {
 	}
 	visit := func(times, to int, value float32) {
 		for range times {
+			hooks.BeforeAction(in(0, value))
 			hooks.AfterStep(&Step{Episode: in(to, value), Before: in(0, 0).Belief})
 		}
 		hooks.Learn(nil)

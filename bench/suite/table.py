@@ -51,6 +51,7 @@ class Case:
     steps: int
     peer: tuple[str, ...] = ()
     own_rewards: bool = False
+    env_reward: float = 0
     quick: bool = False
 
     @property
@@ -68,7 +69,7 @@ CASES = (
     Case("control", "simulators.py", "pendulum", 0.95, 15_000, CONTROL_PEER, quick=True),
     Case("control", "simulators.py", "reacher", 0.95, 60_000, CONTROL_PEER, quick=True),
     Case("control", "simulators.py", "cheetah", 0.95, 200_000, (*CONTROL_PEER, "--gamma", "0.99")),
-    Case("control", "simulators.py", "lander", 0.9, 500_000, (*CONTROL_PEER, "--gamma", "0.99", "--env-reward", "0.02")),
+    Case("control", "simulators.py", "lander", 0.9, 500_000, (*CONTROL_PEER, "--gamma", "0.99", "--env-reward", "0.02"), env_reward=0.01),
     Case("minigrid", "simulators.py", "unlock", 0.95, 200_000, own_rewards=True, quick=True),
     Case("minigrid", "simulators.py", "red_blue_doors", 0.95, 500_000, own_rewards=True),
     Case("minigrid", "simulators.py", "lava_crossing", 0.95, 1_000_000, own_rewards=True),
@@ -145,6 +146,8 @@ class Suite:
             world.append("--rewards")
         steps = self.args.steps or round(self.args.budget * case.steps)
         command = [str(self.nrm), "train", task, "--world", "exec:" + shlex.join(world), "--seed", str(seed), "--json"]
+        if case.env_reward:
+            command += ["--env-reward", str(case.env_reward)]
         command += ["--until", str(case.success), "--steps", str(steps), *self.train_flags]
         return self.result(f"{case.name}-{seed}", command, writes_run=True)
 
