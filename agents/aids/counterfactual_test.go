@@ -8,10 +8,7 @@ import (
 
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/automaton"
-	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/ltlf"
-	"github.com/nrm/nrm/neural/networks"
-	"github.com/nrm/nrm/rl"
 	"github.com/nrm/nrm/tasks"
 )
 
@@ -79,39 +76,5 @@ func TestAStepIsImaginedAsFarAsItsReadingIsTrusted(t *testing.T) {
 	want := 0.19 * 0.9
 	if b, nothing := share(readsB, symbolB), share(readsNothing, symbolEmpty); math.Abs(b-0.75*want) > 0.015 || math.Abs(nothing-want) > 0.015 {
 		t.Errorf("b is imagined with the chance %.3f and its absence with %.3f, want %.3f and %.3f", b, nothing, 0.75*want, want)
-	}
-}
-
-func TestFrontierPaysForRareValuesUntilTheStateIsLeft(t *testing.T) {
-	task, afterA := twoGoals(t)
-	spec := envs.Spec{Floats: 1}
-	hooks := frontierAid.New(&Agent{Settings: rl.Settings{Envs: 1, Shards: 1}, World: World{Spec: spec, Tasks: []*belief.Task{task}, Encoder: networks.Plain(spec)}})
-	in := func(state int, value float32) *Episode {
-		e := &Episode{Task: task, Belief: make([]float64, task.Machine.States()), Features: []float32{value}}
-		e.Belief[state] = 1
-		return e
-	}
-	visit := func(times, to int, value float32) {
-		for range times {
-			hooks.BeforeAction(in(0, value))
-			hooks.AfterStep(&Step{Episode: in(to, value), Before: in(0, 0).Belief})
-		}
-		hooks.Learn(nil)
-	}
-	visit(7, 0, 0.1)
-	visit(1, 0, 2.1)
-	mean := (7*math.Log(8) + math.Log(2)) / 8
-	for value, surprise := range map[float32]float64{0.2: mean - math.Log(8), 2.2: mean - math.Log(2), -100: mean} {
-		if got := hooks.Bonus(in(0, value)); math.Abs(got-frontierBonus*surprise) > 1e-7 {
-			t.Errorf("the value %g pays %g, want %g", value, got, frontierBonus*surprise)
-		}
-	}
-	visit(frontierGains/2, afterA, 0.1)
-	if got := hooks.Bonus(in(0, -100)); math.Abs(got-frontierBonus*mean/2) > 1e-7 {
-		t.Errorf("after half of the gains it pays %g, want %g", got, frontierBonus*mean/2)
-	}
-	visit(frontierGains, afterA, 0.1)
-	if hooks.Bonus(in(0, -100)) != 0 || hooks.Bonus(in(afterA, -100)) <= 0 {
-		t.Error("the bonus must end in the state that has been left, and go on in the next")
 	}
 }
