@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	. "github.com/gomlx/gomlx/core/graph"
 
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/spaces"
 	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/neural"
 	"github.com/nrm/nrm/neural/networks"
@@ -18,8 +20,10 @@ import (
 // AlgoForSimulator returns the algorithm that learns best in a world whose steps are costly, from its spaces alone.
 // In a world in Go, PPO's many cheap steps take less time than replaying a few.
 func AlgoForSimulator(spec envs.Spec) string {
+	// Whole numbers become floats too, but they make a world of few frames, where PPO has its teacher.
+	isWhole := func(part spaces.Part) bool { return !part.IsFloat() || part.Text }
 	switch {
-	case !spec.FloatsAlone():
+	case !spec.FloatsAlone(), spec.Conversion != nil && slices.ContainsFunc(spec.Conversion.Parts, isWhole):
 		return rl.PPO
 	case spec.Controls > 0:
 		return rl.SAC

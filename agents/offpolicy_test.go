@@ -12,6 +12,7 @@ import (
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/spaces"
 	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
@@ -286,6 +287,24 @@ func TestEveryLearnerFollowsTheEnvironmentsReward(t *testing.T) {
 		s.EnvReward, s.Steps, s.Hidden = 0.1, map[string]int{rl.PPO: 20_000, rl.DQN: 5000}[algo], 16
 		if result := orPanic(track{}.world("F a").trainer(s).Train(t.Context(), nil)); result.Success > 0.2 {
 			t.Errorf("%s still does the task in %.2f of episodes", algo, result.Success)
+		}
+	}
+}
+
+func TestTheDefaultLearnerFollowsFromTheSpaces(t *testing.T) {
+	whole := &spaces.Conversion{Parts: []spaces.Part{{DType: "float32"}, {DType: "int64", OneHot: true}}}
+	for _, c := range []struct {
+		spec envs.Spec
+		want string
+	}{
+		{envs.Spec{Floats: 3, Controls: 1}, rl.SAC},
+		{envs.Spec{Height: 1, Width: 1, Channels: 8, FloatArray: true, Actions: 4}, rl.DQN},
+		{envs.Spec{Floats: 3, Choices: []int{2, 2}}, rl.PPO},
+		{envs.Spec{Floats: 9, Actions: 4, Conversion: whole}, rl.PPO},
+		{envs.Spec{Height: 8, Width: 8, Channels: 1, FloatArray: true, Floats: 2, Controls: 1}, rl.PPO},
+	} {
+		if got := AlgoForSimulator(c.spec); got != c.want {
+			t.Errorf("%+v gets %s, want %s", c.spec, got, c.want)
 		}
 	}
 }
