@@ -18,17 +18,13 @@ import (
 )
 
 // AlgoForSimulator returns the algorithm that learns best in a world whose steps are costly, from its spaces alone.
-// In a world in Go, PPO's many cheap steps take less time than replaying a few.
+// In a world in Go, PPO's many cheap steps take less time than replaying a few. DQN was not measured to beat PPO anywhere.
 func AlgoForSimulator(spec envs.Spec) string {
-	// Whole numbers become floats too, but they make a world of few frames, where PPO has its teacher.
+	// Whole numbers become floats too, but SAC was measured only on those that vary smoothly.
 	isWhole := func(part spaces.Part) bool { return !part.IsFloat() || part.Text }
-	switch {
-	case !spec.FloatsAlone(), spec.Conversion != nil && slices.ContainsFunc(spec.Conversion.Parts, isWhole):
-		return rl.PPO
-	case spec.Controls > 0:
+	hasWhole := spec.Conversion != nil && slices.ContainsFunc(spec.Conversion.Parts, isWhole)
+	if spec.Controls > 0 && spec.FloatsAlone() && !hasWhole {
 		return rl.SAC
-	case spec.Actions > 0:
-		return rl.DQN
 	}
 	return rl.PPO
 }

@@ -47,16 +47,16 @@ func TestPathsSettleWhenTheyStopGrowingShorter(t *testing.T) {
 	var s statistics
 	for steps := 10; steps <= 2000; steps += 10 {
 		s.add(slices.Repeat([]outcome{{Achieved: true, Length: max(40-steps/10, 10)}, {Length: 75}}, 100))
-		if s.endRound(steps); steps < 800 && s.pathsSettled(steps) || steps > 1300 && !s.pathsSettled(steps) {
-			t.Fatalf("settled is %v at step %d", s.pathsSettled(steps), steps)
+		if s.endRound(steps); steps < 800 && s.pathsSettled(steps, leastPathSteps) || steps > 1300 && !s.pathsSettled(steps, leastPathSteps) {
+			t.Fatalf("settled is %v at step %d", s.pathsSettled(steps, leastPathSteps), steps)
 		}
 	}
 	// Paths that never change settle once the last half has 55,000 steps of them, to within the spacing of its marks.
 	s = statistics{}
 	for steps := 1000; steps <= 120_000; steps += 1000 {
 		s.add(slices.Repeat([]outcome{{Achieved: true, Length: 10}}, 100))
-		if s.endRound(steps); steps < 100_000 && s.pathsSettled(steps) || steps >= 110_000 && !s.pathsSettled(steps) {
-			t.Fatalf("settled is %v at step %d", s.pathsSettled(steps), steps)
+		if s.endRound(steps); steps < 100_000 && s.pathsSettled(steps, leastPathSteps) || steps >= 110_000 && !s.pathsSettled(steps, leastPathSteps) {
+			t.Fatalf("settled is %v at step %d", s.pathsSettled(steps, leastPathSteps), steps)
 		}
 	}
 }

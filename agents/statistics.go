@@ -69,6 +69,8 @@ const (
 	pathGain, pathSpacing = 0.06, 0.05
 	// That half must hold leastPathSteps of them. A policy that learned early gains little in a shorter time, and is not yet at its best.
 	leastPathSteps = 55_000
+	// An off-policy learner gets as far in a quarter of the steps or fewer.
+	leastReplayedPathSteps = leastPathSteps / 4
 )
 
 func (s *statistics) add(outcomes []outcome) {
@@ -127,8 +129,8 @@ func (s *statistics) endRound(steps int) {
 	}
 }
 
-// pathsSettled reports whether episodes have all but stopped growing shorter, after a number of steps.
-func (s *statistics) pathsSettled(steps int) bool {
+// pathsSettled reports whether episodes have all but stopped growing shorter, after a number of steps. The later ones must hold leastSteps.
+func (s *statistics) pathsSettled(steps int, leastSteps float64) bool {
 	var quarter, half vec.Mean
 	for _, at := range s.PathsAt {
 		if at.Steps <= steps/4 {
@@ -139,7 +141,7 @@ func (s *statistics) pathsSettled(steps int) bool {
 		}
 	}
 	earlier, later := vec.Mean{Sum: half.Sum - quarter.Sum, N: half.N - quarter.N}, vec.Mean{Sum: s.Paths.Sum - half.Sum, N: s.Paths.N - half.N}
-	return earlier.N > 0 && later.Sum >= leastPathSteps && math.Abs(earlier.Value()-later.Value()) < pathGain*earlier.Value()
+	return earlier.N > 0 && later.Sum >= leastSteps && math.Abs(earlier.Value()-later.Value()) < pathGain*earlier.Value()
 }
 
 func (t *Trainer) progress(losses rl.Losses, curve *CurvePoint) Progress {

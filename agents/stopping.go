@@ -32,12 +32,16 @@ func (t *Trainer) due() bool {
 func (t *Trainer) settled(p Progress) bool {
 	a := t.agent
 	t.schedule()
+	pathSteps := float64(leastPathSteps)
+	if a.Settings.OffPolicy() {
+		pathSteps = leastReplayedPathSteps
+	}
 	switch {
 	case t.induction != nil && !t.induction.settled(a.Steps):
 		return false
 	case a.Settings.Until == 0 && float64(a.Steps) < (1+lapPatience)*float64(t.statistics.BestLapStep):
 		return false
-	case a.Settings.Until == 0 && endsAtAcceptance(a.Machines[0]) && !t.round.FollowsPlan && a.kind.Policy == nil && !t.statistics.pathsSettled(a.Steps):
+	case a.Settings.Until == 0 && endsAtAcceptance(a.Machines[0]) && !t.round.FollowsPlan && a.kind.Policy == nil && !t.statistics.pathsSettled(a.Steps, pathSteps):
 		return false // A plan is the shortest already.
 	case !a.Grounds() || a.Frozen():
 		return true
