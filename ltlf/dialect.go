@@ -14,10 +14,12 @@ const (
 	LTLf2DFA
 	// Lydia is the LTLf syntax of Lydia and LydiaSyft.
 	Lydia
+	// Prefix puts each operator before its operands, as LBT, Spot's --lbt and Lang2LTL do.
+	Prefix
 )
 
 // DialectNames returns the name of each Dialect, in order.
-func DialectNames() []string { return []string{"default", "spot", "ltlf2dfa", "lydia"} }
+func DialectNames() []string { return []string{"default", "spot", "ltlf2dfa", "lydia", "prefix"} }
 
 // String returns the dialect's name.
 func (d Dialect) String() string { return DialectNames()[d] }
@@ -50,8 +52,11 @@ type binding struct {
 	grouping grouping
 }
 
-// xor is read as a negated Iff, and is in no Formula.
-const xor = Iff + 1
+// These operators are in no Formula: applyBinary writes them with others.
+const (
+	pastRelease = Iff + 1 + iota
+	xor
+)
 
 var bindings = [...][xor + 1]binding{
 	Default: {
@@ -65,6 +70,7 @@ var bindings = [...][xor + 1]binding{
 	},
 	LTLf2DFA: {
 		Iff: {1, allEqual}, Implies: {2, toLeft}, Or: {3, flat}, And: {4, flat}, Until: {5, toRight}, Since: {5, toRight}, Release: {6, toRight},
+		pastRelease: {6, toRight},
 	},
 	Lydia: {
 		Iff: {1, toLeft}, Implies: {2, toRight}, Until: {3, toLeft}, Release: {4, toLeft}, Or: {5, flat}, And: {6, flat},

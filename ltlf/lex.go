@@ -105,6 +105,9 @@ func (l *lexer) scan(start int) token {
 	if rest[0] == '\'' && l.dialect == Lydia {
 		return l.singleQuoted(start)
 	}
+	if rest[0] == '^' && l.dialect == Prefix {
+		return token{op: xor, end: start + 1}
+	}
 	if l.dialect == Spot {
 		if t, ok := l.spotSign(start); ok {
 			return t

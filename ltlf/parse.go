@@ -54,6 +54,9 @@ func parse(l lexer, several bool) (lines []Line, err error) {
 		case nil:
 		case *SyntaxError:
 			lines, err = nil, fault
+			if l.dialect != Prefix {
+				suggestPrefix(fault, several)
+			}
 		case tooLarge:
 			lines, err = nil, fmt.Errorf("the formula %s: %w", fault, automaton.ErrLimit)
 		default:
@@ -70,7 +73,8 @@ func parse(l lexer, several bool) (lines []Line, err error) {
 		number, counted = number+strings.Count(p.text[counted:start], "\n"), start
 		f := p.formula()
 		more := p.token.op != endOfText
-		if more && (!several || p.token.op == closeBracket || p.token.op.binary() && p.token.op <= xor || !strings.Contains(p.text[p.previous.end:p.token.start], "\n")) {
+		continues := p.dialect != Prefix && p.token.op.binary() && p.token.op <= xor
+		if more && (!several || p.token.op == closeBracket || continues || !strings.Contains(p.text[p.previous.end:p.token.start], "\n")) {
 			p.unexpected()
 		}
 		// Beside a formula that spans lines, a new one is as likely to be the rest of it, less an operator.
@@ -86,7 +90,12 @@ func parse(l lexer, several bool) (lines []Line, err error) {
 func (p *parser) formula() *Formula {
 	start := p.token.start
 	p.starts = nil
-	f := p.binary(1)
+	var f *Formula
+	if p.dialect == Prefix {
+		f = p.prefixFormula()
+	} else {
+		f = p.binary(1)
+	}
 	p.measure(f, 1)
 	if p.dialect != LTLf2DFA || !f.has(Op.Past) {
 		return f
@@ -187,19 +196,25 @@ func group(g grouping, operators []token, operands []*Formula) *Formula {
 	case g == toLeft:
 		f := operands[0]
 		for i, operator := range operators {
-			if operator.op == xor {
-				f = apply(Not, apply(Iff, f, operands[i+1]))
-			} else {
-				f = apply(operator.op, f, operands[i+1])
-			}
+			f = applyBinary(operator.op, f, operands[i+1])
 		}
 		return f
 	}
 	f := operands[last]
 	for i := last - 1; i >= 0; i-- {
-		f = apply(operators[i].op, operands[i], f)
+		f = applyBinary(operators[i].op, operands[i], f)
 	}
 	return f
+}
+
+func applyBinary(op Op, left, right *Formula) *Formula {
+	switch op {
+	case xor:
+		return apply(Not, apply(Iff, left, right))
+	case pastRelease:
+		return apply(Not, apply(Since, apply(Not, left), apply(Not, right)))
+	}
+	return apply(op, left, right)
 }
 
 // operand reads a constant, an atom, a bracketed formula, or a unary operator and its operand.
@@ -251,6 +266,9 @@ func (p *parser) operand() *Formula {
 func (p *parser) unexpected() {
 	if p.token.op == closeBracket {
 		p.fail(p.token.start, "", "this bracket closes nothing")
+	}
+	if p.dialect == Prefix {
+		p.fail(p.token.start, prefixHint, "the formula is whole before %s", p.spelling(p.token))
 	}
 	p.fail(p.token.start, p.operatorHint(), "expected an operator before %s", p.spelling(p.token))
 }

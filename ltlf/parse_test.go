@@ -55,6 +55,8 @@ var readings = map[Dialect][][2]string{
 		{"a)", "error: closes nothing"},
 		{"a and b", "error: write & for and"},
 		{"not a", "error: write ! for not"},
+		{"& F bakery F & park F library", "error: --dialect prefix"},
+		{"G i a F b", "error: --dialect prefix"},
 		{"a &", "error: expected a formula after &"},
 		{"F U", `error: write "F" or "U" for an atom`},
 		{"2a", "error: cannot start with a digit"},
@@ -92,7 +94,19 @@ var readings = map[Dialect][][2]string{
 		{"a W b", "error: ltlf2dfa has no operator W"},
 		{"a S b S c & H(start -> WY d)", "F(last & ((a S (b S c)) & H(WY false -> WY d)))"},
 		{"F start", "F start"},
+		{"a P b", "F(last & !(!a S !b))"},
+		{"a P(b) S c", "F(last & (!(!a S !b) S c))"},
+		{"F(a P b)", "error: does not mix"},
+		{"Pay", "error: ltlf2dfa has no operator Pay"},
 		{"G(a -> O b)", "error: does not mix"},
+	},
+	Prefix: {
+		{"& F bakery F & park F library", "F bakery & F(park & F library)"},
+		{`G i "red key" X U ! p0 p1`, `G("red key" -> X(!p0 U p1))`},
+		{`e ^ t f V "e" W a M b c`, "!(true <-> false) <-> (e R (a W (b M c)))"},
+		{"& a", "error: expected another operand after a"},
+		{"a & b", "error: the formula is whole before &"},
+		{"F(a)", "error: no brackets"},
 	},
 	Lydia: {
 		{"X a & X[!] b", "WX a & X b"},
@@ -125,6 +139,13 @@ func TestReadings(t *testing.T) {
 	}
 }
 
+func TestPrefixFormulasOnSeveralLines(t *testing.T) {
+	lines, err := ParseLines("F a\n& a b\n", Prefix)
+	if err != nil || len(lines) != 2 || lines[1].String() != "a & b" {
+		t.Errorf("got %v, %v", lines, err)
+	}
+}
+
 func TestFormulasPastTheLimitsAreRefused(t *testing.T) {
 	if testing.Short() {
 		t.Skip("parses formulas up to the limits")
@@ -154,7 +175,7 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string, dialect uint8) {
-		formula, err := Parse(text, Dialect(dialect)%(Lydia+1))
+		formula, err := Parse(text, Dialect(dialect)%(Prefix+1))
 		if err != nil {
 			if err.Error() == "" {
 				t.Fatal("an error with no message")

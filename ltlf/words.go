@@ -81,7 +81,10 @@ func looksNegated(word string) bool {
 
 // word reads the token that begins a word, which may be less than all of it.
 func (l *lexer) word(start int, word string) token {
+	letter, isLetter := prefixLetters[word]
 	switch {
+	case l.dialect == Prefix && isLetter:
+		return token{op: letter, end: start + len(word)}
 	case l.dialect == Spot:
 		return l.spotWord(start)
 	case looksNegated(word):
@@ -131,6 +134,8 @@ func (l *lexer) lowerCaseWord(start int, word string) token {
 		return token{op: Atom, name: word, end: start + len(word)}
 	case l.dialect == Lydia && word[0] == 'V':
 		return token{op: Release, end: start + 1}
+	case l.dialect == LTLf2DFA && word[0] == 'P' && (word == "P" || !unicode.IsLower(rune(word[1]))):
+		return token{op: pastRelease, end: start + 1}
 	}
 	op, ok := prefixOperator(word, Next, Since)
 	if !ok || op == WeakUntil || op == StrongRelease || l.dialect == Lydia && (op == WeakNext || op.Past()) {

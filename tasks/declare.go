@@ -173,15 +173,21 @@ func beyondControlFlow(what, text string) error {
 	return fmt.Errorf("%s, %.80q, is beyond control flow: a step holds only an activity, with no data and no time", what, strings.TrimSpace(text))
 }
 
+// declaresAttributes reports whether a line binds attributes to an activity or gives their values.
+// A line such as "Response: a, b" is a mistyped constraint.
+func declaresAttributes(head string) bool {
+	name, _, hasColon := strings.Cut(head, ":")
+	t, _ := findTemplate(name)
+	return hasColon && (t == nil || name == strings.ToLower(name))
+}
+
 // add reads a line that declares no activity.
 func (d *declareModel) add(line string) error {
 	head, rest, isConstraint := strings.Cut(line, "[")
 	t, count := findTemplate(head)
 	switch {
-	case strings.HasPrefix(line, "bind "):
-		return beyondControlFlow("the binding of attributes", line)
-	case strings.Contains(head, ":"):
-		return beyondControlFlow("the domain of an attribute", line)
+	case declaresAttributes(head):
+		return nil // Only a condition could use them, and a condition is refused.
 	case !isConstraint:
 		return fmt.Errorf("expected an activity, as in activity a, or a constraint, as in Response[a, b], not %.80q", line)
 	case t == nil:

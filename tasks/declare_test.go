@@ -79,11 +79,18 @@ func TestAnActivityWithAPlusIsNoSet(t *testing.T) {
 	}
 }
 
+func TestAttributesThatNoConstraintUsesAreIgnored(t *testing.T) {
+	const attributes = "bind b: table, org:group\ntable: window, corner [2]\norg:group: x\nresponse: yes, no\nprice: integer between 5 and 60\n"
+	got, want := readText(ticketModel+attributes), readText(ticketModel)
+	if got.String() != want.String() || !slices.Equal(got.Symbols, want.Symbols) {
+		t.Errorf("got %s over %q", got, got.Symbols)
+	}
+}
+
 var declareFaults = map[string]string{
 	"activity x+y\nactivity y+x":         `"x+y" and "y+x" cannot be told apart`,
 	"activity x y\nactivity x\u00a0y":    `"x y" and "x\u00a0y" cannot be told apart`,
-	"bind b: grade":                      `m:7: the binding of attributes, "bind b: grade", is beyond control flow`,
-	"grade: integer between 0 and 9":     "the domain of an attribute",
+	"Response: b, b":                     "m:7: expected an activity",
 	"Existence[b] |A.grade > 2 |":        `the activation condition, "A.grade > 2"`,
 	"Existence[b] | |0,5,s":              "the time condition",
 	"Chain Response[b, b] | |same key |": "the correlation condition",

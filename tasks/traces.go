@@ -1,9 +1,13 @@
 package tasks
 
 import (
+	"bufio"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,26 +16,77 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	encodings "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/textfile"
 )
 
-// Trace is one line of a file of traces.
+// Trace is one line of a file of traces, or one case of an event log.
 type Trace struct {
 	Line int
 	// Steps holds each step as it is typed: a symbol, "empty", or atoms joined by "+".
 	Steps []string
+	// Case and Activities are as an event log writes them. An activity that is no symbol has the step "empty".
+	Case       string
+	Activities []string
 }
 
 // ReadTraces reads a file with one trace to a line. Steps are set apart by spaces, tabs, commas or
 // semicolons, and may be in double quotes, which a cell that is one of the letters does not need; or the line
 // is a JSON array of steps, each a name or an array of names. # starts a comment, unless
 // it begins a word in a line of cells, or a spreadsheet's error such as #N/A: those are steps.
+//
+// It also reads an event log, in XES or in CSV with one event to a row. Any of these files may be gzipped.
 func ReadTraces(path string, letters *Letters) ([]Trace, error) {
-	text, err := textfile.Read(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
+	defer func() { _ = file.Close() }()
+	traces, err := parseTraces(path, file, letters)
+	if err == nil && len(traces) == 0 {
+		err = fmt.Errorf("%s holds no trace", path)
+	}
+	return traces, err
+}
+
+const gzipMagic = "\x1f\x8b"
+
+// parseTraces knows a format by its content.
+func parseTraces(path string, file io.Reader, letters *Letters) ([]Trace, error) {
+	content := bufio.NewReader(file)
+	magic, _ := content.Peek(len(gzipMagic)) // The next read meets any error again.
+	if string(magic) == gzipMagic {
+		unpacked, err := gzip.NewReader(content)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		content = bufio.NewReader(unpacked)
+	}
+	content = bufio.NewReader(transform.NewReader(content, encodings.BOMOverride(transform.Nop)))
+	if looksLikeXML(content) {
+		traces, err := parseXES(path, content)
+		letters.readActivities(traces)
+		return traces, err
+	}
+	text, err := textfile.ReadFrom(path, content)
+	if err != nil {
+		return nil, err
+	}
+	table, err := findEventTable(path, text, letters)
+	if err != nil {
+		return nil, err
+	} else if table == nil {
+		return parseTraceLines(path, text, letters)
+	}
+	traces, err := parseEventTable(table)
+	letters.readActivities(traces)
+	return traces, err
+}
+
+func parseTraceLines(path, text string, letters *Letters) ([]Trace, error) {
 	var traces []Trace
 	number, isStep := 0, letters.cellTest(text)
 	for line := range strings.Lines(text) {
@@ -44,11 +99,8 @@ func ReadTraces(path string, letters *Letters) ([]Trace, error) {
 			return nil, fmt.Errorf("%s:%d: %w", path, number, err)
 		}
 		if len(steps) > 0 {
-			traces = append(traces, Trace{number, steps})
+			traces = append(traces, Trace{Line: number, Steps: steps})
 		}
-	}
-	if len(traces) == 0 {
-		return nil, fmt.Errorf("%s holds no trace", path)
 	}
 	return traces, nil
 }

@@ -3,6 +3,7 @@ package textfile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -27,8 +28,15 @@ func Read(path string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
+	return ReadFrom(path, file)
+}
+
+// ReadFrom is Read for a file that is open. Its path is for messages.
+func ReadFrom(path string, file io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
-	if err != nil {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return "", fmt.Errorf("%s is cut short: %w", path, err)
+	} else if err != nil {
 		return "", err
 	}
 	if len(data) > MaxBytes {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -30,10 +32,13 @@ type checkResult struct {
 	Accept bool           `json:"accept"`
 	Run    []checkedStep  `json:"run,omitempty"`
 	Traces []checkedTrace `json:"traces,omitempty"`
+	// OtherActivities lists those of an event log that are no symbols.
+	OtherActivities []string `json:"other_activities,omitempty"`
 }
 
 type checkedTrace struct {
 	Line   int           `json:"line"`
+	Case   string        `json:"case,omitempty"`
 	Accept bool          `json:"accept"`
 	Run    []checkedStep `json:"run"`
 }
@@ -63,7 +68,7 @@ as in a+b. The exit code is 0 if every trace is accepted, and 1 if not.`,
 	}
 	c.bind(cmd)
 	bindTaskReward(cmd, &c.reward)
-	cmd.Flags().StringVar(&c.traces, "traces", "", "check each line of a `FILE` as a trace")
+	cmd.Flags().StringVar(&c.traces, "traces", "", "check each trace of a `FILE`: one to a line, or an event log in XES or CSV")
 	return cmd
 }
 
@@ -99,7 +104,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	result := checkResult{Task: all[0].String(), Symbols: symbols, Accept: true}
+	result := checkResult{Task: all[0].String(), Symbols: symbols, Accept: true, OtherActivities: tasks.OtherActivities(traces)}
 	for _, trace := range traces {
 		checked, err := checkTrace(runner, trace)
 		if err != nil {
@@ -117,6 +122,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	err = emit(cmd, result, func(w io.Writer) {
 		fmt.Fprintf(w, "task     %s\n", result.Task)
 		c.printAlphabet(w, symbols)
+		printOtherActivities(w, result.OtherActivities)
 		fmt.Fprintln(w)
 		if c.traces == "" {
 			printCheckedRun(w, runner, result.Run)
@@ -160,9 +166,12 @@ func checkTrace(runner *tasks.Runner, trace tasks.Trace) (checkedTrace, error) {
 	if err != nil {
 		return checkedTrace{}, err
 	}
-	checked := checkedTrace{trace.Line, run[len(run)-1].Outcome == automaton.Success, make([]checkedStep, len(run))}
+	checked := checkedTrace{trace.Line, trace.Case, run[len(run)-1].Outcome == automaton.Success, make([]checkedStep, len(run))}
 	for i, arrival := range run {
 		checked.Run[i] = checkedStep{Step: trace.Steps[i], State: arrival.State, Status: export.Status(arrival.Outcome)}
+		if trace.Activities != nil {
+			checked.Run[i].Step = trace.Activities[i]
+		}
 		if runner.Pays {
 			checked.Run[i].Reward = &run[i].Reward
 		}
@@ -202,11 +211,31 @@ func printCheckedRun(w io.Writer, runner *tasks.Runner, run []checkedStep) {
 	fmt.Fprintf(w, "\n%s\n", traceVerdict(run))
 }
 
+// printOtherActivities shows them, since one may be a symbol that is spelled another way.
+func printOtherActivities(w io.Writer, activities []string) {
+	const listed = 10
+	if len(activities) == 0 {
+		return
+	}
+	var names []string
+	for _, activity := range activities[:min(len(activities), listed)] {
+		names = append(names, strconv.Quote(activity))
+	}
+	if len(activities) > listed {
+		names = append(names, fmt.Sprintf("and %d more", len(activities)-listed))
+	}
+	fmt.Fprintf(w, "other    activities that are read as empty: %s\n", strings.Join(names, ", "))
+}
+
 func printCheckedTraces(w io.Writer, traces []checkedTrace) {
 	buffer := bufio.NewWriter(w)
 	accepted := 0
 	for _, trace := range traces {
-		fmt.Fprintf(buffer, "line %d: %s\n", trace.Line, traceVerdict(trace.Run))
+		place := fmt.Sprintf("line %d", trace.Line)
+		if trace.Case != "" {
+			place += fmt.Sprintf(", case %q", trace.Case)
+		}
+		fmt.Fprintf(buffer, "%s: %s\n", place, traceVerdict(trace.Run))
 		if trace.Accept {
 			accepted++
 		}
