@@ -21,6 +21,8 @@ type Settings struct {
 	// Until is the success rate at which to stop. If it and Steps are both 0, training
 	// stops when success reaches [DefaultGoal] and the grounder has settled.
 	Until float64 `toml:"until" json:"until"`
+	// Time, if not "", ends training as Steps does once it has taken that long. It is written as in 90s, 10m or 1h30m.
+	Time string `toml:"time" json:"time,omitempty"`
 
 	// Sample names a [tasks.Sampler] that draws a new task for each training episode, paid by SampleReward. The agent's
 	// machines are then its [tasks.Sampler.Examples], and its policy can play other tasks: see [Agent.WithTasks].
@@ -82,7 +84,7 @@ type Settings struct {
 const (
 	// DefaultGoal is the success rate that training aims for when it is given none.
 	DefaultGoal = 0.99
-	// StepCap ends training that was given no number of steps and has not reached its goal.
+	// StepCap ends training that was given no number of steps and no time, and has not reached its goal.
 	StepCap = 3_000_000
 )
 
@@ -129,7 +131,7 @@ func (s Settings) Check() error {
 		}
 	}
 	return cmp.Or(
-		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.checkOffPolicy(), s.Settings.Check(), s.checkMethods(), s.checkAids(), s.checkSample(), s.checkEncoder(),
+		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.checkOffPolicy(), s.Settings.Check(), s.checkMethods(), s.checkAids(), s.checkSample(), s.checkEncoder(), s.checkTime(),
 		rl.CheckRange("env_reward", s.EnvReward, 0, 1e6), rl.CheckRange("eval_every", s.EvalEvery, -1, 1e12),
 		rl.CheckRange("steps", s.Steps, 0, 1e12), rl.CheckRange("until", s.Until, 0, 1),
 		rl.CheckRange("features", s.Features, 0, 1024), rl.CheckRange("hidden", s.Hidden, 1, 4096),
@@ -139,8 +141,8 @@ func (s Settings) Check() error {
 	)
 }
 
-// HasGoal reports whether training aims for a success rate, and not just a number of steps.
-func (s Settings) HasGoal() bool { return s.Until > 0 || s.Steps == 0 }
+// HasGoal reports whether training aims for a success rate, and not just a number of steps or a time.
+func (s Settings) HasGoal() bool { return s.Until > 0 || s.Steps == 0 && s.Time == "" }
 
 // Goal returns the success rate that counts as solved.
 func (s Settings) Goal() float64 { return cmp.Or(s.Until, DefaultGoal) }

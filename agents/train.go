@@ -61,6 +61,7 @@ func (t *Trainer) Train(ctx context.Context, report func(Progress) error) (resul
 	defer context.AfterFunc(ctx, func() {
 		time.AfterFunc(roundGrace, func() { abandon(fmt.Errorf("a round was abandoned: %w", ctx.Err())) })
 	})()
+	began := time.Now()
 	for stop := false; ; {
 		var confirmed bool
 		var spent int
@@ -78,10 +79,10 @@ func (t *Trainer) Train(ctx context.Context, report func(Progress) error) (resul
 			return result, err
 		}
 		failure := t.playRound(roundCtx, length, report)
-		stop = errors.Is(failure, ErrStop)
-		if failure != nil && !stop {
+		if failure != nil && !errors.Is(failure, ErrStop) {
 			return Result{}, failure
 		}
+		stop = failure != nil || t.agent.Settings.OutOfTime(time.Since(began).Seconds())
 	}
 }
 
@@ -114,7 +115,7 @@ const leastShortRound, leastShortShare = 1024, 0.5
 // nextLength returns the steps of each slot in the next round, or 0 if the steps allow none.
 func (t *Trainer) nextLength() int {
 	s := t.agent.Settings
-	left := s.Cap() - t.agent.Steps
+	left := s.stepLimit() - t.agent.Steps
 	if left < s.Envs*s.Rollout && left < leastShortRound && float64(left) < leastShortShare*float64(s.Cap()) {
 		return 0
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync/atomic"
 
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/envs/spaces"
@@ -22,6 +23,8 @@ type dialect struct {
 	strides [][]int
 	// noteClipping tells the user, once, that a value was outside its bounds.
 	noteClipping func()
+	// counter is that of CountingSteps, or nil.
+	counter *atomic.Int64
 }
 
 // converting returns the dialect in which a program's own observations go through a conversion.
@@ -70,6 +73,9 @@ func (c *connection) Step(moves []envs.Move, results []envs.Result) error {
 		default:
 			ask.Controls = append(ask.Controls, move.Control)
 		}
+	}
+	if c.counter != nil {
+		c.counter.Add(int64(len(moves)))
 	}
 	return c.exchange(ask, results)
 }

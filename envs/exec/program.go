@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nrm/nrm/envs"
@@ -37,6 +38,14 @@ func load(ctx context.Context, options envs.Options) (envs.Environment, error) {
 		}
 	}
 	return program.Connect(ctx)
+}
+
+type counterKey struct{}
+
+// CountingSteps returns a context for Connect, with which the program adds each of its steps to a counter.
+// That includes the steps that Connect itself takes, before there is an environment to ask.
+func CountingSteps(ctx context.Context, counter *atomic.Int64) context.Context {
+	return context.WithValue(ctx, counterKey{}, counter)
 }
 
 // Program is an environment in another process. Each opened batch has a process of its own, or each slot has if copies share state.
@@ -84,6 +93,7 @@ func (l *launcher) define(hello greeting) (d envs.Definition, err error) {
 	if err != nil {
 		return d, err
 	}
+	l.own.counter, _ = l.ctx.Value(counterKey{}).(*atomic.Int64)
 	d = envs.Definition{Spec: l.own.spec, Symbols: hello.Symbols, EnvRewards: hello.EnvRewards, Spaces: hello.Spaces}
 	if _, err := envs.Define(d); err != nil {
 		return d, errors.Unwrap(err) // Nothing is played in a world whose sizes are wrong.

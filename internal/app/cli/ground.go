@@ -158,7 +158,7 @@ func (f *groundFlags) reopen(ctx context.Context, cmd *cobra.Command, args []str
 		return nil, err
 	}
 	if s := f.request.Settings; s.Steps != 0 || s.Until != 0 {
-		if err := r.SetStop(ctx, cmp.Or(s.Steps, r.Settings.Steps), s.Until); err != nil {
+		if err := r.SetStop(ctx, cmp.Or(s.Steps, r.Settings.Steps), s.Until, ""); err != nil {
 			return nil, errors.Join(err, r.Unlock())
 		}
 	}

@@ -41,12 +41,12 @@ func checkStop(cmd *cobra.Command) error {
 // checkResume refuses tasks, and any flag but those that every resumed run takes and one that is the command's own.
 func checkResume(cmd *cobra.Command, args []string, own string) error {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{own, "resume", "steps", "until", "data", "checkpoint-every", "backend", "json"}, flag.Name) {
+		if !slices.Contains([]string{own, "resume", "steps", "until", "time", "data", "checkpoint-every", "backend", "json"}, flag.Name) {
 			args = append(args, "--"+flag.Name)
 		}
 	})
 	if len(args) > 0 {
-		return fmt.Errorf("a resumed run keeps its tasks and settings, but for --steps and --until: leave out %s", args[0])
+		return fmt.Errorf("a resumed run keeps its tasks and settings, but for when it stops: leave out %s", args[0])
 	}
 	return nil
 }

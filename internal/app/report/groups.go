@@ -15,7 +15,7 @@ import (
 
 // CaseKeys lists the keys that say what is to be learned. All others but the seed say how: they make the method.
 func CaseKeys() []string {
-	return []string{"task", "sample", "dialect", "symbols", "world", "data", "test", "obs", "reward", "end", "props", "steps", "until"}
+	return []string{"task", "sample", "dialect", "symbols", "world", "data", "test", "obs", "reward", "end", "props", "steps", "until", "time"}
 }
 
 // The labels that hold the names of a sweep's tables.

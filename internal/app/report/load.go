@@ -29,6 +29,9 @@ type record struct {
 	// external marks a run of another tool, which has only its case's keys, an agent and a seed.
 	external bool
 
+	// stopped marks a run that has not finished, and is counted by an evaluation of its checkpoint.
+	stopped bool
+
 	solved bool
 	// kind is that of a shortcut, and unmet lists the symbols that the verdict leaves out.
 	verdict, kind string
@@ -124,7 +127,13 @@ func (r *record) read() error {
 		}
 		r.Keys = stored.Keys()
 	}
+	file := run.ResultFile
 	result, err := run.ReadResult(r.dir)
+	if errors.Is(err, fs.ErrNotExist) && r.state == sweep.Unfinished {
+		file = run.StoppedFile
+		result, err = run.ReadStopped(r.dir)
+		r.stopped = err == nil
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -140,7 +149,7 @@ func (r *record) read() error {
 		r.addAtoms(result.Learned.ByAtom)
 	}
 	// Numbers are read without a type, so that a new field of a result is a new measure.
-	data, err := os.ReadFile(filepath.Join(r.dir, run.ResultFile))
+	data, err := os.ReadFile(filepath.Join(r.dir, file))
 	if err != nil {
 		return err
 	}
@@ -184,6 +193,7 @@ func (r *record) readManifest() {
 		return
 	}
 	r.Keys["steps"], r.Keys["until"], r.aids = keys["steps"], keys["until"], stored.Aids
+	r.Keys["time"] = json.RawMessage(strconv.Quote(keys.Text("time")))
 	if r.aids == nil && json.Unmarshal(stored.Settings, &settings) == nil {
 		r.aids = settings.Upgrade(stored.Format).Aids()
 	}
@@ -250,5 +260,5 @@ func (r *record) goal() float64 {
 
 // hasGoal reports whether the run was to stop at a success rate.
 func (r *record) hasGoal() bool {
-	return r.Keys.Text("until") != "0" || r.Keys.Text("steps") == "0" && !run.IsDataFile(r.Keys.Text("data"))
+	return r.Keys.Text("until") != "0" || r.Keys.Text("steps") == "0" && r.Keys.Text("time") == "" && !run.IsDataFile(r.Keys.Text("data"))
 }

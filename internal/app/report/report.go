@@ -134,6 +134,8 @@ type Data struct {
 	Statistic Statistic `json:"statistic"`
 	Runs      int       `json:"runs"`
 	Finished  int       `json:"finished"`
+	// Stopped lists those of the Finished runs that were stopped early, and are counted as they then stood.
+	Stopped []string `json:"stopped"`
 	// LeftOut lists the runs that are in no table or figure.
 	LeftOut []LeftOut `json:"left_out"`
 	Summary []Group   `json:"summary"`
@@ -153,6 +155,7 @@ type Group struct {
 	Labels   map[string]string `json:"labels"`
 	Planned  int               `json:"planned"`
 	Runs     int               `json:"runs"`
+	Stopped  int               `json:"stopped"`
 	Solved   int               `json:"solved"`
 	Verdicts map[string]int    `json:"verdicts"`
 	// TaskGrounded counts the runs whose task's atoms are grounded. It is nil if no run tells.
@@ -167,7 +170,7 @@ type Group struct {
 
 // Data returns the report's numbers.
 func (r *Report) Data() Data {
-	d := Data{FormatVersion, r.title, r.Statistic, len(r.records), len(finished(r.records)), []LeftOut{}, r.summary.data(), r.cases.data()}
+	d := Data{FormatVersion, r.title, r.Statistic, len(r.records), len(finished(r.records)), stoppedNames(r.records), []LeftOut{}, r.summary.data(), r.cases.data()}
 	for _, record := range r.records {
 		if record.state == sweep.Finished {
 			continue
@@ -184,7 +187,7 @@ func (r *Report) Data() Data {
 func (b breakdown) data() []Group {
 	all := []Group{}
 	for _, g := range b.groups() {
-		d := Group{map[string]string{}, len(g.all), g.finished(), g.solved(), map[string]int{}, nil, g.byContext(), g.withUnmet(), g.aids(), g.estimates}
+		d := Group{map[string]string{}, len(g.all), g.finished(), len(stoppedNames(g.all)), g.solved(), map[string]int{}, nil, g.byContext(), g.withUnmet(), g.aids(), g.estimates}
 		if grounded, told := g.taskGrounded(); told > 0 {
 			d.TaskGrounded = &grounded
 		}

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/app/sweep"
 )
 
 // table is a table for people to read.
@@ -57,6 +58,10 @@ func (b breakdown) table(columns []string) table {
 			runs := cell{Text: strconv.Itoa(g.finished())}
 			if g.finished() < len(g.all) {
 				runs.Text += " of " + strconv.Itoa(len(g.all))
+			}
+			stopped := len(stoppedNames(g.all))
+			if stopped > 0 {
+				runs.Text += fmt.Sprintf(" (%d stopped)", stopped)
 			}
 			r.Cells = append(r.Cells, runs)
 			for _, fill := range fills {
@@ -131,7 +136,7 @@ func (t table) latex() []byte {
 
 // csv has a row for each group, with every measure unrounded.
 func (b breakdown) csv(s Statistic, measures []string) []byte {
-	header := slices.Concat(keyColumns(b.keys(), measures), []string{"planned", "runs", solvedKey}, verdicts(), []string{"by_context", "with_unmet", aidsKey, taskGroundedKey})
+	header := slices.Concat(keyColumns(b.keys(), measures), []string{"planned", "runs", solvedKey}, verdicts(), []string{"by_context", "with_unmet", aidsKey, taskGroundedKey, stoppedState})
 	for _, key := range measures {
 		header = append(header, key+"_"+string(s), key+"_low", key+"_high", key+"_runs")
 	}
@@ -143,7 +148,7 @@ func (b breakdown) csv(s Statistic, measures []string) []byte {
 		}
 		cells = append(cells, strconv.Itoa(g.byContext()), strconv.Itoa(g.withUnmet()), aidsText(g.aids()))
 		grounded, told := g.taskGrounded()
-		cells = append(cells, number(float64(grounded), told > 0))
+		cells = append(cells, number(float64(grounded), told > 0), strconv.Itoa(len(stoppedNames(g.all))))
 		for _, key := range measures {
 			e, ok := g.estimates[key]
 			low, high := e.bounds()
@@ -160,6 +165,9 @@ func runsCSV(records []*record, measures []string) []byte {
 	rows := [][]string{slices.Concat([]string{"run", "state", caseLabel, methodLabel}, keyColumns(keys, measures), []string{solvedKey, "verdict", "kind", "unmet", aidsKey, taskGroundedKey}, measures)}
 	for _, r := range records {
 		cells := []string{r.Name, string(r.state), r.Case, r.Method}
+		if r.stopped && r.state == sweep.Finished {
+			cells[1] = stoppedState
+		}
 		for _, key := range keys {
 			cells = append(cells, r.Keys.Text(key))
 		}

@@ -46,10 +46,16 @@ func (r *Run) loop(ctx context.Context, t training, began time.Time, interval ti
 	err = t.train(ctx, func(p agents.Progress) error {
 		sample := Sample{Progress: p, Seconds: seconds(), OfData: r.Ground != nil}
 		report(sample)
-		if err := log.add(sample); err != nil || time.Since(saved) < interval {
+		err := log.add(sample)
+		switch {
+		case err != nil:
 			return err
+		case r.Settings.OutOfTime(sample.Seconds): // Unlike a trainer, a run counts its start and its earlier processes.
+			return agents.ErrStop
+		case time.Since(saved) < interval:
+			return nil
 		}
-		err := t.checkpoint(log)
+		err = t.checkpoint(log)
 		saved = time.Now()
 		return err
 	})
@@ -71,6 +77,9 @@ func (r *Run) markUnfinished(t training) error {
 	}
 	// The result goes only now that the checkpoint and the metrics have been read.
 	if err := r.reopen(t.steps()); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(r.Path(StoppedFile)); err != nil {
 		return err
 	}
 	moved := r.recordChanges(t.steps())

@@ -43,6 +43,7 @@ type metric struct {
 
 // The metrics that reports draw.
 const (
+	secondsMetric = "time/time_elapsed"
 	StepsMetric   = "time/total_timesteps"
 	SuccessMetric = "rollout/success_rate"
 	ReturnMetric  = "rollout/ep_rew_mean"
@@ -57,7 +58,7 @@ const stepsColumn, secondsColumn = 0, 1
 
 var metrics = []metric{
 	{StepsMetric, func(s Sample) float64 { return float64(s.Steps) }},
-	{"time/time_elapsed", func(s Sample) float64 { return s.Seconds }},
+	{secondsMetric, func(s Sample) float64 { return s.Seconds }},
 	{"time/fps", func(s Sample) float64 { return float64(s.Steps) / s.Seconds }},
 	{"time/episodes", func(s Sample) float64 { return float64(s.Episodes) }},
 	{SuccessMetric, func(s Sample) float64 { return s.ofEpisodes(s.Success) }},

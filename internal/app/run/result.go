@@ -34,8 +34,9 @@ type Result struct {
 }
 
 // ReadResult reads the result of the run in a folder. The error is fs.ErrNotExist if it has not finished.
-func ReadResult(dir string) (result Result, err error) {
-	path := filepath.Join(dir, ResultFile)
+func ReadResult(dir string) (Result, error) { return readResult(filepath.Join(dir, ResultFile)) }
+
+func readResult(path string) (result Result, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return result, err

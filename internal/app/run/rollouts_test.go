@@ -35,7 +35,7 @@ func runToShow(t *testing.T, agent string) (*Run, func(steps int)) {
 	must(r.Create(t.TempDir()))
 	t.Cleanup(func() { _ = r.Unlock() })
 	return r, func(steps int) {
-		must(r.SetStop(t.Context(), steps, 0))
+		must(r.SetStop(t.Context(), steps, 0, ""))
 		_, err := r.Train(t.Context(), time.Hour, func(Sample) {})
 		must(err)
 	}

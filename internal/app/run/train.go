@@ -135,18 +135,18 @@ func (r *Run) trainer(ctx context.Context, source envs.Source) (*agents.Trainer,
 		_, cause := r.Agent()
 		return nil, cmp.Or(cause, fmt.Errorf("%s: %w", r.Path(CheckpointFile), err))
 	}
-	if err := cmp.Or(r.checkOwn(trainer.Agent().Settings, trainer.Agent().Machines), trainer.SetStop(r.Settings.Steps, r.Settings.Until)); err != nil {
+	if err := cmp.Or(r.checkOwn(trainer.Agent().Settings, trainer.Agent().Machines), trainer.SetStop(r.Settings.Steps, r.Settings.Until), trainer.SetTime(r.Settings.Time)); err != nil {
 		return nil, errors.Join(err, trainer.Close())
 	}
 	return trainer, nil
 }
 
 // SetStop changes when a locked run stops. The next Train stores the change, and trains on even if the run had finished.
-func (r *Run) SetStop(ctx context.Context, steps int, until float64) error {
-	if steps == r.Settings.Steps && until == r.Settings.Until {
+func (r *Run) SetStop(ctx context.Context, steps int, until float64, limit string) error {
+	if steps == r.Settings.Steps && until == r.Settings.Until && limit == r.Settings.Time {
 		return nil
 	}
-	r.Settings.Steps, r.Settings.Until = steps, until
+	r.Settings.Steps, r.Settings.Until, r.Settings.Time = steps, until, limit
 	if err := r.Settings.Check(); err != nil {
 		return err
 	}

@@ -166,7 +166,7 @@ func TestFinishedRun(t *testing.T) {
 	}
 
 	check(t, r.Lock())
-	check(t, r.SetStop(t.Context(), 4000, 0))
+	check(t, r.SetStop(t.Context(), 4000, 0, ""))
 	ctx, stop := context.WithCancel(t.Context())
 	if _, err := r.Train(ctx, time.Hour, func(Sample) { stop() }); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
