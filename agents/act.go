@@ -24,7 +24,7 @@ func newAction(spec *envs.Spec, drawn, control []float32) Action {
 		return Action{Index: int(drawn[0])}
 	}
 	copy(control, drawn)
-	for i := range spec.Controls {
+	for i := len(spec.Choices); i < len(control); i++ {
 		control[i] = min(max(control[i], -1), 1)
 	}
 	return Action{Control: control}
@@ -109,7 +109,15 @@ func (a *Agent) Reset(task int, seed uint64) error {
 }
 
 // Act takes the episode's first observation or the one after the latest action, and returns the next action, as in an evaluation.
-func (a *Agent) Act(observation []byte) (Action, error) {
+// Where the environment has masks, use ActMasked.
+func (a *Agent) Act(observation []byte) (Action, error) { return a.ActMasked(observation, nil) }
+
+// ActMasked is Act among the actions that a mask allows, as an [envs.Move] gives one. A nil mask allows all.
+// An agent that was trained with no masks ignores it.
+func (a *Agent) ActMasked(observation []byte, mask []bool) (Action, error) {
+	if a.Spec.Masked && mask != nil && len(mask) != a.Spec.MaskSize() {
+		return Action{}, fmt.Errorf("an action mask has %d entries, and this one %d", a.Spec.MaskSize(), len(mask))
+	}
 	c := a.episode
 	if c == nil {
 		return Action{}, errors.New("an agent must be Reset before it can Act")
@@ -117,6 +125,9 @@ func (a *Agent) Act(observation []byte) (Action, error) {
 	if err := c.perceive(observation); err != nil {
 		return Action{}, err
 	}
+	clear(c.Mask(0))
+	copy(c.Mask(0), mask)
+	a.Spec.CompleteMask(c.Mask(0))
 	if err := c.observe(0); err != nil {
 		return Action{}, err
 	}

@@ -140,6 +140,8 @@ func distributionOf(spec envs.Spec, algo string) rl.Distribution {
 	switch {
 	case algo == rl.SAC:
 		return rl.Squashed(spec.Controls)
+	case spec.Controls > 0 && len(spec.Choices) > 0:
+		return rl.Mixed{Choices: spec.Choices, Controls: rl.Gaussian(spec.Controls)}
 	case spec.Controls > 0:
 		return rl.Gaussian(spec.Controls)
 	case len(spec.Choices) > 0:

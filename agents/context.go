@@ -3,10 +3,12 @@ package agents
 import (
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/rl"
 )
 
 // The usual policy's input is the features of the frame, and then a context with these parts:
 //
+//	the mask     1 for each forbidden value of a discrete action  if the environment has masks
 //	the task     one-hot                                          not for sampled tasks
 //	hints        for each symbol, how much to seek it, and then   if the policy is shown a belief
 //	             how much to avoid it; 0 unless an aid sets them
@@ -23,7 +25,13 @@ func (o *Observer) Observe(inputs []float32) {
 }
 
 // contextSize is the number of floats in the context in training.
-func contextSize(a *Agent) int {
+func contextSize(a *Agent) int { return a.Spec.MaskSize() + taskContextSize(a) }
+
+// maskOf tells a network where the mask is in its inputs.
+func maskOf(a *Agent) rl.Mask { return rl.Mask{Size: a.Spec.MaskSize(), FromEnd: contextSize(a)} }
+
+// taskContextSize is the number of those floats that tell of the task.
+func taskContextSize(a *Agent) int {
 	hints := 2 * len(a.Symbols())
 	if a.Generalises() {
 		return hints
@@ -60,6 +68,13 @@ func (o *Observer) writeContext(context []float32, v *view) {
 	if v.Task == nil {
 		return // The slot has had no episode.
 	}
+	for i, allowed := range v.Mask {
+		if !allowed {
+			context[i] = 1
+		}
+	}
+	rest := context[o.contextSize:]
+	context = context[a.Spec.MaskSize():]
 	switch {
 	case a.Generalises():
 		o.writeHints(context, v)
@@ -71,7 +86,6 @@ func (o *Observer) writeContext(context []float32, v *view) {
 		o.writeHints(hints, v)
 		o.writeBelief(hints[2*o.symbols:], v)
 	}
-	rest := context[o.contextSize:]
 	for _, penalty := range o.penalties {
 		penalty.Context(&v.Episode, o.policyBelief(v), rest[:penalty.Size])
 		rest = rest[penalty.Size:]

@@ -36,7 +36,9 @@ type keptEpisode struct {
 	task *belief.Task
 	// frames holds the first observation, and then the observation after each step.
 	frames []byte
-	steps  []keptStep
+	// masks holds one for each of those, if the environment has masks.
+	masks []bool
+	steps []keptStep
 	// events lists the steps on which the state changed, or the machine paid.
 	events []int
 }
@@ -86,7 +88,7 @@ func newMemory(a *Agent, slots int) *memory {
 
 // begin keeps the start of a slot's new episode.
 func (m *memory) begin(slot int, key replayKey, start *aids.Episode) {
-	e := &keptEpisode{replayKey: replayKey{Task: key.Task, Seed: key.Seed}, task: start.Task, frames: slices.Clone(start.Observation)}
+	e := &keptEpisode{replayKey: replayKey{Task: key.Task, Seed: key.Seed}, task: start.Task, frames: slices.Clone(start.Observation), masks: slices.Clone(start.Mask)}
 	m.episodes, m.live[slot] = append(m.episodes, e), e
 }
 
@@ -104,6 +106,7 @@ func (w *Worker) remember(step *aids.Step, move envs.Move, bonus float64) {
 	e.add(kept)
 	e.Actions = append(e.Actions, w.episodes[move.Slot].key.Actions[len(e.Actions):]...)
 	e.frames = append(e.frames, step.Observation...)
+	e.masks = append(e.masks, step.Mask...)
 
 	shares := 2 * len(m.live)
 	if len(e.steps) >= m.mostSteps/shares || m.size(e) >= m.mostBytes/shares {
@@ -144,7 +147,7 @@ const bytesPerArc = 64
 
 // size returns the number of bytes that an episode takes. A sampled task is its episode's own.
 func (m *memory) size(e *keptEpisode) int {
-	size := (len(e.steps)+1)*m.agent.Spec.Size() + len(e.steps)*int(unsafe.Sizeof(keptStep{})) + 4*len(e.Actions)
+	size := (len(e.steps)+1)*m.agent.Spec.Size() + len(e.steps)*int(unsafe.Sizeof(keptStep{})) + 4*len(e.Actions) + len(e.masks)
 	if m.agent.Generalises() {
 		size += bytesPerArc * len(e.task.Probabilistic.Arcs)
 	}

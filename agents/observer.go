@@ -50,6 +50,7 @@ func newObservers(a *Agent, truths []envs.Inspector, slots int, training bool) (
 		for slot := range o.views {
 			v := &o.views[slot]
 			v.Slot, v.Observation, v.Features = slot, p.observations[slot], p.encoded[slot]
+			v.Mask = a.Spec.NewMask()
 			if training {
 				v.Slot, v.Shard = shard*slots+slot, shard
 			}
@@ -78,6 +79,9 @@ func (o *Observer) Observation(slot int) []byte { return o.observations[slot] }
 
 // Features returns the features of a slot's latest observation.
 func (o *Observer) Features(slot int) []float32 { return o.encoded[slot] }
+
+// Mask returns which discrete actions a slot allows now, or nil unless the environment has masks.
+func (o *Observer) Mask(slot int) []bool { return o.views[slot].Mask }
 
 // Task returns the number of a slot's task.
 func (o *Observer) Task(slot int) int { return o.views[slot].TaskIndex }

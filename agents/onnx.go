@@ -123,7 +123,7 @@ func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
 			}
 			o.writeContext(context, view)
 			task.Kept = append(task.Kept, kept[q] > 0)
-			task.Contexts = append(task.Contexts, context)
+			task.Contexts = append(task.Contexts, context[a.Spec.MaskSize():])
 		}
 		tasks = append(tasks, task)
 	}
@@ -135,25 +135,38 @@ func buildFeatures(m *onnx.Model, b *neural.Builder, encoder networks.Encoder, s
 	return networks.Features(encoder, b, buildObservation(m, spec))
 }
 
+// buildContext declares the context that a task's table gives, and the environment's mask if it has one.
+func buildContext(m *onnx.Model, a *Agent) *Node {
+	context := m.Input("context", dtypes.Float32, actingContextSize(a)-a.Spec.MaskSize())
+	if !a.Spec.Masked {
+		return context
+	}
+	allowed := ConvertDType(m.Input("action_mask", dtypes.Bool, a.Spec.MaskSize()), dtypes.Float32)
+	return Concatenate([]*Node{OneMinus(allowed), context}, 1)
+}
+
 func buildPolicy(m *onnx.Model, a *Agent, policy *neuralPolicy) {
 	b := neural.Frozen(m.Graph())
-	inputs := Concatenate([]*Node{buildFeatures(m, b, a.network.Encoder(), a.Spec), m.Input("context", dtypes.Float32, actingContextSize(a))}, 1)
+	inputs := Concatenate([]*Node{buildFeatures(m, b, a.network.Encoder(), a.Spec), buildContext(m, a)}, 1)
 	var memory *Node
 	if policy.shape.State > 0 {
 		memory = m.Input("memory", dtypes.Float32, policy.shape.State)
 	}
 	described, value, memory := rl.Step(b, policy.acting(a), inputs, memory)
-	if n := a.Spec.Controls; n > 0 {
-		m.Output("mean", neural.Columns(described, 0, n))
-		m.Output("deviation", neural.Columns(described, n, 2*n))
-	} else {
-		m.Output("probabilities", described)
+	controls := a.Spec.Controls
+	values := a.actions.Params() - 2*controls
+	if values > 0 {
+		m.Output("probabilities", neural.Columns(described, 0, values))
+	}
+	if controls > 0 {
+		m.Output("mean", neural.Columns(described, values, values+controls))
+		m.Output("deviation", neural.Columns(described, values+controls, values+2*controls))
 	}
 	m.Output("value", value)
 	if memory != nil {
 		m.Output("next_memory", memory)
 	}
-	m.Output("action", buildAction(described, a.Spec.ActionSpace()))
+	buildActions(m, described, a.Spec.ActionSpace(), values)
 }
 
 func buildGrounder(m *onnx.Model, model *grounding.Model, spec envs.Spec, spans []grounding.Span, reports func(readings [][]float64) []float64) {

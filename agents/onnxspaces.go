@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -119,6 +120,32 @@ func pixelRows(values *Node, part *spaces.Part, shrink int) *Node {
 		picture = Slice(picture, AxisRange().Stride(shrink), AxisRange().Stride(shrink), AxisRange())
 	}
 	return Reshape(picture, -1, depth)
+}
+
+// buildActions declares an output for the action, or for each of its parts. The first columns of described
+// hold the probabilities of a number of discrete values, and the means come next.
+func buildActions(m *onnx.Model, described *Node, space *spaces.Action, values int) {
+	if space.Parts == nil {
+		m.Output("action", buildAction(described, space))
+		return
+	}
+	probability, mean := 0, values
+	for _, part := range space.Parts {
+		name := "action"
+		for _, key := range part.Keys {
+			name += fmt.Sprint("/", key)
+		}
+		width, choices, controls := part.Sizes()
+		for _, count := range choices {
+			width += count
+		}
+		if part.Discrete {
+			m.Output(name, buildAction(neural.Columns(described, probability, probability+width), &part))
+		} else {
+			m.Output(name, buildAction(neural.Columns(described, mean, mean+controls), &part))
+		}
+		probability, mean = probability+width, mean+controls
+	}
 }
 
 // buildAction returns the likeliest action as the environment takes it, given a row of the means or the probabilities.

@@ -42,7 +42,7 @@ type actorCritic struct {
 func newActorCritic(a *Agent) rl.Network {
 	hidden, context := a.Settings.Hidden, contextSize(a)
 	p := &actorCritic{features: a.network.Encoder().Size()}
-	p.shape = rl.Shape{Inputs: p.features + context, Actions: a.actions}
+	p.shape = rl.Shape{Inputs: p.features + context, Actions: a.actions, Mask: maskOf(a)}
 	w := &p.weights
 	width := hidden
 	if a.kind.Recurrent {
@@ -74,7 +74,7 @@ func (p *actorCritic) Forward(b *neural.Builder, inputs *Node, r *rl.Recurrence)
 			return Concatenate([]*Node{x, h}, 1), next
 		})
 	}
-	return p.head.Apply(b, p.second.Apply(b, x))
+	return p.shape.Mask.Apply(p.head.Apply(b, p.second.Apply(b, x)), inputs)
 }
 
 // read is the first hidden layer. What is remembered joins the inputs' context.

@@ -203,5 +203,6 @@ func (r *recaller) writeEnd(inputs []float32, i int) {
 	end := r.ends[i]
 	r.look(end.owner.task, end.state, end.step)
 	r.view.TaskIndex, r.view.Observation, r.view.Features = end.owner.Task, r.frames[i], r.encoded[i]
+	r.view.Mask = vec.Row(end.masks, end.step, r.agent.Spec.MaskSize())
 	r.writeContext(inputs[r.features:], &r.view)
 }

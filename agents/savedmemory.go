@@ -67,12 +67,13 @@ func (m *memory) save(file *archive.Archive, name string, frameBytes int, determ
 	var words []uint32
 	var actions []float32
 	var frames []byte
+	var masks []bool
 	for i, e := range episodes {
 		saved.Episodes = append(saved.Episodes, savedEpisode{e.Task, e.Seed, len(e.steps)})
 		for _, step := range e.steps {
 			words = step.appendWords(words)
 		}
-		actions = append(actions, e.Actions...)
+		actions, masks = append(actions, e.Actions...), append(masks, e.masks...)
 		if i >= saved.FirstFramed {
 			frames = append(frames, e.frames...)
 		}
@@ -84,6 +85,9 @@ func (m *memory) save(file *archive.Archive, name string, frameBytes int, determ
 	archive.Array(file, name+"/steps", words)
 	archive.Array(file, name+"/actions", actions)
 	archive.Array(file, name+"/frames", frames)
+	if m.agent.Spec.Masked {
+		archive.Array(file, name+"/masks", masks)
+	}
 }
 
 // restoreMemories must come before the live episodes are restored, since it plays in their slots.
@@ -124,6 +128,11 @@ func (w *Worker) restoreMemory(file *archive.Archive, name string) (unframed []*
 	archive.Array(file, name+"/steps", words)
 	archive.Array(file, name+"/actions", actions)
 	archive.Array(file, name+"/frames", frames)
+	maskSize := w.agent.Spec.MaskSize()
+	masks := make([]bool, (steps+len(saved.Episodes))*maskSize)
+	if w.agent.Spec.Masked {
+		archive.Array(file, name+"/masks", masks)
+	}
 	for i, listed := range saved.Episodes {
 		e := &keptEpisode{replayKey: replayKey{listed.Task, listed.Seed, take(&actions, listed.Steps*actionSize)}, task: w.agent.tasks[listed.Task]}
 		if w.trainer.sampler != nil {
@@ -138,6 +147,7 @@ func (w *Worker) restoreMemory(file *archive.Archive, name string) (unframed []*
 			}
 			e.add(step)
 		}
+		e.masks = take(&masks, (listed.Steps+1)*maskSize)
 		if i >= saved.FirstFramed {
 			e.frames = take(&frames, (listed.Steps+1)*frameSize)
 		}

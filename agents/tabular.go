@@ -43,7 +43,8 @@ func newTablePolicy(a *Agent) (Policy, error) {
 }
 
 func (p tablePolicy) values(o *Observer, slot int) []float32 {
-	return p.table.Values(aids.Hash(o.Observation(slot)), o.Task(slot), vec.Argmax(o.Belief(slot)))
+	values := p.table.Values(aids.Hash(o.Observation(slot)), o.Task(slot), vec.Argmax(o.Belief(slot)))
+	return qrm.Masked(values, o.Mask(slot))
 }
 
 func (p tablePolicy) Checkpoint(a *archive.Archive) { archive.Value(a, "table", p.table) }
@@ -78,6 +79,7 @@ func (l tableLearner) Collect(ctx context.Context, length int) error {
 				if move, truth, ok := w.Last(slot); ok && err == nil {
 					err = l.policy.table.Learn(qrm.Experience{
 						From: from[slot], To: aids.Hash(w.Observation(slot)), Action: move.Action, Symbol: truth.Symbol, Stopped: move.Stopped, Failed: move.Failed,
+						Mask: move.Mask,
 					})
 				}
 			}

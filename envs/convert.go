@@ -33,6 +33,10 @@ func (s Spec) ActionSpace() *spaces.Action {
 	switch {
 	case s.Conversion != nil && s.Conversion.Action != nil:
 		return s.Conversion.Action
+	case s.Controls > 0 && len(s.Choices) > 0:
+		choices, controls := Spec{Choices: s.Choices}.ActionSpace(), Spec{Controls: s.Controls}.ActionSpace()
+		choices.Keys, controls.Keys = []any{"choices"}, []any{"controls"}
+		return &spaces.Action{Parts: []spaces.Action{*choices, *controls}}
 	case s.Controls > 0:
 		return &spaces.Action{Shape: []int{s.Controls}, DType: "float32", Low: spaces.Repeated{-1}, High: spaces.Repeated{1}}
 	case s.Actions > 0:

@@ -27,6 +27,8 @@ type Start struct {
 	Seed uint64
 	// Obs, of Spec.Size bytes, is filled with the first observation. Nil skips it.
 	Obs []byte
+	// Mask, of Spec.MaskSize entries, is filled with whether each discrete action is allowed first. Nil skips it.
+	Mask []bool
 }
 
 // Move asks for one step in one slot of a Batch, and receives its result.
@@ -37,6 +39,8 @@ type Move struct {
 	Control []float32
 	// Obs, of Spec.Size bytes, is filled with the observation after the step. Nil skips it.
 	Obs []byte
+	// Mask is as in a Start, for the next action.
+	Mask []bool
 
 	Reward float64
 	// EnvReward is the environment's own reward for the step, beside a Reward that the machine pays. It is 0 if

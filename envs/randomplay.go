@@ -31,7 +31,7 @@ func (s *RandomStep) Ended() bool { return s.Move.Terminated || s.Move.Truncated
 
 // nextMove draws the episode's next action. Fresh continuous actions would cancel out and go nowhere, so each is held for a time.
 func (s *RandomStep) nextMove(spec *Spec) Move {
-	move := Move{Slot: s.Move.Slot, Obs: s.Move.Obs, Control: s.Move.Control}
+	move := Move{Slot: s.Move.Slot, Obs: s.Move.Obs, Control: s.Move.Control, Mask: s.Move.Mask}
 	if spec.Actions > 0 {
 		move.Action = s.Actions.IntN(spec.Actions)
 		return move
@@ -63,7 +63,7 @@ const longestHold = 64
 func RandomPlay(ctx context.Context, batch Batch, spec Spec, slots int, begin func(slot int) (RandomEpisode, bool), visit func(*RandomStep) bool) error {
 	steps := make([]RandomStep, slots)
 	for slot := range steps {
-		steps[slot].Move = Move{Slot: slot, Obs: make([]byte, spec.Size()), Truncated: true}
+		steps[slot].Move = Move{Slot: slot, Obs: make([]byte, spec.Size()), Mask: spec.NewMask(), Truncated: true}
 	}
 	var starts []Start
 	var moves []Move
@@ -72,10 +72,12 @@ func RandomPlay(ctx context.Context, batch Batch, spec Spec, slots int, begin fu
 		for slot := range steps {
 			s := &steps[slot]
 			if !s.Ended() {
-				moves = append(moves, s.nextMove(&spec))
+				move := s.nextMove(&spec)
+				spec.RedrawForbidden(&move, s.Actions)
+				moves = append(moves, move)
 			} else if episode, ok := begin(slot); ok {
-				*s = RandomStep{RandomEpisode: episode, Move: Move{Slot: slot, Obs: s.Move.Obs}}
-				starts = append(starts, Start{Slot: slot, Task: s.Task, Seed: s.Seed, Obs: s.Move.Obs})
+				*s = RandomStep{RandomEpisode: episode, Move: Move{Slot: slot, Obs: s.Move.Obs, Mask: s.Move.Mask}}
+				starts = append(starts, Start{Slot: slot, Task: s.Task, Seed: s.Seed, Obs: s.Move.Obs, Mask: s.Move.Mask})
 			}
 		}
 		if len(starts)+len(moves) == 0 {

@@ -7,9 +7,9 @@ import (
 // Simulator runs one episode of a world in each of its slots, and knows no reward machine.
 // Every kind of world is one. It is asked only for valid actions, in slots whose episodes are running.
 type Simulator interface {
-	// Reset begins episodes. It leaves each Start's Obs alone.
+	// Reset begins episodes. It leaves each Start's Obs alone. A world that is Masked fills each Mask that is not nil, here and in Step.
 	Reset(starts []Start) error
-	// Step takes each move's action, and overwrites each of results with what came of it. It leaves the moves alone.
+	// Step takes each move's action, and overwrites each of results with what came of it. It leaves the rest of the moves alone.
 	Step(moves []Move, results []Result) error
 	// Observe fills obs with a slot's latest observation.
 	Observe(slot int, obs []byte)

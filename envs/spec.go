@@ -19,7 +19,7 @@ import (
 // An observation is an array of Height × Width × Channels elements, row by row, and then Floats
 // more values. Either part may be absent. Floats are little-endian float32, in the environment's own units.
 //
-// Exactly one of Actions, Choices and Controls is set.
+// Either Actions is set, or one or both of Choices and Controls.
 type Spec struct {
 	// An array that is no picture has Height and Width 1. With no array, all three are 0.
 	Height   int `json:"height"`
@@ -38,8 +38,10 @@ type Spec struct {
 	Floats     int  `json:"floats,omitempty"`
 	// Choices is for several discrete actions at once: Move.Control[i] is a whole number below Choices[i].
 	Choices []int `json:"choices,omitempty"`
-	// Controls is for continuous actions: Move.Control holds that many values from −1 to 1.
+	// Controls is for continuous actions: Move.Control holds that many values from −1 to 1, after any choices.
 	Controls int `json:"controls,omitempty"`
+	// Masked says that it forbids some discrete actions at some steps, and tells which in the Mask of a Start and a Move.
+	Masked bool `json:"masked,omitempty"`
 	// OwnRewards says that the environment pays, and not the machine. Its rewards
 	// may be the machine's scaled, less a step cost, plus noise, or shrinking with time.
 	OwnRewards bool `json:"own_rewards,omitempty"`
@@ -114,11 +116,14 @@ func (s Spec) DescribeObservations() string {
 
 // DescribeActions says in a few words what an action is.
 func (s Spec) DescribeActions() string {
+	choices := strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Choices), "[]"), " ", "×")
 	switch {
+	case s.Controls > 0 && choices != "":
+		return fmt.Sprintf("%s discrete and %d continuous", choices, s.Controls)
 	case s.Controls > 0:
 		return fmt.Sprintf("%d continuous", s.Controls)
-	case len(s.Choices) > 0:
-		return strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Choices), "[]"), " ", "×")
+	case choices != "":
+		return choices
 	}
 	return fmt.Sprint(s.Actions)
 }
@@ -161,11 +166,14 @@ func (s Spec) checkObservations() (err error) {
 }
 
 func (s Spec) checkActions() error {
-	switch {
-	case s.Actions != 0 && s.ControlSize() != 0, s.Controls != 0 && len(s.Choices) > 0:
-		return errors.New("it has more than one of actions, choices and controls")
-	case s.Controls != 0:
-		return limit.Count("the number of controls", s.Controls, maxActions)
+	if s.Actions != 0 && (s.Controls != 0 || len(s.Choices) > 0) {
+		return errors.New("it has actions, and also choices or controls")
+	}
+	if s.Controls != 0 {
+		err := limit.Count("the number of controls", s.Controls, maxActions)
+		if err != nil || len(s.Choices) == 0 {
+			return err
+		}
 	}
 	total := s.Actions
 	for _, values := range s.Choices {
@@ -183,10 +191,10 @@ func (s *Spec) checkControl(control []float32) error {
 		return fmt.Errorf("a control of %d values, and an action has %d", len(control), s.ControlSize())
 	}
 	for i, value := range control {
-		if s.Controls > 0 && !(value >= -1 && value <= 1) {
+		if i >= len(s.Choices) && !(value >= -1 && value <= 1) {
 			return fmt.Errorf("control %d is %v, and must be from -1 to 1", i, value)
 		}
-		if s.Controls == 0 && !(value >= 0 && value < float32(s.Choices[i]) && value == float32(int(value))) {
+		if i < len(s.Choices) && !(value >= 0 && value < float32(s.Choices[i]) && value == float32(int(value))) {
 			return fmt.Errorf("choice %d is %v, and must be a whole number below %d", i, value, s.Choices[i])
 		}
 	}

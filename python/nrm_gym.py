@@ -14,6 +14,7 @@ import argparse
 import functools
 import hashlib
 import importlib.util
+import itertools
 import json
 import math
 import os
@@ -80,6 +81,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--bytes", action="store_true", help="round every value to one of 256 levels between its bounds")
     add("--shrink", type=positive, default=1, metavar="N", help="keep every Nth row and column of a picture")
     add("--patch", type=positive, default=0, help="side of the squares that networks cut a picture into: a grid's cell")
+    add("--no-masks", action="store_true", help='ignore action_masks() and info["action_mask"]')
     add("--copies", choices=("together", "apart"), help="whether copies may share a process (default: nrm tests whether they share state)")
     return parser.parse_args()
 
@@ -235,8 +237,6 @@ def encode_text(text: str) -> Array:
 
 
 def write_spaces(observations: Space, actions: Space, args: argparse.Namespace) -> str:
-    if not isinstance(actions, (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary, spaces.Box)):
-        raise Misuse(f"nrm takes Discrete, MultiDiscrete, MultiBinary or Box actions, and the environment has {actions}")
     options = {name: getattr(args, name) for name in ("render", "key", "axes", "bytes", "shrink")}
     return json.dumps({"observations": write_space(observations), "actions": write_space(actions), "options": options}, default=plain)
 
@@ -267,9 +267,98 @@ def write_bound(bound: Array) -> Any:
     return bound.tolist()
 
 
-def unpack_action(values: list[float], shape: tuple[int, ...], dtype: Any) -> Any:
-    """Return the elements that nrm sends as a point of a space of actions. That of a Discrete, whose dtype is None here, is an int."""
-    return int(values[0]) if dtype is None else np.array(values, dtype).reshape(shape)
+class ActionForm(NamedTuple):
+    """How the elements that nrm sends make a point of a space of actions."""
+
+    shape: tuple[int, ...] = ()
+    dtype: Any = None  # None for a Discrete, whose points are ints
+    inner: dict[Any, ActionForm] | tuple[ActionForm, ...] | None = None  # the spaces of a Dict or a Tuple
+    flags: int = 0  # the entries of its mask
+
+    def unpack(self, values: Iterator[float]) -> Any:
+        if isinstance(self.inner, dict):
+            return {key: form.unpack(values) for key, form in self.inner.items()}
+        if self.inner is not None:
+            return tuple(form.unpack(values) for form in self.inner)
+        if self.dtype is None:
+            return int(next(values))
+        return np.array(list(itertools.islice(values, math.prod(self.shape))), self.dtype).reshape(self.shape)
+
+    def flatten_mask(self, mask: Any) -> list[bool]:
+        """Take one array of flags, as MaskablePPO does, or one for each choice, as Gymnasium's `sample` does."""
+        try:
+            flags = self.list_flags(mask)
+        except (LookupError, TypeError, ValueError):
+            flags = []
+        if len(flags) != self.flags:
+            raise Misuse(f"the action mask is {mask!r:.80}, and must have a 0 or a 1 for each of the {self.flags} values of the discrete actions")
+        return flags
+
+    def list_flags(self, mask: Any) -> list[bool]:
+        if mask is None:
+            return [True] * self.flags
+        if isinstance(self.inner, dict) and isinstance(mask, Mapping):
+            return [flag for key, form in self.inner.items() for flag in form.list_flags(mask.get(key))]
+        if isinstance(mask, (tuple, list)) and any(entry is None or not np.isscalar(entry) for entry in mask):
+            forms = self.inner if isinstance(self.inner, tuple) else [ActionForm()] * len(mask)
+            return [flag for form, entry in zip(forms, mask, strict=True) for flag in form.list_flags(entry)]
+        array = np.ravel(mask)
+        if not ((array == 0) | (array == 1)).all():
+            raise ValueError(mask)
+        flags: list[bool] = array.astype(bool).tolist()
+        return flags
+
+
+def form_of(space: Message) -> ActionForm:
+    """Return the form of a space of actions, as `write_space` gives it."""
+    kind = space["type"]
+    if kind == "Dict":
+        entries = {key: form_of(inner) for key, inner in space["spaces"]}
+        return ActionForm(inner=entries, flags=sum(form.flags for form in entries.values()))
+    if kind == "Tuple":
+        forms = tuple(map(form_of, space["spaces"]))
+        return ActionForm(inner=forms, flags=sum(form.flags for form in forms))
+    if kind == "Discrete":
+        return ActionForm(flags=space["n"])
+    if kind == "MultiDiscrete":
+        return ActionForm(np.shape(space["nvec"]), space["dtype"], flags=int(np.sum(space["nvec"])))
+    if kind == "MultiBinary":
+        return ActionForm(tuple(space["n"]), np.int8, flags=2 * math.prod(space["n"]))
+    return ActionForm(tuple(space["shape"]), space["dtype"])
+
+
+def check_actions(space: Space) -> None:
+    if isinstance(space, (spaces.Dict, spaces.Tuple)):
+        for inner in space.spaces.values() if isinstance(space, spaces.Dict) else space.spaces:
+            check_actions(inner)
+    elif not isinstance(space, (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary, spaces.Box)):
+        raise Misuse(f"nrm takes Discrete, MultiDiscrete, MultiBinary or Box actions, or a Tuple or Dict of those, and the environment has {space}")
+
+
+def find_attribute(env: Any, name: str) -> Any:
+    """Return the attribute of the outermost wrapper that has it, or None."""
+    while not hasattr(env, name) and isinstance(env, gym.Wrapper):
+        env = env.env
+    return getattr(env, name, None)
+
+
+def find_mask(env: Env, info: Mapping[str, Any]) -> Any:
+    method = find_attribute(env, "action_masks")
+    return method() if callable(method) else info.get("action_mask")
+
+
+def check_step(result: Any) -> tuple[Any, Any, Any, Any, Message]:
+    """Return what an environment's step gave, if it has Gymnasium's form."""
+    length = len(result) if isinstance(result, (tuple, list)) else 0
+    if length == 6:
+        raise Misuse(
+            "step returned six values, as in Safety-Gymnasium, where the third is a cost: wrap the environment in "
+            'safety_gymnasium.wrappers.SafetyGymnasium2Gymnasium, or in a wrapper of your own that moves the cost to info["cost"]'
+        )
+    if length != 5 or not isinstance(result[4], (dict, Mapping)):
+        raise Misuse("step must return (observation, reward, terminated, truncated, info), as in Gymnasium and not the older Gym")
+    observation, reward, terminated, truncated, info = result
+    return observation, reward, terminated, truncated, info
 
 
 def plain(value: Any) -> Any:
@@ -286,12 +375,15 @@ class Server:
         env = make_env(args)
         self.envs, self.steps = {0: env}, {0: 0}
         actions = env.action_space
-        self.action_form = actions.shape or (), None if isinstance(actions, spaces.Discrete) else actions.dtype
+        check_actions(actions)
+        self.action_form = form_of(write_space(actions))
         space = env.observation_space
         entries = space.spaces if isinstance(space, spaces.Dict) else {}
         if args.key and args.key not in entries:
             raise Misuse(f"--key {args.key}: the observation is no Dict with that entry, but {space}")
-        first = self.begin(env, 0, None)
+        first, info = self.begin(env, 0, None)
+        self.awaits_mask = False  # whether a mask that only steps have would be news
+        self.masks = self.has_masks(env, info)
         if args.render:
             space = spaces.Box(0, 255, np.shape(first), np.uint8)
         elif args.key:
@@ -309,9 +401,28 @@ class Server:
             "symbols": self.symbols,
             "rewards": self.pays,
             "env_rewards": not self.pays,
+            "masks": self.masks,
             "copies": args.copies or metadata.get("copies", ""),
             "spaces": write_spaces(space, actions, args),
         }
+
+    def has_masks(self, env: Env, info: Message) -> bool:
+        mask = None if self.args.no_masks or not self.action_form.flags else find_mask(env, info)
+        try:
+            self.action_form.flatten_mask(mask)
+        except Misuse as error:  # It may be that of an environment inside a wrapper with other actions.
+            warnings.warn(f"masks are not used, because {error}")
+            return False
+        self.awaits_mask = mask is None and not self.args.no_masks
+        return mask is not None
+
+    def read_mask(self, env: Env, info: Message) -> Message:
+        if self.masks:
+            return {"masks": self.action_form.flatten_mask(find_mask(env, info))}
+        if self.awaits_mask and "action_mask" in info:
+            self.awaits_mask = False
+            warnings.warn('masks are not used, because info["action_mask"] is missing after a reset: set it there too')
+        return {}
 
     def view(self, env: Env, observation: Any) -> Any:
         if not self.args.render:
@@ -321,7 +432,7 @@ class Server:
             raise Misuse(f"--render: render() gave {picture!r:.80}, and must give an array when render_mode is 'rgb_array'")
         return picture
 
-    def begin(self, env: Env, seed: int, options: Message | None) -> Any:
+    def begin(self, env: Env, seed: int, options: Message | None) -> tuple[Any, Message]:
         try:
             result = env.reset(seed=seed, options=options)
         except TypeError as error:
@@ -330,13 +441,13 @@ class Server:
             raise
         if not isinstance(result, tuple) or len(result) != 2 or not isinstance(result[1], Mapping):
             raise Misuse("reset must return (observation, info), as in Gymnasium and not the older Gym")
-        return self.view(env, result[0])
+        return self.view(env, result[0]), result[1]
 
     def reset(self, request: Message) -> tuple[Message, list[bytes]]:
         if "strides" in request:
             kept = [tuple(slice(None, None, stride) for stride in strides) for strides in request["strides"]]
             self.parts = [part._replace(kept=slices) for part, slices in zip(self.parts, kept)]
-        frames = []
+        frames, outcomes = [], []
         for slot, task, seed in zip(request["slots"], request["tasks"], request["seeds"]):
             if slot not in self.envs:
                 env = make_env(self.args)
@@ -345,23 +456,23 @@ class Server:
                 self.envs[slot] = env
             self.steps[slot] = 0
             options = {"task": task} if task and self.pays else None
-            frames.append(pack(self.parts, self.begin(self.envs[slot], seed, options)))
-        return {}, frames
+            observation, info = self.begin(self.envs[slot], seed, options)
+            frames.append(pack(self.parts, observation))
+            outcomes.append(self.read_mask(self.envs[slot], info))
+        return by_field(outcomes), frames
 
     def step(self, request: Message) -> tuple[Message, list[bytes]]:
         frames, outcomes = [], []
         for slot, values in zip(request["slots"], request["values"]):
             env = self.envs[slot]
-            result = env.step(unpack_action(values, *self.action_form))
-            if not isinstance(result, (tuple, list)) or len(result) != 5 or not isinstance(result[4], (dict, Mapping)):
-                raise Misuse("step must return (observation, reward, terminated, truncated, info), as in Gymnasium and not the older Gym")
+            result = check_step(env.step(self.action_form.unpack(iter(values))))
             self.steps[slot] += 1
             if result[3] and self.steps[slot] < (self.args.horizon or 0):
                 warnings.warn(f"the environment truncates episodes by itself before --horizon {self.args.horizon}: raise its own limit, perhaps with --kwargs")
             # Everything is read before the next copy steps, since copies may fill the same array, list or info.
             frames.append(pack(self.parts, self.view(env, result[0])))
-            outcomes.append(self.read_outcome(*result[1:]))
-        return {field: [outcome[field] for outcome in outcomes] for field in outcomes[0]}, frames
+            outcomes.append(self.read_outcome(*result[1:]) | self.read_mask(env, result[4]))
+        return by_field(outcomes), frames
 
     def read_outcome(self, reward: Any, terminated: Any, truncated: Any, info: Message) -> Message:
         outcome: Message = {"terminated": bool(terminated), "truncated": bool(truncated), "failed": bool(info.get("is_failure"))}
@@ -376,6 +487,10 @@ class Server:
             except Misuse:
                 outcome["env_rewards"] = None  # Only a run with --env-reward needs a number.
         return outcome
+
+
+def by_field(outcomes: list[Message]) -> Message:
+    return {field: [outcome[field] for outcome in outcomes] for field in outcomes[0]}
 
 
 def read_success(info: Message) -> bool | None:

@@ -17,7 +17,7 @@ const (
 	leastVariance = 1e-8
 )
 
-// qNetwork gives Q(inputs, action) = V(inputs) + Σ A(inputs, choice), in valueUnit, where each choice's advantages A have a mean of 0.
+// qNetwork gives Q(inputs, action) = V(inputs) + Σ A(inputs, choice), in valueUnit, where each choice's advantages A have a mean of 0 over the allowed values.
 // The best action is then the best of each choice (Tavakoli et al., 2018).
 type qNetwork struct {
 	shape  Shape
@@ -52,7 +52,7 @@ func (n *qNetwork) values(b *neural.Builder, inputs *Node) (value *Node, advanta
 	outputs, at := n.layers.apply(b, n.read(b, inputs)), 0
 	for _, count := range n.shape.Actions.(Categorical) {
 		choice := neural.Columns(outputs, at, at+count)
-		advantages = append(advantages, Sub(choice, ReduceAndKeep(choice, ReduceMean, 1)))
+		advantages = append(advantages, Sub(choice, n.shape.Mask.mean(choice, inputs, at)))
 		at += count
 	}
 	return Reshape(neural.Columns(outputs, at, at+1), -1), advantages
@@ -68,18 +68,23 @@ func (n *qNetwork) of(b *neural.Builder, inputs, actions *Node) *Node {
 func (n *qNetwork) Forward(b *neural.Builder, inputs *Node, _ *Recurrence) *Node {
 	value, advantages := n.values(b, inputs)
 	var outputs []*Node
+	mask, at := n.shape.Mask, 0
 	for _, choice := range advantages {
-		deviation := Sqrt(AddScalar(ReduceAndKeep(Square(choice), ReduceMean, 1), leastVariance))
-		outputs = append(outputs, MulScalar(Div(choice, deviation), sharpness))
-		value = Add(value, ReduceMax(choice, 1))
+		deviation := Sqrt(AddScalar(mask.mean(Square(choice), inputs, at), leastVariance))
+		outputs = append(outputs, mask.lower(MulScalar(Div(choice, deviation), sharpness), inputs, at))
+		value = Add(value, ReduceMax(mask.lower(choice, inputs, at), 1))
+		at += choice.Shape().Dim(1)
 	}
 	return Concatenate(append(outputs, Reshape(MulScalar(value, valueUnit), -1, 1)), 1)
 }
 
-// best returns the encoded action of the highest value in each row. Values that tie share the choice.
+// best returns the encoded allowed action of the highest value in each row. Values that tie share the choice.
 func (n *qNetwork) best(b *neural.Builder, inputs *Node) *Node {
 	_, advantages := n.values(b, inputs)
+	at := 0
 	for i, choice := range advantages {
+		choice = n.shape.Mask.lower(choice, inputs, at)
+		at += choice.Shape().Dim(1)
 		highest := ConvertDType(GreaterOrEqual(choice, ReduceAndKeep(choice, ReduceMax, 1)), choice.DType())
 		advantages[i] = Div(highest, ReduceAndKeep(highest, ReduceSum, 1))
 	}

@@ -43,6 +43,8 @@ func (r Result) Ended() bool { return r.Terminated || r.Truncated }
 type Shape struct {
 	Inputs  int
 	Actions Distribution
+	// A network must Apply the Mask to its outputs.
+	Mask Mask
 	// State is the size of the recurrent state, which only the network can read; 0 if there is none.
 	State int
 }

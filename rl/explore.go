@@ -97,6 +97,12 @@ func (e *holdExplorer) draw(action, params []float32, slot int, now exploration,
 		return
 	}
 	e.left[slot]--
+	for i, values := range e.choices {
+		for isForbidden(params[int(held[i])]) {
+			held[i] = float32(rng.IntN(values))
+		}
+		params = params[values:]
+	}
 	copy(action, held)
 }
 

@@ -21,6 +21,8 @@ func Step(b *neural.Builder, network Network, inputs, state *Node) (described, v
 		described = Exp(density.logProbabilities)
 	case gaussianDensity:
 		described = Concatenate([]*Node{density.mean, Exp(density.logDeviation)}, 1)
+	case mixedDensity:
+		described = Concatenate([]*Node{Exp(density.choices.logProbabilities), density.controls.mean, Exp(density.controls.logDeviation)}, 1)
 	default:
 		described = neural.Columns(outputs, 0, actions.Params())
 	}

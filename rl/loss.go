@@ -49,7 +49,8 @@ func lossGraph(b *neural.Builder, network Network, s Settings, length, sequences
 	}
 
 	offCentre := ZerosLike(entropy)
-	if normal, ok := density.(gaussianDensity); ok {
+	normal, hasControls := normalPart(density)
+	if hasControls {
 		// Entropy brings discrete actions back to even where nothing is earned. This does the same for a mean, which would stay at its limit.
 		offCentre = ReduceSum(Square(normal.mean), 1)
 		loss = Add(loss, MulScalar(offCentre, meanWeight*s.EntropyBonus))

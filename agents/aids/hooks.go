@@ -96,6 +96,8 @@ type Episode struct {
 
 	Observation []byte
 	Features    []float32
+	// Mask says which discrete actions are allowed now. It is nil unless the environment has masks.
+	Mask []bool
 	// Symbols is the grounder's reading of the Observation. It is nil with no grounder.
 	Symbols []float64
 	// Belief is the distribution over the states of the Task's machine. It is nil if no belief is kept.

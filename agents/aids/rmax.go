@@ -48,6 +48,8 @@ type model struct {
 	Tries      int         `json:"tries,omitempty"`
 	Reward     float64     `json:"reward,omitempty"`
 	Successors []successor `json:"ends,omitempty"`
+	// Forbidden says that the latest mask did not allow it.
+	Forbidden bool `json:"forbidden,omitempty"`
 }
 
 type successor struct {
@@ -59,6 +61,7 @@ type successor struct {
 type transition struct {
 	from, to State
 	action   int
+	mask     []bool // That of from, or nil.
 	reward   float64
 	// first says that it began its episode, and last that nothing is to be planned beyond it.
 	first, last bool
@@ -127,6 +130,9 @@ func (r *rMax) add(t transition) {
 		r.table.Rows[from].Start = true
 		r.table.Starts++
 	}
+	for action, allowed := range t.mask {
+		r.table.Rows[from].Actions[action].Forbidden = !allowed
+	}
 	m := &r.table.Rows[from].Actions[t.action]
 	m.Tries = min(m.Tries+1, modelMemory)
 	rate := 1 / float64(m.Tries)
@@ -147,7 +153,9 @@ func (r *rMax) add(t transition) {
 }
 
 func (r *rMax) actionValue(m *model) float64 {
-	if m.Tries == 0 {
+	if m.Forbidden {
+		return math.Inf(-1)
+	} else if m.Tries == 0 {
 		return successValue
 	}
 	value := m.Reward

@@ -9,7 +9,7 @@ const noiseCorrelation, mostReplayedCorrelation = 0.5, 0.95
 
 var smoothNoiseAid = Aid{
 	Name:    SmoothNoise,
-	Applies: func(a *Agent) bool { return a.NeuralPolicy && a.Spec.Controls > 0 },
+	Applies: func(a *Agent) bool { return a.NeuralPolicy && a.Spec.Controls > 0 && len(a.Spec.Choices) == 0 },
 	New: func(a *Agent) Hooks {
 		correlation := noiseCorrelation
 		if a.OffPolicy() {

@@ -23,7 +23,7 @@ var teacherAid = Aid{
 		return learnsOnPolicy(a) && a.Advice > 0 && !a.Sampled && a.Spec.ControlSize() == 0 && hasStages
 	},
 	New: func(a *Agent) Hooks {
-		t := &teacher{rMax: newRMax(a.Spec.Actions), weight: a.Advice, from: make([]State, a.Envs), transitions: make([][]transition, a.Shards)}
+		t := &teacher{rMax: newRMax(a.Spec.Actions), weight: a.Advice, from: make([]State, a.Envs), masks: make([][]bool, a.Envs), transitions: make([][]transition, a.Shards)}
 		return Hooks{Schedule: t.schedule, BeforeAction: t.locate, AfterStep: t.advise, Learn: t.learnRollout, Checkpoint: t.checkpoint}
 	},
 }
@@ -35,6 +35,8 @@ type teacher struct {
 	// from holds the state of each slot before its step, and transitions the steps of each shard in this rollout.
 	from        []State
 	transitions [][]transition
+	// masks holds that of each slot before its step.
+	masks [][]bool
 }
 
 func (t *teacher) schedule(r *Round) {
@@ -46,6 +48,7 @@ func (t *teacher) schedule(r *Round) {
 func (t *teacher) locate(e *Episode) {
 	if !t.table.Closed {
 		t.from[e.Slot] = State{Hash(e.Observation), e.TaskIndex, e.Stage}
+		t.masks[e.Slot] = slices.Clone(e.Mask)
 	}
 }
 
@@ -55,10 +58,15 @@ func (t *teacher) advise(s *Step) {
 	}
 	from := t.from[s.Slot]
 	t.transitions[s.Shard] = append(t.transitions[s.Shard], transition{
-		from: from, to: State{Hash(s.Observation), s.TaskIndex, s.Stage}, action: s.Action,
+		from: from, to: State{Hash(s.Observation), s.TaskIndex, s.Stage}, action: s.Action, mask: t.masks[s.Slot],
 		reward: plannedReward(s), first: s.Steps == 1, last: s.Terminated || s.Succeeded,
 	})
 	s.Imitation = t.target(from, t.weight)
+	for action, allowed := range t.masks[s.Slot] {
+		if !allowed && s.Imitation != nil {
+			s.Imitation[action] = 0
+		}
+	}
 }
 
 // plannedReward is what the teacher plans for. For a formula that is success alone:

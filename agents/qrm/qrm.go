@@ -72,6 +72,24 @@ type Experience struct {
 	Action, Symbol int
 	// Stopped says that the environment ended the episode for its own reasons, and Failed that this was a failure.
 	Stopped, Failed bool
+	// Mask says which actions are allowed after the step. It is nil if all are.
+	Mask []bool
+}
+
+// forbidden stands for the value of an action that a mask does not allow. It is far below any real one.
+const forbidden = -1e9
+
+// Masked returns some values with those of the actions that a mask does not allow made the worst. A nil mask allows all.
+func Masked(values []float32, mask []bool) []float32 {
+	if mask != nil {
+		values = slices.Clone(values)
+	}
+	for action, allowed := range mask {
+		if !allowed {
+			values[action] = forbidden
+		}
+	}
+	return values
 }
 
 // Learn applies one step to every running state.
@@ -95,7 +113,7 @@ func (t *Table) Learn(e Experience) error {
 			}
 			target := float32(reward)
 			if !m.Terminal(next) && !e.Stopped {
-				target += float32(s.Gamma) * slices.Max(t.in(to, i, next))
+				target += float32(s.Gamma) * slices.Max(Masked(t.in(to, i, next), e.Mask))
 			} else if !m.Terminal(next) && e.Failed {
 				target--
 			}
@@ -106,12 +124,12 @@ func (t *Table) Learn(e Experience) error {
 	return nil
 }
 
-// Explore picks one of the best actions, or now and then any.
+// Explore picks one of the best actions, or now and then any that is not [Masked].
 func Explore(values []float32, rng *rand.Rand) int {
 	best, anyWillDo := slices.Max(values), rng.Float64() < exploration
 	for {
 		action := rng.IntN(len(values))
-		if anyWillDo || !(values[action] < best) {
+		if anyWillDo && values[action] != forbidden || !(values[action] < best) {
 			return action
 		}
 	}

@@ -57,6 +57,7 @@ func (c *connection) Reset(starts []envs.Start) error {
 		// 32 bits are what every generator and every JSON reader takes. Stored episodes depend on the three rounds.
 		seed := uint32(splitmix.Mix(splitmix.Mix(splitmix.Mix(start.Seed))))
 		ask.Slots, ask.Tasks, ask.Seeds = append(ask.Slots, start.Slot), append(ask.Tasks, start.Task), append(ask.Seeds, seed)
+		ask.masks = append(ask.masks, start.Mask)
 	}
 	return c.exchange(ask, nil)
 }
@@ -64,7 +65,7 @@ func (c *connection) Reset(starts []envs.Start) error {
 func (c *connection) Step(moves []envs.Move, results []envs.Result) error {
 	ask := request{Op: "step"}
 	for _, move := range moves {
-		ask.Slots = append(ask.Slots, move.Slot)
+		ask.Slots, ask.masks = append(ask.Slots, move.Slot), append(ask.masks, move.Mask)
 		switch {
 		case c.converter != nil:
 			ask.Values = append(ask.Values, c.converter.Action.Values(move.Action, move.Control))
@@ -114,6 +115,11 @@ func (c *connection) ask(ask request, results []envs.Result) error {
 	}
 	if err := receive(ask.Slots, answer.Bytes); err != nil {
 		return err
+	}
+	if c.spec.Masked {
+		if err := answer.unpackMasks(ask.masks, &c.spec); err != nil {
+			return err
+		}
 	}
 	if results == nil {
 		return nil

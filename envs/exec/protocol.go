@@ -43,6 +43,8 @@ type greeting2 struct {
 	Spaces   string `json:"spaces"`
 	// EnvRewards says that replies hold a reward beside the task's.
 	EnvRewards bool `json:"env_rewards"`
+	// Masks says that replies tell which discrete actions are allowed next.
+	Masks bool `json:"masks"`
 	// Copies says whether they may share a process. It is "" if the program does not say.
 	Copies string `json:"copies"`
 }
@@ -94,7 +96,7 @@ func (g *greeting) spec() (spec envs.Spec, warnings []string, err error) {
 func (g *greeting) statedSpec() envs.Spec {
 	spec := envs.Spec{
 		Patch: g.Patch, Actions: g.Actions, Horizon: g.Horizon, FloatArray: g.Dtype == "float32", Floats: g.Floats,
-		Choices: g.Choices, Controls: g.Controls, OwnRewards: g.Rewards || len(g.Symbols) == 0,
+		Choices: g.Choices, Controls: g.Controls, Masked: g.Masks, OwnRewards: g.Rewards || len(g.Symbols) == 0,
 	}
 	switch len(g.Shape) {
 	case 1:
@@ -117,6 +119,9 @@ type request struct {
 	Values [][]float64 `json:"values,omitempty"`
 	// Strides is for a reset in version 3, and is the same in each. For each part, it gives the stride to take along each axis.
 	Strides [][]int `json:"strides,omitempty"`
+
+	// masks holds the place for each slot's mask.
+	masks [][]bool
 }
 
 // reply is the line that answers a request. The observations follow it, as Bytes raw bytes.
@@ -129,6 +134,7 @@ type reply struct {
 	Truncated  []bool     `json:"truncated"`
 	Failed     []bool     `json:"failed"`
 	Success    []*bool    `json:"success"`
+	Masks      [][]bool   `json:"masks"` // null allows everything
 }
 
 // told is what holds at a step: null, a symbol, or a list of atoms.
@@ -177,6 +183,22 @@ func (r *reply) unpack(results []envs.Result, tellsSymbols, pays, paysBeside boo
 			result.Outcome = automaton.Failure
 		}
 		results[i] = result
+	}
+	return nil
+}
+
+// unpackMasks fills those of the slots' masks that are not nil.
+func (r *reply) unpackMasks(masks [][]bool, spec *envs.Spec) error {
+	if len(r.Masks) != len(masks) {
+		return fmt.Errorf(`its reply has %d entries in "masks" for %d slots`, len(r.Masks), len(masks))
+	}
+	for i, sent := range r.Masks {
+		if sent != nil && len(sent) != spec.MaskSize() {
+			return fmt.Errorf("its action mask has %d entries, and its discrete actions have %d values", len(sent), spec.MaskSize())
+		}
+		clear(masks[i])
+		copy(masks[i], sent)
+		spec.CompleteMask(masks[i])
 	}
 	return nil
 }

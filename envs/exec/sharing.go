@@ -177,18 +177,19 @@ func (x *experiment) playAll(episodes, steps int, disturb bool) (all [][]glimpse
 
 // play runs the start of an episode, whose actions follow from its seed. It takes at least one step.
 func (x *experiment) play(seed uint64, steps int, disturb bool) ([]glimpse, error) {
-	if err := x.simulator.Reset([]envs.Start{{Seed: seed}}); err != nil {
+	mask := x.spec.NewMask()
+	if err := x.simulator.Reset([]envs.Start{{Seed: seed, Mask: mask}}); err != nil {
 		return nil, err
 	}
 	episode := []glimpse{x.look("")}
-	own, other := rand.New(rand.NewPCG(seed, 0)), &bystander{rng: rand.New(rand.NewPCG(seed, 1)), steps: steps / otherEpisodes}
+	own, other := rand.New(rand.NewPCG(seed, 0)), &bystander{rng: rand.New(rand.NewPCG(seed, 1)), steps: steps / otherEpisodes, mask: x.spec.NewMask()}
 	for range min(steps, x.spec.Horizon) {
 		if disturb {
 			if err := x.stepOther(other); err != nil {
 				return nil, err
 			}
 		}
-		said, ended, err := x.step(x.simulator, 0, own)
+		said, ended, err := x.step(x.simulator, 0, mask, own)
 		if err != nil {
 			return nil, err
 		}
@@ -205,6 +206,7 @@ type bystander struct {
 	rng *rand.Rand
 	// steps is the length of its episodes, and left is what remains of this one.
 	steps, left int
+	mask        []bool
 }
 
 func (x *experiment) stepOther(other *bystander) (err error) {
@@ -217,11 +219,11 @@ func (x *experiment) stepOther(other *bystander) (err error) {
 	}
 	if other.left == 0 {
 		other.left = min(other.steps, x.spec.Horizon)
-		if err := x.other.Reset([]envs.Start{{Slot: x.otherSlot, Seed: other.rng.Uint64()}}); err != nil {
+		if err := x.other.Reset([]envs.Start{{Slot: x.otherSlot, Seed: other.rng.Uint64(), Mask: other.mask}}); err != nil {
 			return err
 		}
 	}
-	_, ended, err := x.step(x.other, x.otherSlot, other.rng)
+	_, ended, err := x.step(x.other, x.otherSlot, other.mask, other.rng)
 	other.left--
 	if ended {
 		other.left = 0
@@ -229,15 +231,16 @@ func (x *experiment) stepOther(other *bystander) (err error) {
 	return err
 }
 
-// step takes a random action in a slot.
-func (x *experiment) step(simulator envs.Simulator, slot int, rng *rand.Rand) (said string, ended bool, err error) {
-	move := envs.Move{Slot: slot, Action: rng.IntN(max(x.spec.Actions, 1))}
+// step takes a random action in a slot, within its mask, and updates the mask.
+func (x *experiment) step(simulator envs.Simulator, slot int, mask []bool, rng *rand.Rand) (said string, ended bool, err error) {
+	move := envs.Move{Slot: slot, Mask: mask, Action: rng.IntN(max(x.spec.Actions, 1))}
 	for _, values := range x.spec.Choices {
 		move.Control = append(move.Control, float32(rng.IntN(values)))
 	}
 	for range x.spec.Controls {
 		move.Control = append(move.Control, 2*rng.Float32()-1)
 	}
+	x.spec.RedrawForbidden(&move, rng)
 	results := make([]envs.Result, 1)
 	err = simulator.Step([]envs.Move{move}, results)
 	x.steps++

@@ -1,6 +1,7 @@
 package spaces
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -18,23 +19,73 @@ type Action struct {
 	// Discrete says that a learner chooses each element among the whole numbers within its bounds.
 	// Otherwise it gives a control from −1 to 1, which is scaled to them.
 	Discrete bool `json:"discrete,omitempty"`
+	// Parts, if not nil, holds the spaces within a Tuple or a Dict, in order and however deep, and no other field is set.
+	// Each has the Keys that lead to it.
+	Parts []Action `json:"parts,omitempty"`
+	Keys  []any    `json:"keys,omitempty"`
 }
 
 func (a *Action) check() error {
+	for _, part := range a.Parts {
+		if part.Parts != nil {
+			return errors.New("a part of an action has parts")
+		}
+		if err := part.check(); err != nil {
+			return err
+		}
+	}
+	if len(a.Parts) > 0 {
+		return nil
+	}
 	if err := checkBox(a.Shape, a.Low, a.High); err != nil {
 		return fmt.Errorf("an action %w", err)
 	}
 	return nil
 }
 
-// Elements returns the number in an action.
+// Elements returns the number in an action that has no Parts.
 func (a *Action) Elements() int { return product(a.Shape) }
 
 // IsFloat reports whether the action's DType is one of floats.
 func (a *Action) IsFloat() bool { return strings.HasPrefix(a.DType, "float") }
 
-// Sizes returns the Actions, Choices and Controls of an envs.Spec, of which one is set.
+// Sizes returns the Actions, Choices and Controls of an envs.Spec.
 func (a *Action) Sizes() (actions int, choices []int, controls int) {
+	if a.Parts == nil {
+		return a.ownSizes()
+	}
+	for _, part := range a.Parts {
+		single, several, continuous := part.ownSizes()
+		if single > 0 {
+			several = []int{single}
+		}
+		choices, controls = append(choices, several...), controls+continuous
+	}
+	return 0, choices, controls
+}
+
+// Places returns, for each element of the environment's action in turn, its place in a Move's Control, where the choices come first.
+func (a *Action) Places() (places []int) {
+	parts := a.Parts
+	if parts == nil {
+		parts = []Action{*a}
+	}
+	_, choices, _ := a.Sizes()
+	choice, control := 0, len(choices)
+	for _, part := range parts {
+		next := &control
+		if part.Discrete {
+			next = &choice
+		}
+		for range part.Elements() {
+			places = append(places, *next)
+			*next++
+		}
+	}
+	return places
+}
+
+func (a *Action) ownSizes() (actions int, choices []int, controls int) {
 	if !a.Discrete {
 		return 0, nil, a.Elements()
 	}
@@ -51,7 +102,21 @@ func (a *Action) Sizes() (actions int, choices []int, controls int) {
 func (a *Action) Values(index int, control []float32) []float64 {
 	if a.Discrete && len(a.Shape) == 0 {
 		return []float64{a.Low[0] + float64(index)}
+	} else if a.Parts == nil {
+		return a.scale(control)
 	}
+	var ordered []float32
+	for _, place := range a.Places() {
+		ordered = append(ordered, control[place])
+	}
+	var values []float64
+	for _, part := range a.Parts {
+		values = append(values, part.scale(ordered[len(values):][:part.Elements()])...)
+	}
+	return values
+}
+
+func (a *Action) scale(control []float32) []float64 {
 	values := make([]float64, len(control))
 	for i, x := range control {
 		low, high := a.Low.At(i), a.High.At(i)

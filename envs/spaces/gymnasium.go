@@ -50,7 +50,7 @@ func Parse(text string) (c *Conversion, warnings []string, err error) {
 	if axes := written.Options.Axes; axes != "" && axes != flat && !areAxes(axes) {
 		return nil, nil, fmt.Errorf("--axes %s: give h and w, and c or t or both, in the order of the picture's axes; or flat", axes)
 	}
-	leaves, err := written.Observations.leaves(nil)
+	leaves, err := written.Observations.leaves("an observation", nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -69,15 +69,15 @@ func Parse(text string) (c *Conversion, warnings []string, err error) {
 	return c, warnings, nil
 }
 
-// leaves returns the spaces within s that are no Dict or Tuple, in order.
-func (s *space) leaves(keys []any) (all []leaf, err error) {
+// leaves returns the spaces within s that are no Dict or Tuple, in order. What names a point of s, for messages.
+func (s *space) leaves(what string, keys []any) (all []leaf, err error) {
 	if slices.Contains(s.Shape, 0) {
 		return nil, nil
 	}
 	if s.Type != "Dict" && s.Type != "Tuple" {
 		part, err := s.part()
 		if err != nil {
-			return nil, fmt.Errorf("an observation %w", err)
+			return nil, fmt.Errorf("%s %w", what, err)
 		}
 		part.Keys = keys
 		return []leaf{{part, s.Type == "Box"}}, nil
@@ -93,7 +93,7 @@ func (s *space) leaves(keys []any) (all []leaf, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("its spaces cannot be read: %w", err)
 		}
-		within, err := inner.leaves(append(slices.Clone(keys), key))
+		within, err := inner.leaves(what, append(slices.Clone(keys), key))
 		if err != nil {
 			return nil, err
 		}
@@ -147,14 +147,28 @@ func (s *space) discrete() (Part, error) {
 
 // action also reports whether the space gives every bound. A missing one is set 2 from the other, or at ±1.
 func (s *space) action() (a *Action, bounded bool, err error) {
-	if !slices.Contains([]string{"Discrete", "MultiDiscrete", "MultiBinary", "Box"}, s.Type) {
-		return nil, false, errors.New("nrm takes Discrete, MultiDiscrete, MultiBinary or Box actions, and the environment has " + s.Type)
-	}
-	p, err := s.part()
+	leaves, err := s.leaves("an action", nil)
 	if err != nil {
-		return nil, false, fmt.Errorf("an action %w", err)
+		return nil, false, err
+	} else if len(leaves) == 0 {
+		return nil, false, errors.New("an action has no elements")
 	}
-	a, bounded = &Action{Shape: p.Shape, DType: p.DType, Discrete: s.Type != "Box"}, true
+	a, bounded = &Action{}, true
+	for _, l := range leaves {
+		if l.Text {
+			return nil, false, errors.New("nrm takes Discrete, MultiDiscrete, MultiBinary or Box actions, or a Tuple or Dict of those, and the environment has Text")
+		}
+		part, hasBounds := l.action()
+		a.Parts, bounded = append(a.Parts, *part), bounded && hasBounds
+	}
+	if leaves[0].Keys == nil {
+		return &a.Parts[0], bounded, nil
+	}
+	return a, bounded, nil
+}
+
+func (p leaf) action() (a *Action, bounded bool) {
+	a, bounded = &Action{Shape: p.Shape, DType: p.DType, Discrete: !p.isBox, Keys: p.Keys}, true
 	for i := range p.Elements() {
 		low, high := p.Low.At(i), p.High.At(i)
 		hasLow, hasHigh := low > -Unbounded, high < Unbounded
@@ -169,7 +183,7 @@ func (s *space) action() (a *Action, bounded bool, err error) {
 		a.Low, a.High, bounded = append(a.Low, low), append(a.High, high), bounded && hasLow && hasHigh
 	}
 	a.Low, a.High = shortest(a.Low), shortest(a.High)
-	return a, bounded, nil
+	return a, bounded
 }
 
 // flatten returns the shape and the numbers of a nested list, or of one number.

@@ -56,9 +56,9 @@ class Taxi(gym.Wrapper[Frame, int, int, int]):
         self.taxi: Any = self.env.unwrapped
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Frame, dict[str, Any]]:
-        state, info = self.env.reset(seed=seed, options=options)
+        state, _ = self.env.reset(seed=seed, options=options)
         self.facing = 0
-        return draw(state, self.facing), info
+        return draw(state, self.facing), {}
 
     def step(self, action: int) -> tuple[Frame, float, bool, bool, dict[str, Any]]:
         state, reward, terminated, truncated, _ = self.env.step(action)

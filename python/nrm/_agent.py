@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,24 @@ from nrm import adapter
 from nrm._environment import Environment, Maker, world_of
 from nrm._process import Fields, InputError, PathLike, Server, command_line
 from nrm._types import LoadOptions
+
+
+@contextlib.contextmanager
+def as_input_errors() -> Iterator[None]:
+    try:
+        yield
+    except adapter.Misuse as error:
+        raise InputError(str(error)) from None
+
+
+def form_of(actions: Fields) -> adapter.ActionForm:
+    """Return the form of nrm's own actions, for a run that does not record its environment's."""
+    if "parts" in actions:
+        return adapter.ActionForm(inner={part["keys"][0]: form_of(part) for part in actions["parts"]})
+    shape = tuple(actions.get("shape", ()))
+    if not actions.get("discrete"):
+        return adapter.ActionForm(shape, actions["dtype"])
+    return adapter.ActionForm(shape, actions["dtype"] if shape else None, flags=int(np.resize(actions["high"], shape).sum() + np.prod(shape)))
 
 
 class Codec:
@@ -29,8 +49,10 @@ class Codec:
         self.renders: bool = options.get("render", False)
         self.key: str | None = None if self.renders else options.get("key")
         actions = model["actions"]
-        shape = tuple(actions.get("shape", ()))
-        self.action_form = shape, None if actions.get("discrete") and not shape else np.dtype(actions["dtype"])
+        if self.conversion and model["spaces"]:
+            self.action_form = adapter.form_of(json.loads(model["spaces"])["actions"])
+        else:
+            self.action_form = form_of(actions)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Codec, (self.model,)
@@ -96,10 +118,19 @@ class Agent:
             self._seeds = np.random.default_rng(seed)
         self._server.ask(b"reset", task=int(task), seed=int(self._seeds.integers(2**53)))
 
-    def act(self, observation: Any) -> Any:
-        """Return the action for the episode's next observation. Give it each one once and in order, from the first."""
-        reply = self._server.ask(b"act", self._codec.encode(observation))
-        return adapter.unpack_action(reply["action"], *self._codec.action_form)
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        """Return the action for the episode's next observation. Give it each one once and in order, from the first.
+
+        An agent that was trained with action masks needs the observation's `mask`. Any other ignores it.
+        """
+        fields: Fields = {}
+        if self._codec.spec.get("masked") and mask is None:
+            warnings.warn('the agent was trained with action masks, and may choose a forbidden action: give act mask=info["action_mask"]', stacklevel=2)
+        elif self._codec.spec.get("masked"):
+            with as_input_errors():
+                fields["mask"] = self._codec.action_form.flatten_mask(mask)
+        reply = self._server.ask(b"act", self._codec.encode(observation), **fields)
+        return self._codec.action_form.unpack(iter(reply["action"]))
 
     def read(self, observation: Any) -> NDArray[np.float64]:
         """Return the probability of each of `symbols` in an observation. The episode is left as it is."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import json
 import os
@@ -41,6 +42,7 @@ class AdapterOptions(TypedDict, total=False):
     bytes: bool | None
     shrink: int | None
     patch: int | None
+    no_masks: bool | None
     copies: Literal["together", "apart"] | None
 
 
@@ -62,7 +64,7 @@ class Environment:
         """Give the value of --world, and the environment variables that it needs."""
         make, name = self.make, re.sub(r"\W", "_", self.make if isinstance(self.make, str) else getattr(self.make, "__name__", "env"), flags=re.ASCII)
         if isinstance(make, str) and make in gym.registry:
-            make = functools.partial(gym.make, gym.spec(make))  # The id may be registered in this process alone.
+            make = functools.partial(gym.make, make)  # The id may be registered in this process alone.
         args = [make, "--kwargs", json.dumps(self.kwargs)] if isinstance(make, str) else [f"{PICKLED}:{name.strip('_') or 'env'}"]
         for key, value in self.options.items():
             flag = flag_of(key)
@@ -74,7 +76,7 @@ class Environment:
                 variables = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
             else:
                 variables = {VARIABLE: os.path.join(folder, "env.pickle")}
-                Path(variables[VARIABLE]).write_bytes(cloudpickle.dumps(sys.path) + self.pickle(make))
+                Path(variables[VARIABLE]).write_bytes(cloudpickle.dumps(sys.path) + self.pickle(make) + cloudpickle.dumps(pickle_registry()))
             yield "exec:" + join([sys.executable, str(ADAPTER), *args]), variables
 
     def pickle(self, make: Callable[..., object]) -> bytes:
@@ -82,6 +84,18 @@ class Environment:
             return bytes(cloudpickle.dumps(functools.partial(make, **self.kwargs)))
         except Exception as error:
             raise InputError(f"the environment cannot be sent to other processes ({error}): open files, locks and connections in its __init__") from error
+
+
+def pickle_registry() -> dict[str, bytes]:
+    """Return the specs of this process's ids. Its script may have registered them, or imported a package that does."""
+    pickled = {}
+    for name, spec in gym.registry.items():
+        with contextlib.suppress(Exception):  # Most ids are of no concern to this environment, and gym.make names one that is missing.
+            if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
+                creator: Any = gym.envs.registration.load_env_creator(spec.entry_point)
+                spec = dataclasses.replace(spec, entry_point=creator)
+            pickled[name] = cloudpickle.dumps(spec)
+    return pickled
 
 
 @contextlib.contextmanager

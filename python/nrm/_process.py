@@ -21,6 +21,7 @@ PathLike = str | os.PathLike[str]
 
 FINDING, BAD_INPUT, LIMIT = 1, 2, 3  # exit codes
 KEPT_TEXT = 4000  # characters of standard error, to explain a crash
+KEPT_EPISODE = 256 << 20  # bytes of an episode's requests, for a copy to repeat
 EMPTY = "empty"  # the symbol of a step on which nothing holds
 DECODER = json.JSONDecoder()
 
@@ -221,14 +222,20 @@ class Server:
     """An nrm process that answers requests. It ends with this object, or with Python.
 
     A copy starts a process of its own when first asked, as does one whose last request was interrupted.
+    The new process is brought to the same point of the episode by the requests since the latest reset.
     """
 
     def __init__(self, line: list[str]) -> None:
         self.line, self.folder = line, os.getcwd()
         self.process: subprocess.Popen[bytes] | None = None
+        self.greeting: Fields | None = None
+        self.episode: list[bytes] = []
+        self.episode_bytes = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Server, (self.line,), {"folder": self.folder}
+        if self.episode_bytes > KEPT_EPISODE:
+            raise LimitError(f"an episode cannot be copied once its observations take over {KEPT_EPISODE >> 20} MiB: copy it after a reset")
+        return Server, (self.line,), {"folder": self.folder, "greeting": self.greeting, "episode": list(self.episode), "episode_bytes": self.episode_bytes}
 
     def start(self, *flags: str, variables: Mapping[str, str] | None = None) -> Fields:
         """Start the process, and return its greeting. The flags are for this start alone."""
@@ -238,7 +245,9 @@ class Server:
             self.process = subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.errors, env=environment, cwd=self.folder)
             self.owner = os.getpid()
             self.stop = weakref.finalize(self, Server.finish, self.process, self.errors, self.owner)
-            return self.exchange(b"")
+            greeting = self.exchange(b"")
+            self.greeting = self.greeting or greeting
+            return greeting
         finally:
             self.failure.remove()  # Once it has greeted, its replies hold its errors.
 
@@ -250,10 +259,30 @@ class Server:
 
     def ask(self, op: bytes, observation: bytes = b"", **fields: object) -> Fields:
         if not self.process or self.owner != os.getpid():
-            self.close()
-            self.start()
+            self.restart(resumes=op != b"reset")
         rest = b"," + json.dumps(fields)[1:-1].encode() if fields else b""  # json.dumps would be a tenth of an act.
-        return self.exchange(b'{"op":"%b","bytes":%d%b}\n%b' % (op, len(observation), rest, observation))
+        request = b'{"op":"%b","bytes":%d%b}\n%b' % (op, len(observation), rest, observation)
+        reply = self.exchange(request)
+        if op == b"reset":
+            self.episode, self.episode_bytes = [], 0
+        if op != b"read":
+            self.episode.append(request)
+            self.episode_bytes += len(request)
+        if self.episode_bytes > KEPT_EPISODE:
+            self.episode.clear()
+        return reply
+
+    def restart(self, resumes: bool) -> None:
+        self.close()
+        first, greeting = self.greeting, self.start()
+        try:
+            if greeting != first:
+                raise InputError("this object needs a new process, which would differ from its first, as when env= gave it other spaces: load it again")
+            for request in self.episode if resumes else ():
+                self.exchange(request)
+        except BaseException:
+            self.close()
+            raise
 
     def exchange(self, request: bytes) -> Fields:
         process = self.process

@@ -14,7 +14,7 @@ from gymnasium import spaces
 from typing_extensions import Unpack
 
 from nrm import adapter
-from nrm._agent import Codec, warn_of_missing_spaces
+from nrm._agent import Codec, as_input_errors, warn_of_missing_spaces
 from nrm._process import Fields, InputError, PathLike, Server, UnlistedSetError, command_line
 from nrm._types import TaskOptions
 
@@ -22,6 +22,12 @@ Env = gym.Env[Any, Any]
 Step = tuple[Any, SupportsFloat, bool, bool, Fields]
 
 STATE = "task_state"
+
+
+def take_step(env: Env, action: Any) -> Step:
+    result = env.step(action)
+    with as_input_errors():
+        return adapter.check_step(result)
 
 
 class Labelled(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -33,7 +39,7 @@ class Labelled(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs)
         self.tests, self.metadata = tests, {**env.metadata, "symbols": list(tests)}
 
     def step(self, action: Any) -> Step:
-        observation, reward, terminated, truncated, info = self.env.step(action)
+        observation, reward, terminated, truncated, info = take_step(self.env, action)
         return observation, reward, terminated, truncated, {**info, "symbol": [atom for atom, holds in self.tests.items() if holds(observation)]}
 
 
@@ -83,7 +89,7 @@ class TaskWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         return self._observe(observation, self._server.ask(b"reset")), info
 
     def step(self, action: Any) -> Step:
-        observation, reward, terminated, truncated, info = self.env.step(action)
+        observation, reward, terminated, truncated, info = take_step(self.env, action)
         request: Fields = {"terminated": bool(terminated), "truncated": bool(truncated), "failed": bool(info.get("is_failure"))}
         try:
             beside = self._env_weight * adapter.read_reward(reward) if self._env_weight else 0.0

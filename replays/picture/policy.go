@@ -24,7 +24,19 @@ func (p *Painter) policy(r rect) {
 	legend := "outline: next move"
 	switch {
 	case p.setting.Continuous:
-		c.values, c.outlined, c.tracks, c.control, legend = nil, noneOutlined, true, p.control, "line: next move"
+		c = p.choices(c)
+		chosen := c.values
+		c.values, c.tracks, legend = nil, true, "line: next move"
+		c.control = func(track rect, row int) string {
+			if row >= len(p.setting.Choices) {
+				return p.control(track, row)
+			} else if chosen == nil {
+				return ""
+			}
+			track.W *= chosen[row]
+			p.c.Box(track, 4, blue)
+			return fmt.Sprintf("%.0f%%", 100*chosen[row])
+		}
 	case len(p.setting.Choices) > 0:
 		c, legend = p.choices(c), "next move"
 	case p.setting.Agent == "" && p.view.Step > 0: // a person's next move is not known
@@ -52,7 +64,7 @@ func (p *Painter) policy(r rect) {
 func (p *Painter) choices(c chart) chart {
 	c.names, c.values, c.outlined = slices.Clone(c.names), nil, noneOutlined
 	policy := p.step.Policy
-	for i, value := range p.step.Control {
+	for i, value := range p.step.Control[:min(len(p.step.Control), len(p.setting.Choices))] {
 		c.names[i] = fmt.Sprintf("%s = %.0f", c.names[i], value)
 		if len(policy) > 0 {
 			c.values, policy = append(c.values, policy[int(value)]), policy[p.setting.Choices[i]:]
@@ -70,7 +82,9 @@ func (p *Painter) control(track rect, i int) string {
 	}
 	p.c.Box(span(0, 0), 0, rule)
 	if policy := p.step.Policy; len(policy) > 0 {
-		mean, deviation := policy[i], policy[len(policy)/2+i]
+		// The policy ends with the means, and then the deviations.
+		after, controls := len(p.setting.Actions)-i, len(p.setting.Actions)-len(p.setting.Choices)
+		mean, deviation := policy[len(policy)-controls-after], policy[len(policy)-after]
 		p.c.Box(span(mean-deviation, mean+deviation), 1, blue)
 	}
 	if len(p.step.Control) == 0 {

@@ -108,12 +108,12 @@ func (m *Model) readConverted(obs []byte) ([]float64, error) {
 }
 
 // act returns the elements of the environment's action.
-func (m *Model) act(sent []byte) ([]float64, error) {
+func (m *Model) act(sent []byte, mask []bool) ([]float64, error) {
 	obs, err := m.observation(sent)
 	if err != nil {
 		return nil, err
 	}
-	action, err := m.agent.Act(obs)
+	action, err := m.agent.ActMasked(obs, mask)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func Agent(in io.Reader, out io.Writer, m *Model) error {
 		case "reset":
 			err = m.agent.Reset(r.Task, r.Seed)
 		case "act":
-			reply.Action, err = m.act(r.observation)
+			reply.Action, err = m.act(r.observation, r.Mask)
 		case "read":
 			reply.Probabilities, err = m.read(r.observation)
 		default:

@@ -22,6 +22,8 @@ type request struct {
 	// These are for a reset.
 	Task int    `json:"task"`
 	Seed uint64 `json:"seed"`
+	// Mask is for an act.
+	Mask []bool `json:"mask"`
 	// These tell a task of its environment's step.
 	Atoms      []string `json:"atoms"`
 	Reward     float64  `json:"reward"`
