@@ -23,7 +23,7 @@ func AlgoForSimulator(spec envs.Spec) string {
 	// Whole numbers become floats too, but SAC was measured only on those that vary smoothly.
 	isWhole := func(part spaces.Part) bool { return !part.IsFloat() || part.Text }
 	hasWhole := spec.Conversion != nil && slices.ContainsFunc(spec.Conversion.Parts, isWhole)
-	if spec.Controls > 0 && spec.FloatsAlone() && !hasWhole {
+	if spec.Controls > 0 && len(spec.Choices) == 0 && spec.FloatsAlone() && !hasWhole {
 		return rl.SAC
 	}
 	return rl.PPO
@@ -62,6 +62,8 @@ func (s Settings) checkEnvReward(source envs.Source) error {
 // checkActions refuses an algorithm that cannot take an environment's actions.
 func (s Settings) checkActions(spec envs.Spec) error {
 	switch {
+	case s.OffPolicy() && spec.Controls > 0 && len(spec.Choices) > 0:
+		return &SettingError{s.Algo + " is for one kind of action, and this world has both discrete and continuous ones", "algo", rl.PPO}
 	case s.Algo == rl.SAC && spec.Controls == 0:
 		return &SettingError{"sac is for continuous actions, and this world's are discrete", "algo", rl.DQN}
 	case s.Algo == rl.DQN && spec.Controls > 0:
@@ -84,7 +86,7 @@ func newCritic(a *Agent) rl.Network {
 			return Concatenate([]*Node{layers(b, features, context), context}, 1)
 		}, size + contexts
 	}
-	shape := rl.Shape{Inputs: a.network.Encoder().Size() + contexts, Actions: a.actions}
+	shape := rl.Shape{Inputs: a.network.Encoder().Size() + contexts, Actions: a.actions, Mask: maskOf(a)}
 	construct := rl.NewQNetwork
 	if a.Settings.Algo == rl.SAC {
 		construct = rl.NewSoftActorCritic

@@ -90,6 +90,7 @@ class TrainOptions(TypedDict, total=False):
     seed: float | None
     steps: float | None
     until: float | None
+    time: Text | None
     eval_every: float | None
     envs: float | None
     shards: float | None

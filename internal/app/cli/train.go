@@ -42,7 +42,7 @@ func newTrain() *cobra.Command {
 		Short:   "Train an agent on pixels and rewards",
 		Long: fmt.Sprintf(`Train an agent on one or more tasks, and keep it in a run's folder.
 
-With neither --steps nor --until, training stops when fresh episodes confirm a
+With no --steps, --time or --until, training stops when fresh episodes confirm a
 success rate of %g and the grounder and the paths have settled,
 or after %s steps. Ctrl-C saves a checkpoint.
 The exit code is 1 if the goal was not reached.`, agents.DefaultGoal, thousands(agents.StepCap)),
@@ -101,6 +101,9 @@ func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	progress := newProgress(cmd.ErrOrStderr())
+	show, quiet := progress.fillSilences(cmd)
+	defer quiet()
 	open := f.create
 	if f.resume != "" {
 		open = f.reopen
@@ -112,7 +115,6 @@ func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
 	defer func() { err = errors.Join(err, r.Unlock()) }()
 
 	printOpening(ctx, cmd.ErrOrStderr(), r)
-	progress := newProgress(cmd.ErrOrStderr())
 	audited := r.Reward
 	r.Notify = func(note string) {
 		progress.erase()
@@ -122,7 +124,7 @@ func (f *trainFlags) train(cmd *cobra.Command, args []string) (err error) {
 			printAudit(ctx, cmd.ErrOrStderr(), r)
 		}
 	}
-	result, err := r.Train(ctx, f.interval, progress.show)
+	result, err := r.Train(ctx, f.interval, show)
 	progress.end()
 	if err != nil {
 		return resumable(r, err)
@@ -217,8 +219,8 @@ func (f *trainFlags) reopen(cmd *cobra.Command, args []string, settings agents.S
 	if err := r.Lock(); err != nil {
 		return nil, err
 	}
-	if settings.Steps != 0 || settings.Until != 0 {
-		if err := r.SetStop(cmd.Context(), settings.Steps, settings.Until); err != nil {
+	if settings.Steps != 0 || settings.Until != 0 || settings.Time != "" {
+		if err := r.SetStop(cmd.Context(), settings.Steps, settings.Until, settings.Time); err != nil {
 			return nil, errors.Join(err, r.Unlock())
 		}
 	}
