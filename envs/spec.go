@@ -167,7 +167,7 @@ func (s Spec) checkObservations() (err error) {
 
 func (s Spec) checkActions() error {
 	if s.Actions != 0 && (s.Controls != 0 || len(s.Choices) > 0) {
-		return errors.New("it has actions, and also choices or controls")
+		return errors.New("it has more than one of actions and choices, or of actions and controls")
 	}
 	if s.Controls != 0 {
 		err := limit.Count("the number of controls", s.Controls, maxActions)
