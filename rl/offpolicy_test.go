@@ -34,6 +34,8 @@ func setOutputs(p perceptron, outputs ...float32) {
 	copy(p.head.Bias.Values(), outputs)
 }
 
+func meanSquare(a, b float64) float64 { return (a*a + b*b) / 2 }
+
 func near(got, want float64) bool { return math.Abs(got-want) <= 1e-4*max(math.Abs(want), 1) }
 
 func TestReturnsWorkedByHand(t *testing.T) {
@@ -82,7 +84,7 @@ func TestDQNLossWorkedByHand(t *testing.T) {
 	setOutputs(d.target.layers, 3, -2, -1, 10)
 	fillTwoRows(d.all[0], []float32{1}, []float32{2})
 	d.gradient(0, nil)
-	if got, want := d.figure(0), (math.Pow(7-(1+8.0/2), 2)+math.Pow(4-3, 2))/2; !near(got, want) {
+	if got, want := d.figure(0), meanSquare(7-(1+8.0/2), 4-3); !near(got, want) {
 		t.Errorf("the loss is %g, want %g", got, want)
 	}
 
@@ -111,7 +113,7 @@ func TestSACLossesWorkedByHand(t *testing.T) {
 	network.logAlpha.Values()[0] = float32(math.Log(0.25))
 	fillTwoRows(s.all[0], []float32{0.2}, []float32{-0.7})
 	s.gradient(0, rand.New(rand.NewPCG(5, 5)))
-	if got, want := s.critic.figure(0), (math.Pow(7-(1+8.0/2), 2)+math.Pow(7-3, 2))/2; !near(got, want) {
+	if got, want := s.critic.figure(0), meanSquare(7-(1+8.0/2), 7-3); !near(got, want) {
 		t.Errorf("the critic's loss is %g, want %g", got, want)
 	}
 

@@ -18,24 +18,43 @@ const algoKey = "algo"
 // isProgram reports whether a world's name is that of a program, whose steps cost far more than those of a world in Go.
 func isProgram(world string) bool { return strings.HasPrefix(world, exec.Prefix) }
 
-// settingsFor returns the request's settings. If it names no algorithm, they are the defaults of the one that suits its world,
-// changed by the keys that it names. PPO stays where those keys, or the kind of agent, do not go with that algorithm.
-func (r Request) settingsFor(env envs.Environment) agents.Settings {
-	custom, isCustom := env.(*envs.Custom)
-	if r.Named == nil || slices.Contains(r.Named, algoKey) || !isCustom || !isProgram(r.World) || r.Settings.Sample != "" {
-		return r.Settings
-	}
-	suited := agents.DefaultSettings(r.Settings.Agent, agents.AlgoForSimulator(custom.Spec()))
+// leavesAlgoOpen reports whether the request's world is to choose its algorithm.
+func (r Request) leavesAlgoOpen() bool {
+	return r.Named != nil && !slices.Contains(r.Named, algoKey) && isProgram(r.World) && r.Settings.Sample == ""
+}
+
+// withAlgo returns the request with the defaults of an algorithm, changed by the keys that it names.
+func (r Request) withAlgo(algo string) Request {
 	named := maps.Collect(fields(reflect.ValueOf(r.Settings)))
-	for key, field := range fields(reflect.ValueOf(&suited).Elem()) {
+	r.Settings = agents.DefaultSettings(r.Settings.Agent, algo)
+	for key, field := range fields(reflect.ValueOf(&r.Settings).Elem()) {
 		if slices.Contains(r.Named, key) {
 			field.Set(named[key])
 		}
 	}
+	return r
+}
+
+// checkBeforeWorld is Check, but lets through settings that suit an algorithm which the world may yet choose.
+func (r Request) checkBeforeWorld() error {
+	if r.leavesAlgoOpen() && r.withAlgo(rl.SAC).Check() == nil {
+		return nil
+	}
+	return r.Check()
+}
+
+// settingsFor returns the request's settings, with the algorithm that suits its world if it names none.
+// PPO stays where the keys that it names, or its kind of agent, do not go with that algorithm.
+func (r Request) settingsFor(env envs.Environment) agents.Settings {
+	custom, isCustom := env.(*envs.Custom)
+	if !isCustom || !r.leavesAlgoOpen() {
+		return r.Settings
+	}
+	suited := r.withAlgo(agents.AlgoForSimulator(custom.Spec()))
 	if suited.Check() != nil {
 		return r.Settings
 	}
-	return suited
+	return suited.Settings
 }
 
 // LeaveAlgoOpen takes from complete keys the algorithm and each default that depends on it, if

@@ -76,7 +76,7 @@ const surveyLayouts = 1000
 
 // Prepare turns a request into a run that has no folder yet, or says why it could not be trained.
 func Prepare(ctx context.Context, request Request) (*Run, error) {
-	if err := request.Check(); err != nil {
+	if err := request.checkBeforeWorld(); err != nil {
 		return nil, err
 	} else if IsDataFile(request.Data) {
 		return nil, fmt.Errorf("%s is for `nrm ground`: the data of a world is a folder of images", request.Data)
