@@ -102,7 +102,9 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 	all = make([]diagnose.Episode, byPolicy)
 	err = x.play(ctx, 0, byPolicy, episodeSet{seed, seeds.ForEvaluation}, func(m *Moment) {
 		e := &all[m.Index]
-		if e.Task = m.Task; m.Step == 0 {
+		e.Task = m.Task
+		see(e, m.Move)
+		if m.Step == 0 {
 			return
 		}
 		add(e, m.Move, m.Truth, m.Own)
@@ -126,8 +128,10 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 		e := &running[s.Move.Slot]
 		if s.Step == 0 {
 			*e = diagnose.Episode{Trace: automaton.Trace{Task: s.Task}, Random: true}
+			see(e, s.Move)
 			return true
 		}
+		see(e, s.Move)
 		unread = p.perceive(s.Move.Obs)
 		if add(e, s.Move, truth, a.learned.merge(p.readings(0)[0])); !s.Ended() {
 			return unread == nil
@@ -147,6 +151,15 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 		err = envs.PlayAtRandom(ctx, source, slots, randomEpisodes(a, seeds.RandomPlay.Rand(seed, 0), seeds.ForEvaluation), visit)
 	}
 	return all, cmp.Or(err, unread)
+}
+
+// see adds the reset or a step to an episode's sights.
+func see(e *diagnose.Episode, move envs.Move) {
+	var before envs.Sight
+	if len(e.Sights) > 0 {
+		before = e.Sights[len(e.Sights)-1]
+	}
+	e.Sights = append(e.Sights, envs.See(before, move))
 }
 
 // randomSlots keep both cores stepping a user's environment.

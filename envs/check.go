@@ -170,8 +170,8 @@ func (t *timedSource) Step(moves []Move) error {
 }
 
 func (r *Report) summarize(trials []*trial, shown, alphabet []string, hasTask bool) {
-	rewards, symbolOfFrame := map[float64]bool{}, map[uint64]int{}
-	var ambiguous []string
+	rewards, frames := map[float64]bool{}, map[uint64]bool{}
+	var told []ToldStep
 	r.Episodes, r.Symbols = len(trials), map[string]int{}
 	for _, t := range trials {
 		r.Steps += len(t.moments) - 1
@@ -180,11 +180,9 @@ func (r *Report) summarize(trials []*trial, shown, alphabet []string, hasTask bo
 			if m.truth.Success {
 				r.Successes++
 			}
-			symbol := m.truth.Symbol
-			if other, seen := symbolOfFrame[m.frame]; seen && other != symbol {
-				ambiguous = []string{alphabet[min(other, symbol)], alphabet[max(other, symbol)]}
-			}
-			if symbolOfFrame[m.frame] = symbol; symbol != Unknown {
+			frames[m.sight.Frame] = true
+			if symbol := m.truth.Symbol; symbol != Unknown {
+				told = append(told, ToldStep{m.sight, symbol})
 				r.Symbols[alphabet[symbol]]++
 			}
 		}
@@ -201,9 +199,13 @@ func (r *Report) summarize(trials []*trial, shown, alphabet []string, hasTask bo
 			r.Warnings = append(r.Warnings, warning)
 		}
 	}
-	warn(len(symbolOfFrame) == 1, "every step gave the same observation")
-	if ambiguous != nil {
-		warn(true, fmt.Sprintf("one observation came with both %s and %s: a grounder reads a symbol from a single observation, so each must show it", ambiguous[0], ambiguous[1]))
+	warn(len(frames) == 1, "every step gave the same observation")
+	for _, a := range Ambiguities(alphabet, told) {
+		remedy := "a grounder cannot read what the observations do not show, so add to them what decides it"
+		if a.TransitionsHelp() {
+			remedy = "the frame before and the action do show it, so train with --reads transition"
+		}
+		warn(true, fmt.Sprintf("one observation came both with %s and without it: %s", a.Atom, remedy))
 	}
 	met := automaton.AtomsOf(slices.Collect(maps.Keys(r.Symbols)))
 	for _, atom := range automaton.AtomsOf(shown) {

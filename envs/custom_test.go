@@ -176,7 +176,7 @@ func TestCheck(t *testing.T) {
 	}
 	blind := testWorld("@ab#c", "view = 'centred'\nwindow = 1\nlooks = {a = ['gem'], b = ['gem']}")
 	warnings := strings.Join(check(blind, Machines("F c", blind.Symbols())).Warnings, "\n")
-	for _, want := range []string{"both a and b", "never met c", "never earned a reward"} {
+	for _, want := range []string{"both with a and without it", "never met c", "never earned a reward"} {
 		if !strings.Contains(warnings, want) {
 			t.Errorf("no %q in %s", want, warnings)
 		}

@@ -29,6 +29,7 @@ type recordedEpisode struct {
 	seed    uint64
 	frames  [][]byte
 	results []Result
+	moves   []Move // These hold the actions alone.
 }
 
 // recorder is a Simulator that notes each slot's latest result, so that the random play which passes through it can be recorded.
@@ -66,6 +67,7 @@ func (r *recorder) add(s *RandomStep) {
 		r.episodes = append(r.episodes, r.running[slot])
 	default:
 		e := r.running[slot]
+		e.moves = append(e.moves, Move{Action: s.Move.Action, Control: slices.Clone(s.Move.Control)})
 		e.frames, e.results, r.steps = append(e.frames, frame), append(e.results, r.latest[slot]), r.steps+1
 	}
 }
@@ -156,6 +158,11 @@ func (r *recording) show(ctx context.Context, p product, visit func(*RandomStep,
 			*player, next = recordPlayer{recordedEpisode: r.episodes[next]}, next+1
 			return RandomEpisode{Task: next % len(p.machines), Seed: player.seed, Actions: rng}, true
 		}, func(s *RandomStep, truth Truth) bool {
+			if s.Step > 0 {
+				// The actions that were drawn just now had no say in what is shown.
+				s.Move.Action = player.moves[s.Step-1].Action
+				copy(s.Move.Control, player.moves[s.Step-1].Control)
+			}
 			more = visit(s, truth)
 			return more && (s.Ended() || s.Step < len(player.results))
 		})

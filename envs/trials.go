@@ -10,7 +10,7 @@ import (
 
 // moment is all that can be seen of an episode after a reset or a step.
 type moment struct {
-	frame                          uint64 // the observation's hash
+	sight                          Sight
 	reward                         float64
 	terminated, stopped, truncated bool
 	truth                          Truth
@@ -38,7 +38,11 @@ func playTrials(ctx context.Context, source Source, slots int, next func(steps i
 	}
 	err = PlayAtRandom(ctx, source, slots, begin, func(s *RandomStep, truth Truth) bool {
 		t, m := running[s.Move.Slot], &s.Move
-		t.moments = append(t.moments, moment{maphash.Bytes(frameSeed, m.Obs), m.Reward, m.Terminated, m.Stopped, m.Truncated, truth})
+		var before Sight
+		if s.Step > 0 {
+			before = t.moments[s.Step-1].sight
+		}
+		t.moments = append(t.moments, moment{See(before, *m), m.Reward, m.Terminated, m.Stopped, m.Truncated, truth})
 		steps += min(s.Step, 1)
 		return true
 	})
@@ -67,7 +71,7 @@ func replay(ctx context.Context, source Source, slots int, first []*trial) (diff
 			switch {
 			case a == b:
 				continue
-			case a.frame != b.frame:
+			case a.sight.Frame != b.sight.Frame:
 				what = "observation"
 			case a.truth.Symbol != b.truth.Symbol:
 				what = "symbol"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/rscheck"
 )
 
@@ -25,6 +26,8 @@ type Diagnosis struct {
 	rscheck.Grounding
 	// Kind is Map or Context if the verdict is rscheck.Shortcut, and otherwise "".
 	Kind string
+	// Cause is nil if the verdict is rscheck.Grounded.
+	Cause *Cause
 	// Unmet lists the symbols that had no frame, of which the verdict says nothing.
 	Unmet []int
 	// Unknown lists the atoms that no reward and no label has constrained.
@@ -56,6 +59,8 @@ type Episode struct {
 	// True holds each step's symbol, and Read the grounder's likeliest. Hypotheses holds the same for each hypothesis of an aware agent.
 	True, Read []int
 	Hypotheses [][]int
+	// Sights identifies what the reset and each step showed. It may be nil.
+	Sights []envs.Sight
 	// State is the true one after the steps so far. It is for whoever fills the episode in.
 	State int
 }
@@ -127,6 +132,9 @@ func Diagnose(ctx context.Context, model *grounding.Model, e Evidence) (Diagnosi
 	}
 	d.Reported, d.Risk, d.Labels = e.Reported, e.Risk, model.LabelsUsed()
 	d.Unknown = model.Unknown()
+	if d.Verdict != rscheck.Grounded {
+		d.Cause = findCause(d, model.Symbols(), e.Paying, episodes)
+	}
 	if e.Machines != nil {
 		d.States = byState(e.Machines, episodes)
 	}

@@ -283,6 +283,7 @@ class RunFields:
     laps: float | None
     verdict: str | None = None
     kind: str | None = None
+    cause: CauseDict | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
     groups: list[GroupDict] | None = None
@@ -339,6 +340,7 @@ class RepairFields:
     laps: float | None
     verdict: str | None = None
     kind: str | None = None
+    cause: CauseDict | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
     groups: list[GroupDict] | None = None
@@ -376,6 +378,7 @@ class DiagnosisFields:
     next: list[str]
     verdict: str | None = None
     kind: str | None = None
+    cause: CauseDict | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
     groups: list[GroupDict] | None = None
@@ -629,6 +632,13 @@ RewardModelDict = TypedDict("RewardModelDict", {
     "decay": "float",
     "noise": "float",
     "spread": "float",
+})
+
+
+CauseDict = TypedDict("CauseDict", {
+    "name": "str",
+    "atoms": "list[str]",
+    "transitions_help": NotRequired["bool"],
 })
 
 

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/app/run"
+	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/rscheck"
 	"github.com/nrm/nrm/tasks"
 )
@@ -16,9 +18,13 @@ func advise(r *run.Run, d *run.Diagnosis) []string {
 	switch frozen := r.Grounder != "" && !r.Settings.FineTune; {
 	case d.Verdict == rscheck.Grounded:
 		return []string{"Nothing to repair. To use this grounder on another task:", "nrm train TASK --grounder " + shellWord(r.Dir)}
-	case d.Verdict == rscheck.Unlearned && !frozen:
+	case d.HasCause(diagnose.Unreadable):
+		return unreadableAdvice(r, d.Cause)
+	case d.HasCause(diagnose.Unrewarded) && d.Verdict == rscheck.Unlearned && !frozen:
+		return unrewardedAdvice(r, d)
+	case d.HasCause(diagnose.Learning) && !frozen:
 		return trainOnAdvice(r)
-	case d.Kind == diagnose.Context:
+	case d.Kind == diagnose.Context || d.Verdict == rscheck.Unlearned && !frozen:
 		return []string{"More training will not help, since the rewards already fit. A few labels of unchecked frames will:", repairCommand(r, true)}
 	case d.Collapse > 0 && r.World == nil:
 		return []string{"A few labels part symbols that have collapsed, by fine-tuning:", repairCommand(r, true)}
@@ -33,7 +39,7 @@ func trainOnAdvice(r *run.Run) []string {
 	if result, err := run.ReadResult(r.Dir); err == nil {
 		steps = 2 * result.Steps
 	}
-	return []string{"It may not have fitted its rewards yet, so train on:", fmt.Sprintf("%s --steps %d", r.ResumeCommand(), steps)}
+	return []string{"It has not fitted its rewards yet, so train on:", fmt.Sprintf("%s --steps %d", r.ResumeCommand(), steps)}
 }
 
 // repairCommand returns the command that repairs a run, and fine-tunes it if asked.
@@ -44,9 +50,33 @@ func repairCommand(r *run.Run, context bool) string {
 	return "nrm repair " + r.Args()
 }
 
-// collapseAdvice gives the command that trains a run's tasks again, with labels.
+func unreadableAdvice(r *run.Run, c *diagnose.Cause) []string {
+	return []string{"Neither training nor labels will help. Add what decides " + words.Some(c.Atoms, "and") + " to the environment's observation."}
+}
+
+// unrewardedAdvice is for atoms that the tasks ignore, or whose rewards the policy has yet to find.
+func unrewardedAdvice(r *run.Run, d *run.Diagnosis) []string {
+	if slices.Contains(d.Unknown, d.Cause.Atoms[0]) {
+		return []string{"No training on these tasks can teach that. A few labels can:", repairCommand(r, true)}
+	}
+	if r.Reward == automaton.Sparse && r.World != nil {
+		return []string{"The policy has yet to find that reward. Pay for each subgoal:", trainCommand(r, "reward")}
+	}
+	return []string{"The policy has yet to find that reward. Labels teach the grounder without it, and then guide the policy:", labelledCommand(r)}
+}
+
 func collapseAdvice(r *run.Run) []string {
+	return []string{"No renaming undoes a collapse. Train with labels, or with a task that `nrm audit` suggests:", labelledCommand(r)}
+}
+
+// labelledCommand returns the command that trains a run's tasks again, with labels.
+func labelledCommand(r *run.Run) string {
 	const labelsOfEach = 4
+	return fmt.Sprintf("%s --mitigate labels --labels %d", trainCommand(r, ""), labelsOfEach*(len(r.Symbols())-len(r.Settings.UnmetSets)))
+}
+
+// trainCommand returns the command that trains a run's tasks again, with one key left to its default.
+func trainCommand(r *run.Run, omitted string) string {
 	keys, command := r.Keys().Essence(), "nrm train"
 	listed := r.Tasks
 	if r.Settings.Sample != "" {
@@ -60,19 +90,17 @@ func collapseAdvice(r *run.Run) []string {
 			command += " " + shellWord(task.Text)
 		}
 	}
-	if r.World == nil || !slices.Equal(r.Symbols(), r.World.Symbols()) {
+	// The same world leads to the same further sets, which --symbols would pass off as met.
+	if len(r.Settings.UnmetSets) == 0 && (r.World == nil || !slices.Equal(r.Symbols(), r.World.Symbols())) {
 		command += " --symbols " + shellWord(strings.Join(r.Symbols(), ","))
 	}
 	command += " --world " + shellWord(r.WorldArg())
 	for _, key := range []string{"sample", "data", "obs", "reward", "end", "network", "until"} {
-		if value := keys.Text(key); value != "" {
+		if value := keys.Text(key); value != "" && key != omitted {
 			command += " --" + key + " " + shellWord(value)
 		}
 	}
-	return []string{
-		"No renaming undoes a collapse. Train with labels, or with a task that `nrm audit` suggests:",
-		fmt.Sprintf("%s --mitigate labels --labels %d", command, labelsOfEach*len(r.Symbols())),
-	}
+	return command
 }
 
 // adviseOnData is advise for a run that learns from data.
@@ -82,8 +110,12 @@ func adviseOnData(r *run.Run, s run.Score) []string {
 		return []string{"It may have learned a shortcut. A few labels will tell, and undo it:", "nrm repair " + r.Args() + " --ask"}
 	case d == nil || d.Verdict == rscheck.Grounded:
 		return []string{"nrm predict " + shellWord(r.Dir) + " --data FILE.npz --out probabilities.npy"}
-	case d.Verdict == rscheck.Unlearned:
+	case d.HasCause(diagnose.Unrewarded) && d.Verdict == rscheck.Unlearned:
+		return []string{"Add episodes in which those atoms earn a reward, or ground it again with --mitigate labels."}
+	case d.Verdict == rscheck.Unlearned && !d.HasCause(diagnose.Unchecked):
 		return trainOnAdvice(r)
+	case d.Verdict == rscheck.Unlearned:
+		return []string{"It fits nearly every label, so more training adds little. Ground it again with more data, or with --mitigate labels."}
 	case d.Kind == diagnose.Context && r.Ground.Static == nil && !r.Ground.Verdicts:
 		return []string{"More training will not help, since the rewards already fit. A few labels of unchecked frames will:", "nrm repair " + r.Args() + " --context"}
 	case d.Kind == diagnose.Context:

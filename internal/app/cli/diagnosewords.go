@@ -82,6 +82,9 @@ func printVerdict(w io.Writer, r *run.Run, d *run.Diagnosis) {
 	}
 	printTaskGrounded(w, r, d.ByAtom)
 	field(w, "Verdict", append([]string{d.Verdict + ": " + meaning, accuracies(d)}, unmetLines(d.Unmet)...)...)
+	if d.Cause != nil {
+		field(w, "Cause", describeCause(d.Cause))
+	}
 	width := 0
 	for _, symbol := range symbols {
 		width = max(width, len(symbol))
@@ -105,6 +108,19 @@ func printVerdict(w io.Writer, r *run.Run, d *run.Diagnosis) {
 	if d.Samples != nil {
 		printSamples(w, d.Samples)
 	}
+}
+
+func describeCause(c *diagnose.Cause) string {
+	atoms := words.Some(c.Atoms, "and")
+	switch c.Name {
+	case diagnose.Unreadable:
+		return "not readable: the same observation comes both with and without " + atoms
+	case diagnose.Unrewarded:
+		return "never rewarded: no reward of these episodes depended on " + words.Some(c.Atoms, "or")
+	case diagnose.Unchecked:
+		return "fitted: the rewards that it learns from leave it free to misread " + atoms
+	}
+	return "still learning: it does not yet fit the rewards, and misreads " + atoms
 }
 
 func printMisreadings(w io.Writer, r *run.Run, all []run.Misreading) {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/internal/app/run"
 )
 
@@ -17,6 +18,8 @@ type progress struct {
 	live     bool
 	interval time.Duration
 	shown    time.Time
+	// evaluated is the latest point of the evaluation curves, or nil before the first.
+	evaluated *agents.CurvePoint
 }
 
 func newProgress(w io.Writer) *progress {
@@ -28,6 +31,13 @@ func newProgress(w io.Writer) *progress {
 
 func (p *progress) show(s run.Sample) {
 	line := fmt.Sprintf("%9s steps %5.1f s  success %3.0f%%  return %6.1f", thousands(s.Steps), s.Seconds, 100*s.Success, s.Return)
+	if s.Curve != nil {
+		p.evaluated = s.Curve
+	}
+	// Training explores, and its belief is corrected by the rewards, so its success can be far from the policy's.
+	if p.evaluated != nil {
+		line += fmt.Sprintf("  eval %3.0f%%", 100*p.evaluated.Success)
+	}
 	if s.OfData {
 		line = fmt.Sprintf("%9s frames %5.1f s", thousands(s.Steps), s.Seconds)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/words"
 	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/rscheck"
 )
 
 func warnWithoutSIMD(w io.Writer) {
@@ -131,9 +132,11 @@ func printClosing(w io.Writer, r *run.Run, result run.Result) {
 	if r.Settings.LearnsMachine() {
 		printLearned(w, r, result.Learned)
 	}
-	if label == "Unsolved" {
+	if result.Diagnosis != nil && result.HasCause(diagnose.Unreadable) {
+		field(w, "Next", unreadableAdvice(r, result.Cause)...)
+	} else if label == "Unsolved" {
 		field(w, "Next", fmt.Sprintf("%s --until %g --steps %d", r.ResumeCommand(), r.Settings.Goal(), 2*r.Settings.Cap()))
-	} else if result.Diagnosis != nil && result.Kind == diagnose.Context {
+	} else if result.Diagnosis != nil && (result.Kind == diagnose.Context || result.Verdict == rscheck.Unlearned && result.HasCause(diagnose.Unchecked)) {
 		field(w, "Next", repairCommand(r, true))
 	} else {
 		field(w, "Next", "nrm watch "+r.Args())

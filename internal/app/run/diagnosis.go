@@ -50,6 +50,8 @@ type Diagnosis struct {
 	Verdict string `json:"verdict"`
 	// Kind is "map" or "context" for a shortcut.
 	Kind string `json:"kind,omitempty"`
+	// Cause says why the verdict is not grounded. Results that were stored without it lack it.
+	Cause *diagnose.Cause `json:"cause,omitempty"`
 	ByAtom
 	// Unmet lists the symbols of which diagnosis met no frame, and so of which the verdict says nothing.
 	Unmet []string `json:"unmet,omitempty"`
@@ -81,7 +83,7 @@ type Diagnosis struct {
 func (r *Run) Describe(d diagnose.Diagnosis) *Diagnosis {
 	symbols := r.Symbols()
 	named := &Diagnosis{
-		Verdict: d.Verdict, Kind: d.Kind, ByAtom: r.byAtom(d.Atoms), Groups: d.Groups, Accuracy: d.Accuracy, TaskAccuracy: d.TaskAccuracy, Admitted: d.Admitted,
+		Verdict: d.Verdict, Kind: d.Kind, Cause: d.Cause, ByAtom: r.byAtom(d.Atoms), Groups: d.Groups, Accuracy: d.Accuracy, TaskAccuracy: d.TaskAccuracy, Admitted: d.Admitted,
 		F1: d.Readings.F1(), Collapse: d.Readings.Collapse(), Labels: d.Labels,
 		CalibrationError: d.Reported.CalibrationError(), Risk: d.Risk, Samples: d.Samples,
 		Mapping: map[string]string{}, Entropy: map[string]float64{},
@@ -104,3 +106,6 @@ func (r *Run) Describe(d diagnose.Diagnosis) *Diagnosis {
 
 // Faulty reports whether there is a diagnosis, and it finds something wrong.
 func (d *Diagnosis) Faulty() bool { return d != nil && d.Verdict != rscheck.Grounded }
+
+// HasCause reports whether the diagnosis has a cause of some name.
+func (d *Diagnosis) HasCause(name string) bool { return d.Cause != nil && d.Cause.Name == name }
