@@ -135,7 +135,7 @@ func printClosing(w io.Writer, r *run.Run, result run.Result) {
 	if result.Diagnosis != nil && result.HasCause(diagnose.Unreadable) {
 		field(w, "Next", unreadableAdvice(r, result.Cause)...)
 	} else if label == "Unsolved" {
-		field(w, "Next", fmt.Sprintf("%s --until %g --steps %d", r.ResumeCommand(), r.Settings.Goal(), 2*r.Settings.Cap()))
+		field(w, "Next", fmt.Sprintf("%s --until %g --steps %d", r.ResumeCommand(), r.Settings.Goal(), 2*max(r.Settings.Cap(), result.Steps)))
 	} else if result.Diagnosis != nil && (result.Kind == diagnose.Context || result.Verdict == rscheck.Unlearned && result.HasCause(diagnose.Unchecked)) {
 		field(w, "Next", repairCommand(r, true))
 	} else {
