@@ -14,17 +14,12 @@ import (
 	"github.com/nrm/nrm/neural/networks"
 )
 
-// learnsEncoder reports whether the settings name an encoder with which the grounder learns from raw pixels.
-func (s Settings) learnsEncoder() bool {
-	return s.Encoder == networks.Cells || s.Encoder == networks.Centred
-}
-
 // encoder returns the name of the encoder of an agent that has been made.
 func (s Settings) encoder() string { return cmp.Or(s.Encoder, networks.Frozen) }
 
 func (s Settings) checkEncoder() error {
 	switch {
-	case s.Encoder != "" && !slices.Contains(networks.Encoders(), s.Encoder):
+	case s.Encoder != "" && !slices.Contains(networks.Encoders(), s.Encoder) && !networks.IsRetired(s.Encoder):
 		return spell.Unknown("encoder", s.Encoder, networks.Encoders())
 	case s.Encoder != "" && (s.Network != defaultNetwork || s.kind().Network != nil):
 		return errors.New("an encoder is a choice for the " + defaultNetwork + " network alone")
@@ -32,9 +27,21 @@ func (s Settings) checkEncoder() error {
 	return nil
 }
 
+// checkNewEncoder refuses an encoder that only stored runs may have.
+func (s Settings) checkNewEncoder() error {
+	if networks.IsRetired(s.Encoder) {
+		return &SettingError{"only stored runs have the " + s.Encoder + " encoder", "encoder", networks.Convolutions}
+	}
+	return nil
+}
+
 // survey looks at an environment's pictures. It returns the settings with the encoder that suits them, unless they name one.
 func survey(ctx context.Context, a *Agent, source envs.Source) (s Settings, noisy bool, err error) {
 	s = a.Settings
+	// A grounder that is given brings its own encoder.
+	if err := s.checkNewEncoder(); err != nil && !a.Frozen() && !s.FineTune {
+		return s, false, err
+	}
 	if a.Spec.Height*a.Spec.Width <= 1 {
 		return s, false, nil
 	}
@@ -43,8 +50,9 @@ func survey(ctx context.Context, a *Agent, source envs.Source) (s Settings, nois
 		return s, false, err
 	}
 	found := networks.NewSurvey(a.Spec, randomFrames(ctx, a, batch, seeds.Survey.Rand(s.Seed, 0), true, &err, func() bool { return true }))
-	// The cells encoder has nothing to show a policy but a grounder's readings.
-	suits := s.Network == defaultNetwork && a.kind.Network == nil && !s.mitigates(disentangleName) && (found.Encoder != networks.Cells || a.model != nil)
+	suits := s.Network == defaultNetwork && a.kind.Network == nil && !s.mitigates(disentangleName)
+	// The cells encoder has nothing to show a policy but the readings of its agent's own grounder.
+	suits = suits && (found.Encoder != networks.Cells || a.model != nil)
 	if s.Encoder == "" && suits && found.Encoder != networks.Frozen {
 		s.Encoder = found.Encoder
 	}
@@ -80,11 +88,11 @@ func (t *Trainer) fitEncoder(ctx context.Context) (err error) {
 // followGrounder has an encoder that shows the policy the grounder's readings take its latest weights. It reports whether there is one.
 // Once a repair has renamed the symbols, the encoder keeps the names that the policy knows.
 func followGrounder(a *Agent) bool {
-	cells := networks.CellEncoderOf(a.network.Encoder())
-	if cells == nil || a.model == nil || a.history.PolicyStates != nil {
+	follower := networks.FollowerOf(a.network.Encoder())
+	if follower == nil || a.model == nil || a.history.PolicyStates != nil {
 		return false
 	}
-	cells.Follow(&a.model.Grounders[0].Weights)
+	follower.Follow(&a.model.Grounders[0].Weights)
 	return true
 }
 

@@ -12,13 +12,16 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/agents/playback"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/envs/plane"
+	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/tasks"
@@ -86,10 +89,61 @@ func TestTheEncoderSuitsTheFrames(t *testing.T) {
 		check(name, draw(world, "F "+world.Symbols()[0]), "", bytes.Contains([]byte(text), []byte("\nnoise = ")))
 	}
 	board := orPanic(envs.ParseWorld("board.toml", "size = [7, 7]\nlegend = {G = \"gem\", L = \"lava\"}\nplace = {gem = 2, lava = 3}"))
-	check("a board", draw(board, "F gem"), networks.Board, false)
-	check("zones", zones("F red"), networks.Centred, false)
+	check("a board", draw(board, "F gem"), networks.Convolutions, false)
+	check("zones", zones("F red"), networks.Convolutions, false)
 	check("strokes", strokes(t, ""), networks.Cells, false)
 	check("noisy strokes", strokes(t, "noise = 0.05"), networks.Cells, true)
+}
+
+func TestANewRunCannotHaveARetiredEncoder(t *testing.T) {
+	d, s := zones("F red"), small("")
+	s.Encoder = networks.Centred
+	if _, err := NewTrainer(d.Source, d.machines, s); err == nil || !strings.Contains(err.Error(), "set encoder to convolutions") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// With no grounder of its own, a baseline would see the picture through untrained layers.
+func TestABaselineSeesThroughLayersThatLearn(t *testing.T) {
+	d := zones("F red")
+	for _, kind := range []string{"oracle", "reactive"} {
+		trainer := orPanic(NewTrainer(d.Source, d.machines, small(kind)))
+		before := trainer.agent.network.Encoder().Weights().Vector()
+		a := copyOf(playRounds(trainer, 6).Agent())
+		if a.Grounds() || slices.Equal(a.network.Encoder().Weights().Vector(), before) {
+			t.Errorf("%s: it grounds is %v, or its encoder has not changed", kind, a.Grounds())
+		}
+	}
+}
+
+// The agent is the only white thing in zones, so the pixels tell where it is.
+func checkMapsFindTheAgentAndTheRedZone(t *testing.T, a *Agent, source envs.Source) {
+	t.Helper()
+	mapsOf := a.NewMapper()
+	var found, onRed, elsewhere vec.Mean
+	err := a.Play(t.Context(), source, evaluationEpisodes(a, 0, 20), func(m *Moment) {
+		if m.Step != 0 {
+			return
+		}
+		maps := mapsOf(m.Move.Obs)
+		attended := slices.Index(maps.Attention, slices.Max(maps.Attention))
+		red := maps.Atoms[slices.IndexFunc(maps.Atoms, func(atom playback.AtomMap) bool { return atom.Name == "red" })]
+		near := false
+		for i, pixel := range slices.Collect(slices.Chunk(m.Move.Obs, 3)) {
+			row, column := i/a.Spec.Width/maps.Side, i%a.Spec.Width/maps.Side
+			if slices.Min(pixel) > 200 {
+				near = near || math.Hypot(float64(row-attended/maps.Columns), float64(column-attended%maps.Columns)) < 2
+			} else if level := float64(red.Places[row*maps.Columns+column]); pixel[0] > 200 && pixel[1] < 100 {
+				onRed.Add(level)
+			} else {
+				elsewhere.Add(level)
+			}
+		}
+		found.Count(near)
+	})
+	if err != nil || found.Value() < 0.8 || onRed.Value() < 4*elsewhere.Value() {
+		t.Errorf("it finds the agent in %.2f of the frames, and red's map is %.0f on red and %.0f elsewhere (%v)", found.Value(), onRed.Value(), elsewhere.Value(), err)
+	}
 }
 
 func TestLearnedEncodersLearn(t *testing.T) {
@@ -103,6 +157,9 @@ func TestLearnedEncodersLearn(t *testing.T) {
 		result := orPanic(trainer.Train(t.Context(), nil))
 		if diagnosis := orPanic(trainer.Agent().Diagnose(t.Context(), d.Source, DiagnoseOptions{Frames: 100})); !result.Solved || diagnosis.TaskAccuracy < 0.9 {
 			t.Errorf("%s: success %.2f after %d steps, task accuracy %.2f", name, result.Success, result.Steps, diagnosis.TaskAccuracy)
+		}
+		if name == "zones" {
+			checkMapsFindTheAgentAndTheRedZone(t, trainer.Agent(), d.Source)
 		}
 		checkRepairHelps(t, trainer.Agent(), d.Source, 0.85)
 	}
@@ -139,7 +196,7 @@ func TestLearnedEncodersKeepTheirBits(t *testing.T) {
 }
 
 func TestEachAidForPicturesChangesSomething(t *testing.T) {
-	for aid, d := range map[string]drawn{aids.Jitter: strokes(t, ""), aids.Repeats: strokes(t, ""), aids.SmoothNoise: zones("F red"), aids.Discount: zones("F red")} {
+	for aid, d := range map[string]drawn{aids.Jitter: strokes(t, ""), aids.Repeats: strokes(t, ""), aids.Motion: zones("F red"), aids.Forecast: zones("F red"), aids.SmoothNoise: zones("F red"), aids.Discount: zones("F red")} {
 		train := func(without ...string) ([]float32, float64) {
 			s := small("")
 			s.Without = without

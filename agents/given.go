@@ -119,7 +119,7 @@ func checkDonor(a *Agent, from *Grounder) error {
 		return &SettingError{"it has another network", "network", theirs.Network}
 	case ours.encoder() != theirs.encoder():
 		return &SettingError{"it has another encoder", "encoder", theirs.encoder()}
-	case ours.Encoder != networks.Cells && a.network.Encoder().Size() != features:
+	case networks.FollowerOf(from.Encoder()) == nil && a.network.Encoder().Size() != features:
 		// Any features of further floats are the same in both.
 		patches, floats := max(a.Spec.Height*a.Spec.Width/max(a.Spec.Patch*a.Spec.Patch, 1), 1), 0
 		if a.Spec.Floats > 0 {

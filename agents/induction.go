@@ -99,7 +99,7 @@ func (w *Worker) retrack(reader *grounding.Reader) {
 	var symbols []float64
 	for slot, e := range w.episodes {
 		w.reset(slot, e.Task)
-		symbols = reader.Read(symbols, e.Features)
+		symbols = reader.Read(symbols, e.Unpacked().Features)
 		step := aids.Step{Episode: &w.views[slot].Episode, Round: &w.trainer.round}
 		for t, signal := range e.Signals {
 			step.Steps, step.Signal, step.Fits = t+1, signal, nil

@@ -189,6 +189,11 @@ func buildGrounder(m *onnx.Model, model *grounding.Model, spec envs.Spec, spans 
 	}
 	m.Output("probabilities", reported)
 	m.Output("own", readings[0])
+	if model.Grounders[0].Attention() != nil && len(spans) == 1 {
+		attention, atoms := buildMaps(b, model.Grounders[0], model.Symbols(), features)
+		m.Output("attention", attention)
+		m.Output("maps", atoms)
+	}
 }
 
 // linearly applies a linear function to each row of x, by the matrix that unit vectors give. The built-in kinds of awareness are all linear.

@@ -129,12 +129,18 @@ func TestONNXRuntimeGivesTheSameProbabilities(t *testing.T) {
 		s.Mitigate = slices.DeleteFunc(variant[1:], func(name string) bool { return name == "" })
 		cases[fmt.Sprint(variant)] = newExportCase(t, orPanic(scrambled(specs[0], game.machines, s, rng)), rng)
 	}
-	for _, encoder := range networks.Encoders()[1:] {
+	for _, encoder := range append(networks.Encoders()[1:], networks.Centred, networks.Board) {
 		s := DefaultSettings("", "")
 		s.Encoder = encoder
 		for _, spec := range []envs.Spec{specs[0], {Height: 32, Width: 48, Channels: 1, Patch: 16, Actions: 4}} {
 			cases[fmt.Sprint(encoder, spec.Channels)] = newExportCase(t, orPanic(scrambled(spec, game.machines, s, rng)), rng)
 		}
+	}
+	// The first of these has floats in its picture and beside it, and the second is shrunk and padded.
+	for _, spec := range []envs.Spec{specs[1], {Height: 37, Width: 141, Channels: 1, Patch: 1, Actions: 2}} {
+		s := DefaultSettings("", "")
+		s.Encoder = networks.Convolutions
+		cases[fmt.Sprint(s.Encoder, " on ", spec.DescribeObservations())] = newExportCase(t, orPanic(scrambled(spec, game.machines, s, rng)), rng)
 	}
 	for _, spec := range specs {
 		s := DefaultSettings("", rl.DQN)

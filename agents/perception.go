@@ -44,7 +44,7 @@ func newPerceptions(a *Agent, encoder networks.Encoder, grounders []*grounding.G
 	all := make([]*perception, count)
 	for i, encode := range encoder.Compile(count, slots) {
 		p := &perception{size: size, symbols: len(a.Symbols()), encode: encode, cache: newFeatureCache(slots), grounders: len(grounders)}
-		if networks.CellEncoderOf(encoder) != nil {
+		if networks.FollowerOf(encoder) != nil {
 			p.cache.features = nil // Those of a frame change.
 		}
 		if readers != nil {

@@ -31,6 +31,8 @@ type storedEpisode struct {
 	automaton.Trace
 	// Seed is what its task was drawn from, if tasks are sampled.
 	Seed uint64 `json:"seed,omitempty"`
+	// Actions is there if the grounder learns from them.
+	Actions []float32 `json:"actions,omitempty"`
 }
 
 type shardState struct {
@@ -59,8 +61,8 @@ func (t *Trainer) Save(w io.Writer) error {
 		}
 	} else if t.grounding != nil {
 		for e := range t.grounding.Buffer.Newest(storedFloats) {
-			state.Stored = append(state.Stored, storedEpisode{e.Trace, t.records[e].key.Seed})
-			features = append(features, slices.Concat(e.Features...)...)
+			state.Stored = append(state.Stored, storedEpisode{e.Trace, t.records[e].key.Seed, e.Actions})
+			features = append(features, slices.Concat(e.Unpacked().Features...)...)
 		}
 	}
 	t.checkpoint(file, &state)
@@ -145,9 +147,19 @@ func (t *Trainer) restoreStored(file *archive.Archive, traces []storedEpisode) e
 	}
 	features := make([]float32, frames*size)
 	archive.Array(file, "training/features", features)
-	rows := slices.Collect(slices.Chunk(features, size))
+	rows, pixels := slices.Collect(slices.Chunk(features, size)), networks.PixelFeatures(t.agent.network.Encoder())
 	for _, trace := range traces {
-		r := &record{Episode: grounding.Episode{Trace: trace.Trace, Features: rows[:len(trace.Signals)]}, key: replayKey{Seed: trace.Seed}}
+		if len(trace.Actions) != len(trace.Signals)*t.grounding.ActionSize {
+			return errors.New("an episode's actions do not fit its steps")
+		}
+		r := &record{Episode: grounding.Episode{Trace: trace.Trace, Actions: trace.Actions}, key: replayKey{Seed: trace.Seed}}
+		for _, row := range rows[:len(trace.Signals)] {
+			if pixels > 0 {
+				r.AppendPacked(row, pixels)
+			} else {
+				r.Features = append(r.Features, row)
+			}
+		}
 		if t.sampler != nil {
 			drawn, err := t.drawTask(trace.Seed)
 			if err != nil {

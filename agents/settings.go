@@ -92,13 +92,13 @@ const (
 func DefaultSettings(agent, algo string) Settings {
 	s := Settings{
 		Agent: cmp.Or(agent, defaultKind), Network: defaultNetwork, Preset: Presets()[0], Settings: rl.DefaultSettings(algo),
-		Hidden: 64, Temperature: 0.25, FailureWeight: 0.25, Advice: 2,
+		Hidden: 64, Temperature: 0.25, FailureWeight: 0.05, Advice: 2,
 		GrounderSteps: 8, GrounderLearningRate: 0.02,
 		Loss: defaultLoss, MitigationWeight: 1,
 		MaxStates: 24, MaxSymbols: 12,
 	}
 	if s.OffPolicy() {
-		s.Hidden = 128
+		s.Hidden, s.FailureWeight = 128, 0.25
 	}
 	if defaults := s.kind().Defaults; defaults != nil {
 		defaults(&s)

@@ -119,10 +119,10 @@ func (w *Worker) likeliestSymbol(slot int) int {
 	switch symbols := w.views[slot].Symbols; {
 	case w.agent.history.PolicyStates != nil:
 		return -1
-	case symbols != nil:
-		return vec.Argmax(symbols)
 	case w.agent.kind.Inspects:
 		return w.truth.Truth(slot).Symbol
+	case symbols != nil:
+		return vec.Argmax(symbols)
 	}
 	return -1
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -151,6 +152,11 @@ func (w *Worker) note(move envs.Move) {
 	if w.reader == nil {
 		return
 	}
+	w.noteAction(e)
+	if pixels := networks.PixelFeatures(w.agent.network.Encoder()); pixels > 0 {
+		e.AppendPacked(w.grounderInput(move.Slot), pixels)
+		return
+	}
 	// Features would be most of training's garbage, were their memory not reused.
 	features := w.cache.latest(move.Slot)
 	if features == nil {
@@ -161,4 +167,14 @@ func (w *Worker) note(move envs.Move) {
 		e.own = append(e.own, features)
 	}
 	e.Features = append(e.Features, features)
+}
+
+// noteAction adds an episode's latest action to those that its grounder learns from, if it learns from any.
+func (w *Worker) noteAction(e *liveEpisode) {
+	size, actions := w.trainer.grounding.ActionSize, w.agent.actions
+	if size == 0 {
+		return
+	}
+	e.Actions = append(e.Actions, make([]float32, size)...)
+	actions.Encode(e.Actions[len(e.Actions)-size:], e.key.Actions[len(e.key.Actions)-actions.Size():])
 }

@@ -21,6 +21,10 @@ func (c *Camera) Record(ctx context.Context, agent playback.Agent, episode playb
 	r := newRecorder(c.source.Source, episode.Task, episode.Seed)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	var mapsOf func([]byte) *playback.Maps
+	if mapper, ok := agent.(playback.Mapper); ok {
+		mapsOf = mapper.NewMapper()
+	}
 	size := 0
 	err := agent.Play(ctx, &c.source, []playback.Episode{episode}, func(m *playback.Moment) {
 		if m.Step > 0 {
@@ -30,7 +34,11 @@ func (c *Camera) Record(ctx context.Context, agent playback.Agent, episode playb
 		if !m.Ended() {
 			step.Policy, step.Value = rounded(m.Actions), new(round(m.Value))
 		}
-		if size += r.add(m.Move.Obs, step); size > MaxBytes {
+		if mapsOf != nil {
+			step.Maps = mapsOf(m.Move.Obs)
+		}
+		size += r.add(m.Move.Obs, step)
+		if size > MaxBytes {
 			stop(ErrTooLong)
 		}
 		r.episode.Outcome = outcomeOf(m.Move.Terminated, m.Move.Truncated, m.Truth.Success)

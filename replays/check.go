@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nrm/nrm/agents/playback"
 	"github.com/nrm/nrm/envs"
 )
 
@@ -138,6 +139,7 @@ func (s *Setting) checkStep(e *Episode, step *Step) error {
 		probabilities("grounding", step.Grounding, len(task.Believed().Symbols)),
 		probabilities("belief", step.Belief, task.Believed().States()),
 		s.checkPolicy(step),
+		s.checkMaps(step.Maps),
 	)
 	if s.Map != nil {
 		cells := s.Map.Columns * s.Map.Rows
@@ -145,6 +147,23 @@ func (s *Setting) checkStep(e *Episode, step *Step) error {
 		for _, change := range step.Paint {
 			err = cmp.Or(err, within("a painted cell", change[0], 0, cells), within("a painted tile", change[1], 0, len(e.Tiles)))
 		}
+	}
+	return err
+}
+
+// checkMaps checks a step's maps, which may be absent. Their places must cover the frame.
+func (s *Setting) checkMaps(m *playback.Maps) error {
+	if m == nil {
+		return nil
+	} else if err := within("the side of a place of the maps", m.Side, 1, maxSide); err != nil {
+		return err
+	} else if s.Frame.Height*s.Frame.Width <= 1 {
+		return errors.New("it has maps, and its frame is no picture")
+	}
+	rows, columns := (s.Frame.Height+m.Side-1)/m.Side, (s.Frame.Width+m.Side-1)/m.Side
+	err := cmp.Or(sized("a column of the maps", m.Rows, rows), sized("a row of the maps", m.Columns, columns), sized("the attention", len(m.Attention), rows*columns))
+	for _, atom := range m.Atoms {
+		err = cmp.Or(err, sized("the map of "+atom.Name, len(atom.Places), rows*columns))
 	}
 	return err
 }

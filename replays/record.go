@@ -108,7 +108,11 @@ func (r *recorder) add(obs []byte, step Step) int {
 
 // leastBytes returns a lower bound on the length of a step's JSON.
 func (s *Step) leastBytes() int {
-	return len(`{"frame":0,"symbol":0,"state":0,"action":0}`) + len("0,")*(len(s.Grounding)+len(s.Belief)+len(s.Policy)) + len("[0,0],")*len(s.Paint)
+	maps := 0
+	if s.Maps != nil {
+		maps = len(s.Maps.Attention) * (1 + len(s.Maps.Atoms))
+	}
+	return maps + len(`{"frame":0,"symbol":0,"state":0,"action":0}`) + len("0,")*(len(s.Grounding)+len(s.Belief)+len(s.Policy)) + len("[0,0],")*len(s.Paint)
 }
 
 // repaint lists the cells whose look has changed, now that the agent is on this one: at the reset, all.

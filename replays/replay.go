@@ -8,6 +8,7 @@ package replays
 import (
 	"slices"
 
+	"github.com/nrm/nrm/agents/playback"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 )
@@ -149,6 +150,8 @@ type Step struct {
 	Action  int       `json:"action"`
 	Control []float32 `json:"control,omitempty"`
 	Value   *float64  `json:"value,omitempty"`
+	// Maps shows where the grounder looks in the frame, and where it finds each atom.
+	Maps *playback.Maps `json:"maps,omitempty"`
 }
 
 // Likeliest returns the index of the largest probability, or envs.Unknown if there are none.

@@ -40,7 +40,7 @@ func BuiltIn() []Aid {
 		// These change how the policy acts outside training.
 		temperatureAid, shieldAid,
 		// These turn on settings of the grounder.
-		restartsAid, strataAid, emptyBiasAid, jitterAid,
+		restartsAid, strataAid, emptyBiasAid, jitterAid, motionAid, forecastAid,
 	}
 }
 
@@ -68,7 +68,7 @@ type Agent struct {
 	HasBelief, Grounds bool
 	// Inspects says that the agent is a declared baseline, which is told the true symbols and states.
 	Inspects bool
-	// TrainsGrounder says that training has a grounder, which may serve the aids alone.
+	// TrainsGrounder says that training has a grounder, which may serve the aids or the encoder alone.
 	TrainsGrounder bool
 	// LearnsMachine says that the agent is told no task.
 	LearnsMachine bool

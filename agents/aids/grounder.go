@@ -27,6 +27,8 @@ func (s *Set) SetUpGrounder(settings *grounding.Settings, slow bool) {
 	settings.EmptyBias = s.Has(EmptyBias)
 	settings.Jitter = s.Has(Jitter)
 	settings.Repeats = s.Has(Repeats)
+	settings.Motion = s.Has(Motion)
+	settings.Forecast = s.Has(Forecast)
 	settings.Annealing = slow && s.Has(Annealing)
 	settings.Average = settings.Annealing
 }
@@ -52,8 +54,7 @@ var restartsAid = Aid{
 	Applies: func(a *Agent) bool {
 		// A grounder that was given is not to be lost. With a learned machine the fault may be the machine's,
 		// and on raw pixels a loss that stays high is doubt about them. So it is at the edges of regions, which an off-policy learner keeps to.
-		rawPixels := a.Encoding == networks.Cells || a.Encoding == networks.Centred
-		return a.TrainsGrounder && !a.FineTune && !a.LearnsMachine && !rawPixels && !(a.OffPolicy() && a.Continuous)
+		return a.TrainsGrounder && !a.FineTune && !a.LearnsMachine && !networks.ReadsRawPixels(a.Encoding) && !(a.OffPolicy() && a.Continuous)
 	},
 	New: noHooks,
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural/archive"
+	"github.com/nrm/nrm/neural/networks"
 )
 
 // Novelty pays for frames that have seldom been seen in a stage, for as long as hardly any episode succeeds.
@@ -28,14 +29,15 @@ var noveltyAid = Aid{
 	// A bonus that is replayed would go on paying for frames that are no longer new.
 	Applies: learnsOnPolicy,
 	New: func(a *Agent) Hooks {
-		c := newCounts(a.Encoder.Size(), seeds.Novelty.Rand(a.Seed, 0))
+		size := len(networks.Situation(a.Encoder, make([]float32, a.Encoder.Size())))
+		c := newCounts(size, seeds.Novelty.Rand(a.Seed, 0))
 		visits := make([][]visit, a.Shards)
 		return Hooks{
 			AfterStep: func(s *Step) {
 				if !c.Active || s.Round.FollowsPlan {
 					return
 				}
-				v := visit{c.project(s.Features), s.Stage*len(a.Tasks) + s.TaskIndex}
+				v := visit{c.project(networks.Situation(a.Encoder, s.Features)), s.Stage*len(a.Tasks) + s.TaskIndex}
 				s.Reward += c.bonus(v)
 				visits[s.Shard] = append(visits[s.Shard], v)
 			},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/neural/archive"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -19,7 +20,9 @@ func Choose(a *Agent, candidates []Aid) *Set {
 	s := &Set{}
 	a.Aids = s
 	needsBelief := func(aid Aid) bool { return aid.NeedsBelief != nil && aid.NeedsBelief(a) }
-	a.TrainsGrounder = a.Grounds || !a.HasBelief && slices.ContainsFunc(candidates, needsBelief)
+	// An encoder that shows the policy a grounder's maps needs that grounder, even in a baseline that reads no symbols.
+	showsMaps := a.Encoding == networks.Convolutions
+	a.TrainsGrounder = a.Grounds || showsMaps || !a.HasBelief && slices.ContainsFunc(candidates, needsBelief)
 	for _, aid := range candidates {
 		if aid.Applies == nil || aid.Applies(a) {
 			s.chosen = append(s.chosen, aid)

@@ -34,6 +34,7 @@ type Batch struct {
 	inputs   Frames
 	which    []int
 	jittered []float32
+	unpacked rowPool
 	spans    []Span // Of each frame, or none.
 
 	machines []*automaton.Probabilistic // Of each task.
@@ -90,13 +91,14 @@ func (b *Batch) ReadBy(member int) []float64 {
 
 // begin empties the batch.
 func (b *Batch) begin(machines []*automaton.Probabilistic, rng *rand.Rand) {
-	b.machines, b.Rand = machines, rng
+	b.machines, b.Rand, b.unpacked.used = machines, rng, 0
 	b.Episodes, b.Features, b.extras, b.which = b.Episodes[:0], b.Features[:0], b.extras[:0], b.which[:0]
 	b.inputs.Features, b.spans = b.inputs.Features[:0], b.spans[:0]
 }
 
 // take adds an episode to the batch.
 func (b *Batch) take(e *Episode) {
+	e = e.unpackedInto(&b.unpacked)
 	for t := range e.Features {
 		if e.which != nil {
 			t = e.which[t]

@@ -2,6 +2,7 @@ package grounding
 
 import (
 	"iter"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -24,6 +25,8 @@ const (
 	// stratumEpisodes and bufferFloats (128 MiB) bound what is kept, however long training runs.
 	stratumEpisodes = 256
 	bufferFloats    = 32 << 20
+	// packedFloats (512 MiB) takes its place for whole pictures, of which a grounder needs tens of thousands.
+	packedFloats = 128 << 20
 )
 
 // stratumEpisodes is higher for a grounder on raw pixels, which would learn a few hundred by heart.
@@ -57,8 +60,12 @@ func (b *Buffer) Add(e *Episode, machine *automaton.Probabilistic) (dropped []*E
 		key = stratumKey{}
 	}
 	b.strata.add(key, e).floats += e.floats()
+	budget := bufferFloats
+	if e.packed.rows != nil {
+		budget = packedFloats
+	}
 	for _, s := range b.strata {
-		for len(s.episodes) > b.stratumEpisodes() || len(s.episodes) > 1 && s.floats > bufferFloats/len(b.strata) {
+		for len(s.episodes) > b.stratumEpisodes() || len(s.episodes) > 1 && s.floats > budget/len(b.strata) {
 			s.floats -= s.episodes[0].floats()
 			dropped = append(dropped, s.episodes[0])
 			s.episodes = slices.Delete(s.episodes, 0, 1)
@@ -78,7 +85,7 @@ func (b *Buffer) drawBatch(rng *rand.Rand) (frames int, load func(*Batch)) {
 	var chosen []*Episode
 	frames = fillChunks(func() int {
 		offered = b.Draw(rng)
-		return len(offered.inputs())
+		return offered.frames()
 	}, func() { chosen = append(chosen, offered) })
 	return frames, func(batch *Batch) {
 		batch.Buffer = b
@@ -112,13 +119,13 @@ func (b *Buffer) DrawFrame(rng *rand.Rand) []float32 {
 			break
 		}
 	}
-	return e.Features[step]
+	return e.frame(nil, step)
 }
 
 // All yields the episodes in an order that, added again, gives the same Buffer.
-func (b *Buffer) All() iter.Seq[*Episode] { return b.Newest(bufferFloats) }
+func (b *Buffer) All() iter.Seq[*Episode] { return b.Newest(math.MaxInt) }
 
-// Newest is All for the newest episodes of each stratum, with about a number of features in all.
+// Newest is All for the newest episodes of each stratum, which take about a number of floats in all.
 func (b *Buffer) Newest(floats int) iter.Seq[*Episode] {
 	return func(yield func(*Episode) bool) {
 		for _, s := range b.strata {
@@ -138,7 +145,8 @@ func (b *Buffer) Sample(each, total int, rng *rand.Rand) (sample []*Episode) {
 	for _, s := range b.strata {
 		frames := 0
 		for _, i := range rng.Perm(len(s.episodes)) {
-			sample, frames = append(sample, s.episodes[i]), frames+len(s.episodes[i].Signals)
+			sample = append(sample, s.episodes[i].Unpacked())
+			frames += len(s.episodes[i].Signals)
 			if frames >= min(each, total/len(b.strata)) {
 				break
 			}

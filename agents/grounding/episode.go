@@ -9,7 +9,10 @@ import (
 // Episode is what a learner saw of one episode: the signal of each step, and the features of the frame after it.
 type Episode struct {
 	automaton.Trace
+	// Features has a row for each step. It is nil in an episode that AppendPacked has filled.
 	Features [][]float32
+	// Actions holds Settings.ActionSize floats for each step, end to end.
+	Actions []float32
 	// Machine, if not nil, is that of a task of the episode's own, in place of the Trainer's.
 	Machine *automaton.Probabilistic
 	// Spans, if not nil, holds the only symbols that each step can show.
@@ -17,7 +20,8 @@ type Episode struct {
 	// Hints, if not nil, holds a row for each step: how well each symbol agrees with what else is known of its frame.
 	Hints []float64
 
-	paid []bool
+	packed packedFrames
+	paid   []bool
 	// Where the Buffer Merges, distinct holds the different Features, and which says where each step's is among them.
 	distinct [][]float32
 	which    []int
@@ -25,7 +29,16 @@ type Episode struct {
 	sightings []int
 }
 
-func (e *Episode) floats() int { return len(e.inputs()) * len(e.Features[0]) }
+// floats returns the memory that the episode's frames take, in floats.
+func (e *Episode) floats() int {
+	if rows := e.packed.rows; rows != nil {
+		return len(rows) * len(rows[0]) / 4
+	}
+	return len(e.inputs()) * len(e.Features[0])
+}
+
+// frames returns the number that a grounder must read.
+func (e *Episode) frames() int { return max(len(e.inputs()), len(e.packed.rows)) }
 
 // inputs returns the features that a grounder must read.
 func (e *Episode) inputs() [][]float32 {

@@ -100,7 +100,17 @@ func (g *Grounder) Features() int { return networks.GrounderSize(g.design.Networ
 
 // Logits returns a row over the symbols for each row of features.
 func (g *Grounder) Logits(b *neural.Builder, features *graph.Node) *graph.Node {
-	outputs := graph.Add(g.classify(b, features), g.bias.Node(b))
+	return g.SymbolLogits(b, g.classify(b, features))
+}
+
+// Attention returns what shows where the grounder looks, or nil if its network has no attention.
+func (g *Grounder) Attention() *networks.Attention {
+	return networks.AttentionOf(g.design.Network.Encoder(), &g.Weights)
+}
+
+// SymbolLogits turns rows of the network's outputs into rows over the symbols.
+func (g *Grounder) SymbolLogits(b *neural.Builder, outputs *graph.Node) *graph.Node {
+	outputs = graph.Add(outputs, g.bias.Node(b))
 	if g.sums == nil {
 		return outputs
 	}

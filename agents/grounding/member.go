@@ -24,6 +24,8 @@ type member struct {
 	adam     *neural.Adam
 	// These are moving means: of the first loss and the negative log-likelihood of an episode, and of the share of episodes misread.
 	loss, nll, misread float64
+	motion             *motion   // Nil without that setting.
+	forecast           *forecast // Nil without that setting.
 	search             search
 	average            average
 }
@@ -51,6 +53,8 @@ func newMember(t *Trainer, grounder *Grounder, losses []NewLoss) *member {
 		size := len(w.Vector())
 		m.average = average{lead: make([]float32, size), mean: make([]float32, size)}
 	}
+	m.motion = newMotion(t.Settings, grounder, m.index)
+	m.forecast = newForecast(t.Settings, grounder)
 	rows := ChunkFrames
 	if t.RarelyBelow > 0 {
 		rows = rareFrames
@@ -112,6 +116,7 @@ func (m *member) step(from source) (spent bool, err error) {
 		t.dataset.drawn = drawnBefore
 		return true, nil
 	}
+	learnsMotion := m.motion.due(m.adam.Steps)
 	scores, soft := make([]batchScore, len(m.batches)), t.soft()
 	parallel.For(len(m.batches), func(shard int) {
 		b := m.batches[shard]
@@ -121,7 +126,16 @@ func (m *member) step(from source) (spent bool, err error) {
 		if !t.Frozen {
 			b.backpropagate(rarelyBelow)
 		}
+		if learnsMotion {
+			m.motion.addGradient(b)
+		}
+		if m.forecast.due(m.adam.Steps) {
+			m.forecast.addGradient(b)
+		}
 	})
+	if learnsMotion {
+		m.motion.adam.Step(motionRate)
+	}
 	return false, m.update(scores, rate)
 }
 
@@ -190,6 +204,9 @@ func (m *member) checkpoint(a *archive.Archive, name string) {
 		archive.Value(a, name+"/nll", &m.nll)
 	} else {
 		m.nll = m.loss // Version 1 needed it only where the two are one.
+	}
+	if m.motion != nil {
+		m.motion.checkpoint(a, name+"/motion")
 	}
 	for i, loss := range m.losses {
 		if stateful, ok := loss.(Stateful); ok {

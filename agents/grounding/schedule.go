@@ -22,7 +22,8 @@ var (
 
 const (
 	// On play, annealing lowers the learning rate as 1/√steps from decaySteps on.
-	decaySteps = 150
+	// A grounder that must first find the agent in whole pictures keeps its rate for attentionDecaySteps.
+	decaySteps, attentionDecaySteps = 150, 1000
 	// With no Budget, a grounder learns from each frame of a Dataset passes times, and from between leastFrames and mostFrames in all.
 	passes, leastFrames, mostFrames = 40, 60_000, 3_000_000
 	// Little is learned by heart in the first plainPasses over a Dataset, and speed counts most.
@@ -41,7 +42,7 @@ func (t *Trainer) rate(m *member) float64 {
 	}
 	switch {
 	case t.dataset == nil:
-		share *= math.Sqrt(decaySteps / float64(max(m.adam.Steps, decaySteps)))
+		share *= math.Sqrt(float64(t.decaySteps) / float64(max(m.adam.Steps, t.decaySteps)))
 	case !m.searching():
 		end := t.end()
 		share *= float64(end-t.progress.Frames) / float64(end-t.progress.SearchEnd)

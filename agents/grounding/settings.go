@@ -25,6 +25,11 @@ type Settings struct {
 	Annealing bool
 	// Average leaves each grounder a moving mean of its weights, which reads new frames better than the latest weights do.
 	Average bool
+	// Motion has a grounder with an attention learn where the agent is, from the Actions of each Episode. ActionSize is the number of floats in one action.
+	Motion     bool
+	ActionSize int
+	// Forecast has a grounder with an attention learn what it will read at each place once the agent is there.
+	Forecast bool
 	// Merge and Repeats are as in a [Buffer].
 	Merge, Repeats bool
 	// RarelyBelow, if not 0, saves most of the work on frames that are already read well. One whose gradient at the

@@ -24,6 +24,8 @@ type Trainer struct {
 	members []*member
 	jitter  jitter // Nil without that setting.
 	pace    pace
+	// decaySteps is where annealing begins on play.
+	decaySteps int
 	// The rest is for a Dataset, which is nil on play. Best holds the weights of the best trial that has been given up.
 	dataset  *datasetSource
 	progress progress
@@ -46,7 +48,10 @@ type jitter func(to, from []float32, rng *rand.Rand)
 
 // NewTrainer returns a trainer of a model, which learns from its Buffer unless it is given a Dataset. There must be at least one loss.
 func NewTrainer(model *Model, machines []*automaton.Probabilistic, losses []NewLoss, settings Settings) *Trainer {
-	t := &Trainer{Settings: settings, Machines: machines, model: model, pace: playPace}
+	t := &Trainer{Settings: settings, Machines: machines, model: model, pace: playPace, decaySteps: decaySteps}
+	if model.Grounders[0].Attention() != nil {
+		t.decaySteps = attentionDecaySteps
+	}
 	t.Buffer = Buffer{Uniform: !settings.Strata, Merges: settings.Merge, CountsOnce: settings.Repeats}
 	if settings.Jitter {
 		t.jitter = networks.JitterOf(model.Encoder())

@@ -48,3 +48,27 @@ type Moment struct {
 
 // Ended reports whether this is the episode's last moment.
 func (m *Moment) Ended() bool { return m.Move.Terminated || m.Move.Truncated }
+
+// Mapper is an Agent that can show what it has learned to see in a picture.
+type Mapper interface {
+	// NewMapper returns a function for one goroutine that gives the Maps of an observation, or nil if the agent has none to show.
+	NewMapper() func(observation []byte) *Maps
+}
+
+// Maps shows where a grounder looks in one picture, and what it takes each place for.
+type Maps struct {
+	// The picture has Rows × Columns places of Side × Side pixels, from its top left. The last ones may reach past its edge.
+	Rows    int `json:"rows"`
+	Columns int `json:"columns"`
+	Side    int `json:"side"`
+	// Attention has a share for each place, row by row, from 0 to 255.
+	Attention []byte `json:"attention"`
+	// Atoms holds a map for each atom.
+	Atoms []AtomMap `json:"atoms"`
+}
+
+// AtomMap holds, for each place, the probability that the grounder would read an atom if it attended there, from 0 to 255.
+type AtomMap struct {
+	Name   string `json:"name"`
+	Places []byte `json:"places"`
+}

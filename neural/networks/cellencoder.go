@@ -16,7 +16,7 @@ import (
 // CellEncoder reads every cell of a picture as the grounder reads the agent's. Its features are the pixels of
 // the agent's cell, and then maps of the cells: their principal components, and the probability of each symbol.
 //
-// It is the one encoder that changes in training, though only in those probabilities, and a grounder reads just the pixels.
+// It changes in training only in those probabilities, and a grounder reads just the pixels.
 type CellEncoder struct {
 	pca     *pca
 	symbols int
@@ -45,13 +45,9 @@ func CellEncoderOf(encoder Encoder) *CellEncoder {
 	return e
 }
 
-// Follow copies the weights of a grounder of the encoder's network, whose last array is a bias. No encoding may be under way.
+// Follow implements Follower.
 func (e *CellEncoder) Follow(grounder *neural.Weights) {
-	ours, theirs := e.reader.Params(), grounder.Params()
-	e.reader.SetVector(grounder.Vector())
-	for i, bias := range theirs[len(theirs)-1].Values() {
-		ours[len(ours)-1].Values()[i] += bias
-	}
+	copyGrounder(&e.reader, grounder)
 	e.version++
 }
 
@@ -163,8 +159,11 @@ func (r *cellReading) encode(features [][]float32, observations [][]byte) {
 
 // GrounderEncoder returns an encoder for when no policy acts. Its features begin with those that a grounder reads, and may end there.
 func GrounderEncoder(encoder Encoder) Encoder {
-	if e, ok := encoder.(*CellEncoder); ok {
+	switch e := encoder.(type) {
+	case *CellEncoder:
 		return ownCell{e}
+	case *convolutional:
+		return pixelsAlone{e}
 	}
 	return encoder
 }

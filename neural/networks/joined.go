@@ -99,13 +99,3 @@ func (j *joined) Grounder(w *neural.Weights, symbols int) Classifier {
 		return Add(first(b, x), second(b, y))
 	}
 }
-
-// board is the network of the Board encoder. Only its policy reads the second part of the features.
-type board struct{ *joined }
-
-func (n board) Grounder(w *neural.Weights, symbols int) Classifier {
-	classify := n.first.Grounder(w, symbols)
-	return func(b *neural.Builder, features *Node) *Node {
-		return classify(b, neural.Columns(features, 0, n.features))
-	}
-}

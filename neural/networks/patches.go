@@ -22,10 +22,12 @@ func Patches(spec envs.Spec, o Options) (Network, error) {
 	if spec.Patch > 0 {
 		count = spec.Height / spec.Patch * (spec.Width / spec.Patch)
 	}
-	wholePicture := o.Encoder == Whole && spec.Height*spec.Width > 1
-	if o.Cellwise && (count < 2 || o.Encoder == Whole) {
+	anyPicture := o.Encoder == Convolutions || o.Encoder == Whole
+	if o.Cellwise && (count < 2 || anyPicture) {
 		return nil, ErrNoCells
-	} else if other := o.Encoder != "" && o.Encoder != Frozen; other && (count < 2 && !wholePicture || o.Cellwise) {
+	} else if anyPicture && spec.Height*spec.Width < 2 {
+		return nil, fmt.Errorf("the %s encoder needs a picture", o.Encoder)
+	} else if other := o.Encoder != "" && o.Encoder != Frozen && !anyPicture; other && (count < 2 || o.Cellwise) {
 		return nil, fmt.Errorf("the %s encoder needs a picture of several cells, and does not go with disentangle", o.Encoder)
 	} else if o.Encoder == Cells && (spec.Floats > 0 || spec.Patch < 2) {
 		return nil, errors.New("the cells encoder reads a picture alone, in cells of several pixels")
@@ -33,7 +35,9 @@ func Patches(spec envs.Spec, o Options) (Network, error) {
 		return nil, fmt.Errorf("the %s encoder finds the agent by its colour, so it takes at most %d channels", o.Encoder, mostChannels)
 	}
 	return withFloats(spec, func(array envs.Spec) (Network, error) {
-		if o.Encoder == Whole {
+		if o.Encoder == Convolutions {
+			return newConvolutional(picture{array}, o.Symbols), nil
+		} else if o.Encoder == Whole {
 			return newWhole(picture{array}), nil
 		} else if count == 1 {
 			return Dense(byteScaler(array.Size())), nil

@@ -9,20 +9,29 @@ import (
 
 // The encoders of the patches network.
 const (
-	// Frozen keeps principal components of each cell. It is the fastest, and loses nothing where cells have few looks.
+	// Frozen keeps principal components of each cell. It is for a picture of tiles, where it is the fastest and loses nothing.
 	Frozen = "frozen"
-	// Cells learns to read the agent's cell, and shows the policy that reading of every cell. It is for a view that moves with the agent, a cell at a time.
+	// Cells learns to read the agent's cell, and shows the policy that reading of every cell. It is for tiles of many appearances, in a view that moves a tile at a time.
 	Cells = "cells"
-	// Centred finds the agent by its colour, learns to read the pixels round it, and shows the policy the picture from there. It is for a view that stands still.
-	Centred = "centred"
-	// Board is Frozen, with the policy also shown the picture as by Centred. It is for a large board of tiles, seen whole, with many layouts.
-	Board = "board"
+	// Convolutions learns where the agent is and what each place shows. It is for any other picture.
+	Convolutions = "convolutions"
 	// Whole learns to read all the pixels, and shows a policy the same. It is for a picture of one thing, as data sets have.
 	Whole = "whole"
+
+	// Centred and Board found the agent by its colour. Stored runs may have them, and no new run can.
+	Centred, Board = "centred", "board"
 )
 
-// Encoders lists the values of Options.Encoder.
-func Encoders() []string { return []string{Frozen, Cells, Centred, Board, Whole} }
+// Encoders lists the values of Options.Encoder for a new run.
+func Encoders() []string { return []string{Frozen, Cells, Convolutions, Whole} }
+
+// IsRetired reports whether only stored runs have an encoder.
+func IsRetired(encoder string) bool { return encoder == Centred || encoder == Board }
+
+// ReadsRawPixels reports whether the grounder of an agent with an encoder learns from raw pixels, which takes it thousands of steps.
+func ReadsRawPixels(encoder string) bool {
+	return encoder == Cells || encoder == Convolutions || encoder == Centred
+}
 
 // Survey is what random play shows of a world's pictures.
 type Survey struct {
@@ -37,6 +46,8 @@ const (
 	mostLooks, quietLooks = 200, 48
 	// On a board of fewer than leastBoard cells, a policy soon learns each place by itself.
 	leastBoard = 36
+	// Tiles of one pixel are the cells of a grid only in a small picture. A larger one has such tiles when no others divide it.
+	mostSingleTiles = 32 * 32
 	// A learned encoder is chosen and fitted on about surveyFrames frames, of at most surveyBytes.
 	surveyFrames, surveyBytes = 300, 32 << 20
 )
@@ -62,16 +73,19 @@ func NewSurvey(spec envs.Spec, frames iter.Seq[[]byte]) Survey {
 		}
 	}
 	s := Survey{Encoder: Frozen, Noisy: looks != nil && looks.radius > 0}
-	switch hasAgent := func() bool { return array.Channels <= mostChannels && findAgent(array, seen) != nil }; {
+	switch {
 	case looks == nil:
+	case array.Patch == 1 && array.cells() > mostSingleTiles:
+		s.Encoder = Convolutions
 	case !looks.varied():
-		if array.cells() >= leastBoard && looks.showsLayouts(seen) && hasAgent() {
-			s.Encoder = Board
+		// A policy on frozen tiles learns each place apart, which is slow on a large board whose layout changes.
+		if array.cells() >= leastBoard && looks.showsLayouts(seen) {
+			s.Encoder = Convolutions
 		}
-	case hasAgent():
-		s.Encoder = Centred
-	case array.Patch > 1 && spec.Floats == 0 && scrolls(array, seen):
+	case array.Patch > 1 && spec.Floats == 0 && looks.movesByTiles(seen):
 		s.Encoder = Cells
+	default:
+		s.Encoder = Convolutions
 	}
 	return s
 }
@@ -183,25 +197,28 @@ func (l *lookList) showsLayouts(frames [][]byte) bool {
 	return layouts > len(frames)/20
 }
 
-// scrolls reports whether most steps move the whole picture by a cell.
-func scrolls(p picture, frames [][]byte) bool {
-	// A shift explains a step if it leaves this share of the change: the agent's own cell, and noise.
-	const explained = 0.6
-	rows, columns, scrolled := p.Height/p.Patch, p.Width/p.Patch, 0
+// movesByTiles reports whether the tiles of one frame, each moved by one place, reproduce the next frame on many steps.
+func (l *lookList) movesByTiles(frames [][]byte) bool {
+	// The agent hides a part of one tile before the step, and of another after it.
+	const hiddenTiles = 2
+	rows, columns, moves := l.Height/l.Patch, l.Width/l.Patch, 0
 	for i := range frames[1:] {
-		before, after := p.cut(make([]byte, p.Size()), frames[i]), p.cut(make([]byte, p.Size()), frames[i+1])
-		change := func(down, right int) (sum float64) {
+		before, after := l.cut(make([]byte, l.Size()), frames[i]), l.cut(make([]byte, l.Size()), frames[i+1])
+		wrongTiles := func(down, right int) (wrong int) {
 			for y := 1; y < rows-1; y++ {
 				for x := 1; x < columns-1; x++ {
-					sum += float64(distance(after[y*columns+x], before[(y+down)*columns+x+right], unlimited))
+					if distance(after[y*columns+x], before[(y+down)*columns+x+right], l.radius) > l.radius {
+						wrong++
+					}
 				}
 			}
-			return sum
+			return wrong
 		}
-		if min(change(1, 0), change(-1, 0), change(0, 1), change(0, -1)) < explained*change(0, 0) {
-			scrolled++
+		moved := min(wrongTiles(1, 0), wrongTiles(-1, 0), wrongTiles(0, 1), wrongTiles(0, -1))
+		if moved <= hiddenTiles && wrongTiles(0, 0) > hiddenTiles {
+			moves++
 		}
 	}
-	// The rest are new episodes, turns and steps into walls.
-	return scrolled > len(frames)/5
+	// The other steps are new episodes, turns and steps into walls.
+	return moves > len(frames)/5
 }

@@ -44,18 +44,38 @@ func (n windowed) Grounder(w *neural.Weights, symbols int) Classifier {
 
 // GrounderSize returns how many of an encoder's first features a grounder reads.
 func GrounderSize(encoder Encoder) int {
-	if e, ok := encoder.(*quantiser); ok {
+	switch e := encoder.(type) {
+	case *quantiser:
 		return GrounderSize(e.Encoder)
-	} else if e, ok := encoder.(*CellEncoder); ok {
+	case *CellEncoder:
 		return e.window().Size()
+	case *convolutional:
+		return e.pixels()
 	}
 	return encoder.Size()
 }
 
-// Subject returns the features that tell what a grounder is looking at: those of its window, if it has one, and otherwise all.
+// PixelFeatures returns how many of an encoder's first features are a whole picture's bytes over 255, which a caller may store as bytes.
+func PixelFeatures(encoder Encoder) int {
+	if c, ok := pictureEncoder(encoder).(*convolutional); ok {
+		return c.pixels()
+	}
+	return 0
+}
+
+// Subject returns the features that tell what a grounder is looking at: those of its window or under its attention, and otherwise all.
 func Subject(encoder Encoder, features []float32) []float32 {
 	if e, ok := pictureEncoder(encoder).(windowEncoder); ok {
 		return features[:e.window().Size()]
+	}
+	return Situation(encoder, features)
+}
+
+// Situation returns the features that tell one situation from another. Where an attention has
+// found the agent, those are what it finds there, and the rest of the picture may differ in every frame.
+func Situation(encoder Encoder, features []float32) []float32 {
+	if c, ok := pictureEncoder(encoder).(*convolutional); ok {
+		return features[c.pixels()+c.maps().size():]
 	}
 	return features
 }

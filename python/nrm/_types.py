@@ -142,6 +142,7 @@ class DiagnoseOptions(TypedDict, total=False):
     file: Text | Collection[Value] | None
     force: bool | None
     frames: float | None
+    maps: Text | None
     mixture: bool | None
     sample: Text | None
     seed: float | None

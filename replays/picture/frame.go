@@ -29,6 +29,10 @@ func (p *Painter) frame(r rect) {
 		inside, below = inside.CutTop(0.72*inside.H, gap/2)
 		p.numbers(below, nil, values[len(values)-spec.Floats:])
 	}
+	if p.step.Maps != nil {
+		p.tileGrid(inside, mapTiles(spec, frame, p.step.Maps))
+		return
+	}
 	picture := spec.Image(frame)
 	p.sprite(inside, picture.Pix, picture.Rect.Dx(), picture.Rect.Dy())
 }

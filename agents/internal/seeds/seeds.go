@@ -35,6 +35,7 @@ const (
 	Survey
 	Data
 	Review
+	Motion
 )
 
 // Rand returns the index-th generator of the stream.

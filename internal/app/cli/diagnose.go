@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -26,6 +27,7 @@ type diagnoseFlags struct {
 	runFlags
 	out      outFlag
 	examples string
+	maps     string
 	frames   int
 	mixture  bool
 }
@@ -51,6 +53,7 @@ That needs no labels, so it works in an environment that tells only rewards.
 		Example: `  nrm diagnose runs/first
   nrm diagnose runs/first --out confusion.png
   nrm diagnose runs/first --examples frames.png
+  nrm diagnose runs/first --maps maps.png
   nrm diagnose runs/first --mixture
   nrm diagnose runs/first runs/second runs/third`,
 		Args: cobra.MinimumNArgs(1),
@@ -67,7 +70,9 @@ That needs no labels, so it works in an environment that tells only rewards.
 	f.out.bind(cmd, "draw the confusion matrix in a PNG `FILE`")
 	cmd.Flags().IntVar(&f.frames, "frames", agents.DiagnosisFrames, "the number of frames of each symbol")
 	cmd.Flags().StringVar(&f.examples, "examples", "", "draw each symbol's surest frames and its mistakes in a PNG `FILE`")
+	cmd.Flags().StringVar(&f.maps, "maps", "", "draw where the grounder looks in a picture, and where it finds each atom, in a PNG `FILE`")
 	bindMixture(cmd, &f.mixture)
+	cobra.CheckErr(cmd.MarkFlagFilename("maps", "png"))
 	cobra.CheckErr(cmd.MarkFlagFilename("examples", "png"))
 	cobra.CheckErr(cmd.MarkFlagFilename("out", "png"))
 	return cmd
@@ -106,7 +111,8 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 		return f.diagnoseGrounded(cmd, r)
 	}
 	examples := outFlag{path: f.examples, force: f.out.force}
-	if err := f.checkExamples(examples); err != nil {
+	maps := outFlag{path: f.maps, force: f.out.force}
+	if err := cmp.Or(checkPicture("examples", examples, f.out.path), checkPicture("maps", maps, f.out.path, f.examples)); err != nil {
 		return err
 	}
 	t, err := f.open(cmd.Context(), dir)
@@ -115,6 +121,11 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 	}
 	if err != nil {
 		return err
+	}
+	if f.maps != "" {
+		if err := drawMaps(cmd.Context(), t.agent, t.source, f.seed, maps); err != nil {
+			return err
+		}
 	}
 	if t.Settings.LearnsMachine() && f.examples != "" {
 		return errors.New("--examples goes by the symbols' true names, and this agent makes up its own")
@@ -148,14 +159,16 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 	return emit(cmd, d, func(w io.Writer) { printDiagnosis(w, t.Run, d, f.out.path, f.examples) })
 }
 
-func (f *diagnoseFlags) checkExamples(file outFlag) error {
+// checkPicture checks the file that a flag names, if any, given those of the flags before it.
+func checkPicture(flag string, file outFlag, others ...string) error {
+	sameFile := func(other string) bool { return filepath.Clean(file.path) == filepath.Clean(other) }
 	switch {
 	case file.path == "":
 		return nil
 	case !strings.EqualFold(filepath.Ext(file.path), ".png"):
-		return fmt.Errorf("--examples names a PNG file, so it must end in .png, and %s does not", file.path)
-	case filepath.Clean(file.path) == filepath.Clean(f.out.path):
-		return errors.New("--out and --examples draw two pictures: give each its own file")
+		return fmt.Errorf("--%s names a PNG file, so it must end in .png, and %s does not", flag, file.path)
+	case slices.ContainsFunc(others, sameFile):
+		return fmt.Errorf("--%s and another flag draw two pictures: give each its own file", flag)
 	}
 	return file.check()
 }
@@ -167,7 +180,7 @@ type compareOutput struct {
 }
 
 func (f *diagnoseFlags) compare(cmd *cobra.Command, dirs []string) error {
-	for _, name := range []string{"out", "examples", "frames", "mixture", "file", "sample", "end"} {
+	for _, name := range []string{"out", "examples", "maps", "frames", "mixture", "file", "sample", "end"} {
 		if cmd.Flag(name).Changed {
 			return fmt.Errorf("--%s is for the diagnosis of one run", name)
 		}

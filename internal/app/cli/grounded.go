@@ -41,7 +41,7 @@ type scoreOutput struct {
 }
 
 func (f *diagnoseFlags) diagnoseGrounded(cmd *cobra.Command, r *run.Run) error {
-	if err := refuseWorldFlags(cmd, r, "world", "examples", "frames", "file", "sample", "end"); err != nil {
+	if err := refuseWorldFlags(cmd, r, "world", "examples", "maps", "frames", "file", "sample", "end"); err != nil {
 		return err
 	} else if len(f.other.args) > 0 {
 		return fmt.Errorf("%s learned from data, and is judged on its own task alone", r.Dir)

@@ -126,14 +126,14 @@ func TestAidsKindsAndLapsAreShown(t *testing.T) {
 		write(t, filepath.Join(s.Path(s.Runs[i]), run.ManifestFile), manifest)
 	}
 	r, files := filesOf(t, s.Dir, usual)
-	if !slices.Contains(r.Columns, lapsKey) || !bytes.Contains(files[PageFile], []byte("<td>all but repeats, shield, restarts, jitter, novelty, discount, subgoals, retries, lookahead</td>")) || !bytes.Contains(files["runs.csv"], []byte(`,grounded,,lava,"shaping, teacher",`)) {
+	if !slices.Contains(r.Columns, lapsKey) || !bytes.Contains(files[PageFile], []byte("<td>running, correction, help-harm, shaping, failure-schedule, early-cuts, annealing, teacher, temperature, strata, empty-bias</td>")) || !bytes.Contains(files["runs.csv"], []byte(`,grounded,,lava,"shaping, teacher",`)) {
 		t.Errorf("the usual columns %v, the page or runs.csv lack something:\n%s", r.Columns, files["runs.csv"])
 	}
 	const want = `| Agent | Runs | Laps | Environment steps (k) | Grounded / shortcut / unlearned | Aids |
 | --- | --: | --: | --: | --: | --: |
 | nrm | 1 | 2.50 | 4.0 | 0 / 1 / 0; 1 by context | none |
 | oracle | 1 | 1.00 | – | 1 / 0 / 0; 1 with unmet symbols | shaping, teacher |
-| lstm | 1 | 3.00 | – | – | all but repeats, shield, restarts, jitter, novelty, discount, subgoals, retries, lookahead |
+| lstm | 1 | 3.00 | – | – | running, correction, help-harm, shaping, failure-schedule, early-cuts, annealing, teacher, temperature, strata, empty-bias |
 | qrm | 1 | 4.00 | – | – | – |
 `
 	if got := string(r.summary.table([]string{lapsKey, "env_steps", verdictsKey, aidsKey}).markdown()); got != want {

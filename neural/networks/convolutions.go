@@ -1,0 +1,183 @@
+package networks
+
+import (
+	"iter"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	. "github.com/gomlx/gomlx/core/graph"
+
+	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural"
+)
+
+// convolutional is the network for any picture, and its own Encoder. Its features are the pixels, which the
+// grounder reads, and then a summary for the policy, which a copy of the grounder's layers makes of them.
+// The policy's gradient never reaches those layers, so a frame passes through them once however often the policy learns from it.
+type convolutional struct {
+	attentionHead
+	palette palette
+	// copied holds the weights of attentionHead.
+	copied  neural.Weights
+	weights *neural.Weights
+}
+
+func newConvolutional(p picture, symbols int) *convolutional {
+	var fitted neural.Weights
+	grid, c := newPlaces(p), &convolutional{}
+	mean, gain := fitted.Param(0, grid.placeSize(), 1), fitted.Param(0, 1, 1)
+	c.palette = newPalette(&fitted, grid)
+	next := declareOn(&c.copied)
+	c.attentionHead = newAttentionHead(next, newStem(next, grid, mean, gain), symbols)
+	fitted.Init(nil)
+	c.copied.Init(rand.New(rand.NewPCG(0, 0)))
+	c.weights = neural.Join(&fitted, &c.copied)
+	return c
+}
+
+func (c *convolutional) Encoder() Encoder { return c }
+
+func (c *convolutional) Size() int { return c.pixels() + c.summarySize() }
+
+func (c *convolutional) Weights() *neural.Weights { return c.weights }
+
+func (c *convolutional) Policy(w *neural.Weights, contextSize int) (PolicyLayers, int) {
+	filter, filtered := c.maps().filtered(w, contextSize)
+	mapsEnd := c.pixels() + c.maps().size()
+	return func(b *neural.Builder, features, context *Node) *Node {
+		maps := filter(b, neural.Columns(features, c.pixels(), mapsEnd), context)
+		return Concatenate([]*Node{maps, neural.Columns(features, mapsEnd, c.Size())}, 1)
+	}, filtered + c.Size() - mapsEnd
+}
+
+func (c *convolutional) Grounder(w *neural.Weights, symbols int) Classifier {
+	head := c.newHead(declareOn(w), symbols)
+	return func(b *neural.Builder, features *Node) *Node {
+		return head.logits(b, head.look(b, c.pixelsOf(features)))
+	}
+}
+
+// newHead returns the layers of a grounder, which standardise pixels as the encoder does.
+func (c *convolutional) newHead(next declare, symbols int) attentionHead {
+	return newAttentionHead(next, newStem(next, c.places, c.mean, c.gain), symbols)
+}
+
+// pixelsOf returns the first columns of rows of features, which may have no others.
+func (c *convolutional) pixelsOf(features *Node) *Node {
+	if features.Shape().Dim(1) == c.pixels() {
+		return features
+	}
+	return neural.Columns(features, 0, c.pixels())
+}
+
+// Follow implements Follower.
+func (c *convolutional) Follow(grounder *neural.Weights) { copyGrounder(&c.copied, grounder) }
+
+// Fit finds the palette, the mean of each channel, and one deviation for all of them.
+func (c *convolutional) Fit(frames iter.Seq[[]byte], _ *rand.Rand) {
+	// A standardised pixel has a deviation of pixelDeviation, unless the picture is plainer than leastDeviation.
+	const pixelDeviation, leastDeviation = 0.7, 1.0 / 255
+	means, squares := make([]vec.Mean, c.Channels), make([]vec.Mean, c.Channels)
+	sample := c.collect(frames)
+	c.palette.fit(sample)
+	for _, frame := range sample {
+		for pixel := range slices.Chunk(frame, c.Channels) {
+			for channel, x := range pixel {
+				value := float64(x) / 255
+				means[channel].Add(value)
+				squares[channel].Add(value * value)
+			}
+		}
+	}
+	var variance vec.Mean
+	for channel, mean := range means {
+		variance.Add(max(squares[channel].Value()-mean.Value()*mean.Value(), 0))
+	}
+	for i := range c.mean.Values() {
+		c.mean.Values()[i] = float32(means[i%c.Channels].Value())
+	}
+	c.gain.Values()[0] = float32(pixelDeviation / max(math.Sqrt(variance.Value()), leastDeviation))
+}
+
+// summaryRows is the most frames that are summarised in one call. More would leave the cache, and cost as much when few slots are live.
+const summaryRows = 4
+
+func (c *convolutional) Compile(count, slots int) (all []Encode) {
+	rows := min(slots, summaryRows)
+	program := neural.Compile(func(b *neural.Builder) []*Node { return []*Node{c.summary(b, b.Floats(rows, c.pixels()))} })
+	for range count {
+		call, arrange := program.NewCall(), c.arranger()
+		all = append(all, func(features [][]float32, observations [][]byte) {
+			call.RunRows(rows, len(observations), func(i, row int) {
+				arrange(features[i], observations[i])
+				copy(vec.Row(call.In[0], row, c.pixels()), features[i])
+			}, func(i, row int) {
+				copy(features[i][c.pixels():], vec.Row(call.Out[0], row, c.summarySize()))
+			})
+		})
+	}
+	return all
+}
+
+// Features implements GraphEncoder.
+func (c *convolutional) Features(b *neural.Builder, values *Node) *Node {
+	pixels := c.arranged(values)
+	return Concatenate([]*Node{pixels, c.summary(b, pixels)}, 1)
+}
+
+// pixelsAlone gives only the features that the grounder reads.
+type pixelsAlone struct{ *convolutional }
+
+func (e pixelsAlone) Size() int { return e.pixels() }
+
+func (e pixelsAlone) Compile(count, _ int) (all []Encode) {
+	for range count {
+		arrange := e.arranger()
+		all = append(all, func(features [][]float32, observations [][]byte) {
+			for i, observation := range observations {
+				arrange(features[i], observation)
+			}
+		})
+	}
+	return all
+}
+
+// Attention shows where a grounder looks in a picture, and what it takes each place for.
+type Attention struct {
+	// A picture has Rows × Columns places, each of Side × Side pixels. The last ones may reach past its edge.
+	Rows, Columns, Side int
+
+	network *convolutional
+	head    attentionHead
+}
+
+// AttentionOf returns that of a grounder with some weights, or nil if the encoder's network has none.
+func AttentionOf(encoder Encoder, grounder *neural.Weights) *Attention {
+	c, ok := pictureEncoder(encoder).(*convolutional)
+	if !ok {
+		return nil
+	}
+	params := grounder.Params()
+	outputs := params[len(params)-1].Size() // The last array of a grounder is a bias.
+	return &Attention{c.rows, c.columns, c.span(), c, c.newHead(shareFrom(grounder), outputs)}
+}
+
+// Width returns the number of features of a place.
+func (*Attention) Width() int { return stemWidth }
+
+// Look takes rows of the features that the grounder reads.
+func (a *Attention) Look(b *neural.Builder, features *Node) Look {
+	return a.head.look(b, a.network.pixelsOf(features))
+}
+
+// Logits returns the network's outputs for each frame.
+func (a *Attention) Logits(b *neural.Builder, l Look) *Node { return a.head.logits(b, l) }
+
+// Forecast returns, for each frame, the logits of what the grounder would read if the agent were under the attention.
+func (a *Attention) Forecast(b *neural.Builder, l Look) *Node {
+	return a.head.forecasts(b, l.attended())
+}
+
+// PlaceLogits returns [frames, places, outputs]: what the network would give if it attended to each place alone.
+func (a *Attention) PlaceLogits(b *neural.Builder, l Look) *Node { return a.head.logitsOfPlaces(b, l) }

@@ -1,0 +1,42 @@
+package networks
+
+import (
+	"math"
+	"testing"
+
+	"github.com/nrm/nrm/envs"
+)
+
+func TestPlacesCoverAPictureOfAnySize(t *testing.T) {
+	// Each gives the shrinking, the side of a place, and the rows and columns.
+	for size, want := range map[[2]int][4]int{
+		{7, 7}: {1, 1, 7, 7}, {28, 28}: {1, 3, 10, 10}, {48, 48}: {1, 4, 12, 12}, {84, 84}: {1, 6, 14, 14}, {210, 160}: {2, 7, 15, 12}, {480, 640}: {5, 8, 12, 16},
+	} {
+		p := newPlaces(picture{envs.Spec{Height: size[0], Width: size[1], Channels: 1}})
+		if got := [4]int{p.shrink, p.side, p.rows, p.columns}; got != want {
+			t.Errorf("%v gives %v, want %v", size, got, want)
+		}
+	}
+}
+
+func TestTheStemReadsMeansOfPixelsPlaceByPlace(t *testing.T) {
+	for _, spec := range []envs.Spec{{Height: 9, Width: 35, Channels: 3}, {Height: 21, Width: 141, Channels: 2}} {
+		p, frame := newPlaces(picture{spec}), randomBytes(spec.Size())
+		got, arrange := make([]float32, p.pixels()), p.arranger()
+		arrange(got, make([]byte, len(frame)))
+		arrange(got, frame)
+		for i, value := range got {
+			place, within, channel := i/p.placeSize(), i%p.placeSize()/p.Channels, i%p.Channels
+			top, left := place/p.columns*p.span()+within/p.side*p.shrink, place%p.columns*p.span()+within%p.side*p.shrink
+			sum := 0
+			for y := top; y < min(top+p.shrink, p.Height); y++ {
+				for x := left; x < min(left+p.shrink, p.Width); x++ {
+					sum += int(frame[(y*p.Width+x)*p.Channels+channel])
+				}
+			}
+			if want := sum / (p.shrink * p.shrink); math.Abs(255*float64(value)-float64(want)) > 1e-3 {
+				t.Fatalf("%+v: value %d is %g/255, want %d/255", spec, i, 255*value, want)
+			}
+		}
+	}
+}
