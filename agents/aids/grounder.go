@@ -54,7 +54,7 @@ var restartsAid = Aid{
 	Applies: func(a *Agent) bool {
 		// A grounder that was given is not to be lost. With a learned machine the fault may be the machine's,
 		// and on raw pixels a loss that stays high is doubt about them. So it is at the edges of regions, which an off-policy learner keeps to.
-		return a.TrainsGrounder && !a.FineTune && !a.LearnsMachine && !networks.ReadsRawPixels(a.Encoding) && !(a.OffPolicy() && a.Continuous)
+		return a.TrainsGrounder && !a.FineTune && !a.LearnsMachine && !networks.ReadsRawPixels(a.Encoding) && (!a.OffPolicy() || !a.Continuous)
 	},
 	New: noHooks,
 }
