@@ -35,9 +35,20 @@ const (
 )
 
 // newPool plays a multiple of the usual episodes: held out, or else such as training plays, whose frames may become labels.
-func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, multiple int, heldOut bool) (_ diagnose.Pool, err error) {
-	p, room := &pool{numbers: map[uint32]int{}}, max(min(diagnose.ContextFrames, poolBytes/a.Spec.Size()), 2)
-	episodes, draw := evaluationEpisodes(a, seed, min(multiple, policyPool)*poolEpisodes), seeds.ForEvaluation
+func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, multiple int, heldOut bool) (diagnose.Pool, error) {
+	size := poolSize{min(multiple, policyPool) * poolEpisodes, multiple * poolSteps, diagnose.ContextFrames}
+	return playPool(ctx, a, source, seed, size, heldOut)
+}
+
+// poolSize bounds the policy's episodes, the random steps and the distinct frames of a pool.
+type poolSize struct{ episodes, steps, frames int }
+
+// widePool gives the search for regions a few hundred entries to each.
+var widePool = poolSize{episodes: 300, steps: 30_000, frames: 45_000}
+
+func playPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, size poolSize, heldOut bool) (_ diagnose.Pool, err error) {
+	p, room := &pool{numbers: map[uint32]int{}}, max(min(size.frames, poolBytes/a.Spec.Size()), 2)
+	episodes, draw := evaluationEpisodes(a, seed, size.episodes), seeds.ForEvaluation
 	if !heldOut {
 		draw = seeds.ForTraining
 		for i := range episodes {
@@ -56,7 +67,7 @@ func newPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, mul
 	err = playAtRandom(ctx, a, batch, seeds.Pool.Rand(seed, 0), draw, func(s *envs.RandomStep) bool {
 		p.add(s.Task, s.Step, s.Move, inspector.Truth(0), room)
 		steps += min(s.Step, 1)
-		return steps < multiple*poolSteps && len(p.frames) < room
+		return steps < size.steps && len(p.frames) < room
 	})
 	p.episodes = slices.DeleteFunc(p.episodes, func(e diagnose.Unlabelled) bool { return len(e.Frames) == 0 })
 	return diagnose.Pool{Observations: grounding.Listed(p.frames...), Episodes: p.episodes, Truth: p.truth}, errors.Join(err, batch.Close())

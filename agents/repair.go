@@ -61,6 +61,12 @@ func repairSubject(ctx context.Context, a *Agent, source envs.Source, o diagnose
 		Tuning:   tuningSettings(a.playSettings(), a.model.Encoder()),
 		Renaming: func(from []int) error { return keepPolicyStates(ctx, a, from, audit.Support) },
 	}
+	if o.Context && !o.Random && diagnose.HasRegions(a.model.Spec) {
+		s.Wide, err = playPool(ctx, a, source, o.Seed, widePool, false)
+		if err != nil {
+			return s, err
+		}
+	}
 	prober, tellsSymbols := source.(envs.Prober)
 	for symbol := range a.Symbols() {
 		if !tellsSymbols || canShow(a, prober, symbol) {

@@ -35,12 +35,12 @@ const (
 	fittedLabel = 0.75
 )
 
-func newFineTuner(s Subject) *fineTuner {
+func newFineTuner(s Subject, further ...grounding.NewLoss) *fineTuner {
 	settings := s.Tuning
 	settings.Steps, settings.Weight, settings.Strata, settings.Inexact = tuningSteps, 1, true, true
 	t := &fineTuner{
 		model:    s.Model,
-		trainer:  grounding.NewTrainer(s.Model, s.Paying, []grounding.NewLoss{losses.Likelihood, losses.Labels}, settings),
+		trainer:  grounding.NewTrainer(s.Model, s.Paying, append([]grounding.NewLoss{losses.Likelihood, losses.Labels}, further...), settings),
 		reader:   grounding.NewReaders(1, grounding.ChunkFrames, s.Model.Grounders[0])[0],
 		features: s.Model.NewFrameEncoders(1)[0].Features(s.Pool.Observations),
 	}
@@ -121,9 +121,39 @@ func (t *fineTuner) tune(ctx context.Context, learnRewards bool) error {
 // agreeingLabels in a row that the grounder had read rightly end a repair, unless a collapsed symbol has yet to be found.
 const agreeingLabels = 6
 
+// A lesson takes lessonRounds, over which the learning rate falls to a share lessonRate. Later corrections keep that rate, so as not to undo it.
+const lessonRounds, lessonRate = 120, 0.05
+
+// teachRegions teaches the grounder any regions that labels confirm, and returns the tuner that is to go on from there.
+func (r *repairer) teachRegions(ctx context.Context) (*fineTuner, error) {
+	if r.Random || !HasRegions(r.Model.Spec) {
+		return newFineTuner(r.Subject), nil
+	}
+	lesson, err := r.findRegions(ctx)
+	if lesson == nil || err != nil {
+		return newFineTuner(r.Subject), err
+	}
+	s := r.Subject
+	s.Pool = s.widePool()
+	trainer := newFineTuner(s, lesson.loss).trainer
+	for round := range lessonRounds {
+		trainer.LearningRate = s.Tuning.LearningRate * max(1-float64(round)/lessonRounds, lessonRate)
+		if err := trainer.Learn(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s.Pool, s.Tuning.LearningRate = r.Pool, trainer.LearningRate
+	t := newFineTuner(s, lesson.loss)
+	t.tuned = true
+	return t, nil
+}
+
 // repairContext labels frames whose readings are unchecked and doubtful, and fine-tunes after each.
 func (r *repairer) repairContext(ctx context.Context) error {
-	t := newFineTuner(r.Subject)
+	t, err := r.teachRegions(ctx)
+	if err != nil {
+		return err
+	}
 	points := make([][]float64, r.Pool.Count)
 	for i := range points {
 		points[i] = nearest.Sketch(r.Model.Spec, r.frame(i))

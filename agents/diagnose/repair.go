@@ -113,6 +113,8 @@ type Subject struct {
 	// The rest is for shortcuts of context. Machines holds the tasks as they are, and Paying as they pay.
 	Machines []*automaton.Machine
 	Paying   []*automaton.Probabilistic
+	// Wide may hold many more episodes than the Pool. It serves the search for regions, and none of its frames is asked about.
+	Wide Pool
 	// Tuning holds the settings of fine-tuning.
 	Tuning grounding.Settings
 	// OtherTasks says that the grounder learned from other tasks, and so may misread steps that these check.
@@ -124,6 +126,7 @@ type Subject struct {
 //  1. It has frames labelled where the admitted maps leave most doubt, until it knows which map the grounder has learned.
 //  2. It renames the grounder's outputs to agree. Where that will not do and the subject can be retrained, it retrains it instead.
 //  3. With Context, it has frames labelled whose readings no reward checks, and fine-tunes the grounder.
+//     Where frames are a few floats, it first guesses a region for each atom, and teaches those that labels confirm.
 //
 // The model must have one grounder.
 func (s Subject) Repair(ctx context.Context, o RepairOptions) (Repair, error) {
