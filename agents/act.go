@@ -122,7 +122,7 @@ func (a *Agent) ActMasked(observation []byte, mask []bool) (Action, error) {
 	if c == nil {
 		return Action{}, errors.New("an agent must be Reset before it can Act")
 	}
-	if err := c.perceive(observation); err != nil {
+	if err := c.take(observation); err != nil {
 		return Action{}, err
 	}
 	clear(c.Mask(0))
@@ -138,6 +138,21 @@ func (a *Agent) ActMasked(observation []byte, mask []bool) (Action, error) {
 	return newAction(&a.Spec, c.slots[0].drawn, make([]float32, a.Spec.ControlSize())), nil
 }
 
+// take perceives a caller's observation in the first slot, as the result of the action that was drawn last.
+func (c *controller) take(observation []byte) error {
+	spec, s := &c.agent.Spec, &c.slots[0]
+	if len(observation) != spec.Size() {
+		return fmt.Errorf("an observation has %d bytes, and this one %d", spec.Size(), len(observation))
+	}
+	copy(c.frames[0], observation)
+	action, step := newAction(spec, s.drawn, make([]float32, spec.ControlSize())), 0
+	if s.begun {
+		step = 1
+	}
+	c.show(step, envs.Move{Action: action.Index, Control: action.Control, Obs: observation})
+	return c.update()
+}
+
 // Belief returns the probability of each state of the task's machine after the latest Act, until the next. It is nil for a kind that keeps none.
 func (a *Agent) Belief() []float64 {
 	if a.episode == nil {
@@ -148,6 +163,7 @@ func (a *Agent) Belief() []float64 {
 
 // Read returns the probability of each of the agent's Symbols in an observation. From an aware agent that is the mean over
 // its hypotheses, and from one that learns its machines it is over their symbols. It leaves the episode of Act as it is.
+// An agent that reads transitions takes one of those: see [Settings.Transitions].
 func (a *Agent) Read(observation []byte) ([]float64, error) {
 	if !a.Grounds() {
 		return nil, checkNames(a)
@@ -159,7 +175,7 @@ func (a *Agent) Read(observation []byte) ([]float64, error) {
 	return a.learned.merge(probabilities), nil
 }
 
-// perceive takes a caller's observation into the first slot.
+// perceive takes what the networks read into the first slot.
 func (p *perception) perceive(observation []byte) error {
 	if len(observation) != p.size {
 		return fmt.Errorf("an observation has %d bytes, and this one %d", p.size, len(observation))

@@ -59,7 +59,8 @@ type Agent struct {
 	successAverage float64
 	history        history
 	learned        learnedMachines
-	episode        *controller // That of Reset and Act.
+	probes         *playedProber // Nil until transitions have been probed.
+	episode        *controller   // That of Reset and Act.
 }
 
 // newAgent returns an untrained agent whose encoder has yet to be fitted, and whose aids have yet to be started.
@@ -107,7 +108,7 @@ func (s Settings) newNetwork(spec envs.Spec, outputs int) (networks.Network, err
 	if construct == nil {
 		construct, _ = networkRegistry.lookup(s.Network)
 	}
-	return construct(spec, networks.Options{Symbols: outputs, Features: s.Features, Cellwise: s.mitigates(disentangleName), Encoder: s.Encoder})
+	return construct(s.Input(spec), networks.Options{Symbols: outputs, Features: s.Features, Cellwise: s.mitigates(disentangleName), Encoder: s.Encoder})
 }
 
 func hasActions(spec envs.Spec) bool { return spec.Actions+spec.ControlSize() > 0 }

@@ -23,6 +23,8 @@ type header struct {
 	Machines []*automaton.Machine   `json:"machines"`
 	Rewards  *automaton.RewardModel `json:"rewards,omitempty"`
 	Noisy    bool                   `json:"noisy,omitempty"`
+	// NoPolicy marks a grounder that is saved alone, though its Spec has actions.
+	NoPolicy bool `json:"no_policy,omitempty"`
 	// SumsAtoms is as for a [grounding.Alphabet].
 	SumsAtoms bool `json:"sums_atoms,omitempty"`
 	// Aids lists the aids that the agent has, so that it gains none that is registered later.
@@ -93,7 +95,7 @@ func load(r io.Reader) (*Agent, *archive.Archive, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if !hasActions(h.Spec) {
+	if !hasActions(h.Spec) || h.NoPolicy {
 		return nil, nil, ErrNoPolicy
 	}
 	a, err := newAgent(h.Spec, h.Machines, h.Settings)

@@ -57,9 +57,13 @@ func (t *Trainer) measureCurve(ctx context.Context) (*CurvePoint, error) {
 		t.statistics.NextCurve = (a.Steps/every + 1) * every
 	}
 	point := &CurvePoint{Success: evaluation.Success, Accuracy: math.NaN(), TaskAccuracy: math.NaN()}
-	prober, tellsSymbols := t.source.(envs.Prober)
+	_, tellsSymbols := t.source.(envs.Prober)
 	if !tellsSymbols || checkNames(a) != nil {
 		return point, nil
+	}
+	prober, err := a.prober(ctx, t.source, len(a.Symbols()))
+	if err != nil {
+		return nil, err
 	}
 	own, _, err := probe(ctx, a, t.evaluator.perceptions(), prober, len(a.Symbols()), curveFrames, uint64(a.Steps))
 	if err != nil {

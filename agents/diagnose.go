@@ -3,6 +3,7 @@ package agents
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/nrm/nrm/agents/diagnose"
@@ -52,7 +53,11 @@ func (a *Agent) Diagnose(ctx context.Context, source envs.Source, o DiagnoseOpti
 		examples = new(diagnose.Examples)
 	}
 	e.Episodes = func() ([]diagnose.Episode, error) {
-		return freshEpisodes(ctx, a, source, contextEpisodes, contextEpisodes, o.Seed, examples)
+		episodes, err := freshEpisodes(ctx, a, source, contextEpisodes, contextEpisodes, o.Seed, examples)
+		if a.Settings.Reads == ReadsTransition {
+			seeTransitions(episodes)
+		}
+		return episodes, err
 	}
 	e.Hypotheses = func() ([]diagnose.Episode, error) {
 		return freshEpisodes(ctx, a, source, sampledEpisodes, 0, o.Seed, nil)
@@ -64,8 +69,12 @@ func (a *Agent) Diagnose(ctx context.Context, source envs.Source, o DiagnoseOpti
 		}
 	}
 	d, err = diagnose.Diagnose(ctx, a.model, e)
-	if err == nil && o.Examples {
-		addProbes(examples, a, source.(envs.Prober), e.Own, o.Seed)
+	if err != nil || !o.Examples {
+		return d, err
+	}
+	prober, err := a.prober(ctx, source, len(a.Symbols()))
+	if err == nil {
+		addProbes(examples, a, prober, e.Own, o.Seed)
 		d.Examples = examples
 	}
 	return d, err
@@ -73,12 +82,12 @@ func (a *Agent) Diagnose(ctx context.Context, source envs.Source, o DiagnoseOpti
 
 // addProbes offers the frames of a diagnosis as examples, since episodes may miss a rare symbol, or a rare mistake, that those have.
 func addProbes(examples *diagnose.Examples, a *Agent, prober envs.Prober, readings diagnose.Readings, seed uint64) {
-	obs := make([]byte, a.Spec.Size())
+	obs := make([]byte, a.input().Size())
 	for symbol, frames := range readings {
 		rng := seeds.Probes.Rand(seed, uint64(symbol))
 		for _, probabilities := range frames {
 			if prober.Probe(symbol, seeds.ForEvaluation(rng), obs) {
-				examples.Add(rscheck.Place{State: diagnose.NoState, Symbol: symbol}, obs, probabilities)
+				examples.Add(rscheck.Place{State: diagnose.NoState, Symbol: symbol}, a.frameOf(obs), probabilities)
 			}
 		}
 	}
@@ -124,6 +133,9 @@ func Compare(ctx context.Context, source envs.Source, seed uint64, a *Agent, oth
 	for _, g := range all {
 		if err := checkSpec(g.Spec, source.Spec()); err != nil {
 			return c, err
+		}
+		if g.Model.Spec.Size() != own.Model.Spec.Size() {
+			return c, errors.New("a grounder that reads transitions cannot be compared with one that reads frames")
 		}
 		alphabets = append(alphabets, g.Symbols())
 	}

@@ -49,10 +49,12 @@ func survey(ctx context.Context, a *Agent, source envs.Source) (s Settings, nois
 	if err != nil {
 		return s, false, err
 	}
-	found := networks.NewSurvey(a.Spec, randomFrames(ctx, a, batch, seeds.Survey.Rand(s.Seed, 0), true, &err, func() bool { return true }))
+	found := networks.NewSurvey(a.Spec, randomFrames(ctx, a, batch, &stepInputs{}, seeds.Survey.Rand(s.Seed, 0), true, &err, func() bool { return true }))
 	suits := s.Network == defaultNetwork && a.kind.Network == nil && !s.mitigates(disentangleName)
 	// The cells encoder has nothing to show a policy but the readings of its agent's own grounder.
 	suits = suits && (found.Encoder != networks.Cells || a.model != nil)
+	// It also reads a picture alone, and a transition has its action beside that.
+	suits = suits && (found.Encoder != networks.Cells || s.Reads != ReadsTransition)
 	if s.Encoder == "" && suits && found.Encoder != networks.Frozen {
 		s.Encoder = found.Encoder
 	}
@@ -61,13 +63,13 @@ func survey(ctx context.Context, a *Agent, source envs.Source) (s Settings, nois
 
 // randomFrames returns the frames of random play, for as long as step allows after each step. It notes the first error.
 // If brief, episodes are cut after 1, 2, 4, 8 and 16 steps in turn, to show many layouts and some movement.
-func randomFrames(ctx context.Context, a *Agent, batch envs.Batch, rng *rand.Rand, brief bool, failed *error, step func() bool) iter.Seq[[]byte] {
+func randomFrames(ctx context.Context, a *Agent, batch envs.Batch, inputs *stepInputs, rng *rand.Rand, brief bool, failed *error, step func() bool) iter.Seq[[]byte] {
 	const lengths = 5
 	return func(yield func([]byte) bool) {
 		for episode, more := 0, true; more && *failed == nil; episode++ {
 			*failed = cmp.Or(*failed, playAtRandom(ctx, a, batch, rng, seeds.ForTraining, func(s *envs.RandomStep) bool {
 				allowed := s.Step == 0 || step()
-				more = yield(s.Move.Obs) && allowed
+				more = yield(inputs.of(s.Step, s.Move)) && allowed
 				return more && (!brief || s.Step < 1<<(episode%lengths) && !s.Ended())
 			}))
 		}
@@ -78,7 +80,7 @@ func randomFrames(ctx context.Context, a *Agent, batch envs.Batch, rng *rand.Ran
 func (t *Trainer) fitEncoder(ctx context.Context) (err error) {
 	a := t.agent
 	rng := seeds.Encoder.Rand(a.Settings.Seed, 0)
-	a.network.Encoder().Fit(randomFrames(ctx, a, t.workers[0].batch, rng, a.Settings.encoder() != networks.Frozen, &err, func() bool {
+	a.network.Encoder().Fit(randomFrames(ctx, a, t.workers[0].batch, newStepInputs(a), rng, a.Settings.encoder() != networks.Frozen, &err, func() bool {
 		a.Steps++
 		return a.Steps < a.Settings.Cap()/2
 	}), rng)

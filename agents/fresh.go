@@ -20,11 +20,14 @@ import (
 // freshReadings shows an agent a number of fresh frames of each of a source's symbols. It returns what the
 // grounder makes of them, and what the agent reports: the same or, if it is aware, the mean of its hypotheses.
 func freshReadings(ctx context.Context, a *Agent, source envs.Source, symbols, frames int, seed uint64) (own, reported diagnose.Readings, err error) {
-	prober, ok := source.(envs.Prober)
-	if !ok {
+	if _, ok := source.(envs.Prober); !ok {
 		return nil, nil, errors.New("this environment does not tell its symbols, so a grounding cannot be checked against them; two runs can still be compared with each other")
 	}
 	if err := cmp.Or(rl.CheckRange("frames", frames, 1, 100_000), checkSpec(a.Spec, source.Spec())); err != nil {
+		return nil, nil, err
+	}
+	prober, err := a.prober(ctx, source, symbols)
+	if err != nil {
 		return nil, nil, err
 	}
 	perceptions := newReadings(a, a.model.Grounders, min(a.Settings.Shards, runtime.GOMAXPROCS(0), symbols), readSlots)
@@ -42,11 +45,12 @@ func freshReadings(ctx context.Context, a *Agent, source envs.Source, symbols, f
 		return own, reported, nil
 	}
 	// The probes of a user's environment come from random play, and the policy may reach what that does not.
-	p := newReadings(a, a.model.Grounders, 1, 1)[0]
+	p, inputs := newReadings(a, a.model.Grounders, 1, 1)[0], newStepInputs(a)
 	var unread error
 	err = a.Play(ctx, source, evaluationEpisodes(a, seed, poolEpisodes), func(m *Moment) {
+		input := inputs.of(m.Step, m.Move)
 		if s := m.Truth.Symbol; m.Step > 0 && slices.Contains(unmet, s) && len(own[s]) < frames {
-			unread = cmp.Or(unread, p.perceive(m.Move.Obs))
+			unread = cmp.Or(unread, p.perceive(input))
 			readings := p.readings(0)
 			own[s], reported[s] = append(own[s], a.learned.merge(readings[0])), append(reported[s], a.model.Report(readings))
 		}
@@ -123,16 +127,17 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 	tries, steps := triesEach*atRandom, stepsEach*atRandom
 	p, running := newReadings(a, a.model.Grounders[:1], 1, 1)[0], make([]diagnose.Episode, randomSlots)
 	var unread error
+	inputs := newStepInputs(a)
 	more := func() bool { return unread == nil && min(atRandom, tries, steps) > 0 }
 	visit := func(s *envs.RandomStep, truth envs.Truth) bool {
-		e := &running[s.Move.Slot]
+		e, input := &running[s.Move.Slot], inputs.of(s.Step, s.Move)
 		if s.Step == 0 {
 			*e = diagnose.Episode{Trace: automaton.Trace{Task: s.Task}, Random: true}
 			see(e, s.Move)
 			return true
 		}
 		see(e, s.Move)
-		unread = p.perceive(s.Move.Obs)
+		unread = p.perceive(input)
 		if add(e, s.Move, truth, a.learned.merge(p.readings(0)[0])); !s.Ended() {
 			return unread == nil
 		}
@@ -160,6 +165,15 @@ func see(e *diagnose.Episode, move envs.Move) {
 		before = e.Sights[len(e.Sights)-1]
 	}
 	e.Sights = append(e.Sights, envs.See(before, move))
+}
+
+// seeTransitions has each step's transition stand for its frame, as it does for a grounder that reads transitions.
+func seeTransitions(episodes []diagnose.Episode) {
+	for _, e := range episodes {
+		for i := range e.Sights {
+			e.Sights[i].Frame = e.Sights[i].Transition
+		}
+	}
 }
 
 // randomSlots keep both cores stepping a user's environment.

@@ -1,6 +1,8 @@
 package agents
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -85,11 +87,11 @@ func (g Given) asksWorld(s Settings, source envs.Source) (bool, error) {
 }
 
 // label gives an agent with a fitted encoder its labels.
-func (g Given) label(a *Agent, source envs.Source) error {
+func (g Given) label(ctx context.Context, a *Agent, source envs.Source) error {
 	asks, err := g.asksWorld(a.Settings, source)
 	var asked []Label
 	if asks {
-		asked, err = askWorld(a, source.(envs.Prober))
+		asked, err = askWorld(ctx, a, source)
 	}
 	if err != nil || a.model == nil {
 		return err
@@ -115,6 +117,10 @@ func checkDonor(a *Agent, from *Grounder) error {
 	switch features := from.Encoder().Size(); {
 	case a.Spec.DescribeObservations() != read.DescribeObservations():
 		return fmt.Errorf("it reads %s, and this world gives %s", from.Spec.DescribeObservations(), a.Spec.DescribeObservations())
+	case (ours.Reads == ReadsTransition) != (theirs.Reads == ReadsTransition):
+		return &SettingError{"it is shown something else of a step", "reads", cmp.Or(theirs.Reads, ReadsFrame)}
+	case ours.Reads == ReadsTransition && a.Spec.DescribeActions() != from.Spec.DescribeActions():
+		return fmt.Errorf("it reads transitions with %s actions, and this world has %s", from.Spec.DescribeActions(), a.Spec.DescribeActions())
 	case ours.Network != theirs.Network:
 		return &SettingError{"it has another network", "network", theirs.Network}
 	case ours.encoder() != theirs.encoder():
@@ -122,8 +128,8 @@ func checkDonor(a *Agent, from *Grounder) error {
 	case networks.FollowerOf(from.Encoder()) == nil && a.network.Encoder().Size() != features:
 		// Any features of further floats are the same in both.
 		patches, floats := max(a.Spec.Height*a.Spec.Width/max(a.Spec.Patch*a.Spec.Patch, 1), 1), 0
-		if a.Spec.Floats > 0 {
-			floats = networks.Plain(envs.Spec{Floats: a.Spec.Floats}).Size()
+		if a.input().Floats > 0 {
+			floats = networks.Plain(envs.Spec{Floats: a.input().Floats}).Size()
 		}
 		return &SettingError{"it keeps another number of features", "features", strconv.Itoa((features - floats) / patches)}
 	case ours.mitigates(disentangleName) != theirs.mitigates(disentangleName):

@@ -18,6 +18,8 @@ import (
 // It is what package offline trains from data, and what one agent can give to another.
 type Grounder struct {
 	*grounding.Model
+	// Spec describes the environment or the data. The Model's own is its [Settings.Input].
+	Spec     envs.Spec
 	Settings Settings
 	Machines []*automaton.Machine
 	// Steps is the number of steps, or of frames of data, that it has learned from.
@@ -54,7 +56,7 @@ func layOutGrounder(spec envs.Spec, machines []*automaton.Machine, settings Sett
 		return nil, err
 	}
 	settings.noteUnknown(model, &history{}, machines)
-	return &Grounder{Model: model, Settings: settings, Machines: machines, history: &history{}}, nil
+	return &Grounder{Model: model, Spec: spec, Settings: settings, Machines: machines, history: &history{}}, nil
 }
 
 // Grounder returns the agent's, which shares its weights. It is for reading: change the agent through the agent.
@@ -62,8 +64,8 @@ func (a *Agent) Grounder() (*Grounder, error) {
 	if err := checkNames(a); err != nil {
 		return nil, err
 	}
-	a.model.Spec = a.Spec // The agent's may have learned of its conversion since.
-	return &Grounder{Model: a.model, Settings: a.Settings, Machines: a.Machines, Steps: a.Steps, history: &a.history}, nil
+	a.model.Spec = a.input() // The agent's may have learned of its conversion since.
+	return &Grounder{Model: a.model, Spec: a.Spec, Settings: a.Settings, Machines: a.Machines, Steps: a.Steps, history: &a.history}, nil
 }
 
 // LoadGrounder reads the grounder in a file that Grounder.SaveTo, Agent.Save or Trainer.Save wrote. A mixture has yet to be given its maps.
@@ -92,7 +94,7 @@ func LoadGrounder(saved []byte) (*Grounder, error) {
 func (g *Grounder) SaveTo(file *archive.Archive) {
 	archive.Value(file, "agent", &header{
 		Format: FormatVersion, Steps: g.Steps, Settings: g.Settings, Spec: g.Spec, Machines: g.Machines, Aids: []string{},
-		SumsAtoms: g.Alphabet().SumsAtoms(),
+		SumsAtoms: g.Alphabet().SumsAtoms(), NoPolicy: hasActions(g.Spec),
 	})
 	g.checkpoint(file)
 }

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"context"
 	"errors"
 
 	"github.com/nrm/nrm/agents/grounding"
@@ -33,13 +34,17 @@ func (s Settings) LabelsToSpend(given []Label, lacking string) (bool, error) {
 }
 
 // askWorld spends an agent's budget of labels on frames that the world shows.
-func askWorld(a *Agent, prober envs.Prober) ([]Label, error) {
+func askWorld(ctx context.Context, a *Agent, source envs.Source) ([]Label, error) {
+	prober, err := a.prober(ctx, source, len(a.Symbols()))
+	if err != nil {
+		return nil, err
+	}
 	if err := envs.ProbeError(prober); err != nil {
 		return nil, err
 	}
 	rng := seeds.Labels.Rand(a.Settings.Seed, 0)
 	labels := grounding.SpendBudget(a.Symbols(), a.Settings.Labels, func(symbol int) []byte {
-		obs := make([]byte, a.Spec.Size())
+		obs := make([]byte, a.input().Size())
 		if !prober.Probe(symbol, seeds.ForTraining(rng), obs) {
 			return nil
 		}

@@ -11,9 +11,9 @@ import (
 )
 
 // NewMapper returns a function that shows where the agent's grounder looks in an observation, and where it finds each atom.
-// The function is for one goroutine. It is nil unless the agent reads named symbols with the convolutions encoder.
+// The function is for one goroutine. It is nil unless the agent reads named symbols from frames, with the convolutions encoder.
 func (a *Agent) NewMapper() func(observation []byte) *playback.Maps {
-	if checkNames(a) != nil || a.model.Grounders[0].Attention() == nil {
+	if checkNames(a) != nil || a.Settings.Reads == ReadsTransition || a.model.Grounders[0].Attention() == nil {
 		return nil
 	}
 	grounder, encoder := a.model.Grounders[0], a.model.NewFrameEncoders(1)[0]

@@ -23,6 +23,8 @@ type memory struct {
 	live []*keptEpisode
 	// mostSteps and mostBytes are this shard's part of the budget.
 	mostSteps, mostBytes int
+	// frameBytes is the size of what the networks read of a step.
+	frameBytes int
 
 	// The method index sets the rest. Ends holds the number of steps up to the end of each episode.
 	ends     []int
@@ -83,12 +85,12 @@ type keptPlace struct {
 
 func newMemory(a *Agent, slots int) *memory {
 	s := a.Settings
-	return &memory{agent: a, live: make([]*keptEpisode, slots), mostSteps: s.ReplaySteps / s.Shards, mostBytes: s.ReplayMiB << 20 / s.Shards}
+	return &memory{agent: a, frameBytes: a.input().Size(), live: make([]*keptEpisode, slots), mostSteps: s.ReplaySteps / s.Shards, mostBytes: s.ReplayMiB << 20 / s.Shards}
 }
 
 // begin keeps the start of a slot's new episode.
-func (m *memory) begin(slot int, key replayKey, start *aids.Episode) {
-	e := &keptEpisode{replayKey: replayKey{Task: key.Task, Seed: key.Seed}, task: start.Task, frames: slices.Clone(start.Observation), masks: slices.Clone(start.Mask)}
+func (m *memory) begin(slot int, key replayKey, start *aids.Episode, input []byte) {
+	e := &keptEpisode{replayKey: replayKey{Task: key.Task, Seed: key.Seed}, task: start.Task, frames: slices.Clone(input), masks: slices.Clone(start.Mask)}
 	m.episodes, m.live[slot] = append(m.episodes, e), e
 }
 
@@ -105,7 +107,7 @@ func (w *Worker) remember(step *aids.Step, move envs.Move, bonus float64) {
 		flagIf(step.Terminated, terminated) | flagIf(step.Boundary, boundary) | flagIf(happened, eventful)
 	e.add(kept)
 	e.Actions = append(e.Actions, w.episodes[move.Slot].key.Actions[len(e.Actions):]...)
-	e.frames = append(e.frames, step.Observation...)
+	e.frames = append(e.frames, w.observations[move.Slot]...)
 	e.masks = append(e.masks, step.Mask...)
 
 	shares := 2 * len(m.live)
@@ -134,7 +136,7 @@ func (e *keptEpisode) stateBefore(step int) int {
 
 // frame returns the observation before a step. The step after the last has one too.
 func (m *memory) frame(e *keptEpisode, step int) []byte {
-	return vec.Row(e.frames, step, m.agent.Spec.Size())
+	return vec.Row(e.frames, step, m.frameBytes)
 }
 
 // signal returns what a step told of the machine.
@@ -147,7 +149,7 @@ const bytesPerArc = 64
 
 // size returns the number of bytes that an episode takes. A sampled task is its episode's own.
 func (m *memory) size(e *keptEpisode) int {
-	size := (len(e.steps)+1)*m.agent.Spec.Size() + len(e.steps)*int(unsafe.Sizeof(keptStep{})) + 4*len(e.Actions) + len(e.masks)
+	size := (len(e.steps)+1)*m.frameBytes + len(e.steps)*int(unsafe.Sizeof(keptStep{})) + 4*len(e.Actions) + len(e.masks)
 	if m.agent.Generalises() {
 		size += bytesPerArc * len(e.task.Probabilistic.Arcs)
 	}

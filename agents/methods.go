@@ -85,7 +85,7 @@ func (s Settings) newModel(spec envs.Spec, network networks.Network, symbols []s
 			return nil, err
 		}
 	}
-	model = grounding.NewModel(spec, network, s.alphabet(symbols), members, training)
+	model = grounding.NewModel(s.Input(spec), network, s.alphabet(symbols), members, training)
 	model.Awareness = awareness
 	return model, nil
 }

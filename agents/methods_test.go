@@ -70,7 +70,7 @@ func (c trained) retrain(methods ...string) retraining {
 	a := orPanic(newAgent(teacher.Spec, teacher.Machines, using(teacher.Settings, methods...)))
 	a.network.Encoder().Weights().SetVector(teacher.network.Encoder().Weights().Vector())
 	a.policy.(*neuralPolicy).Weights().SetVector(teacher.policy.(*neuralPolicy).Weights().Vector())
-	if err := (Given{}).label(a, c.game); err != nil {
+	if err := (Given{}).label(context.Background(), a, c.game); err != nil {
 		panic(err)
 	}
 	g := newGroundingTrainer(a)

@@ -33,6 +33,7 @@ func newAgentFor(source envs.Source, machines []*automaton.Machine, settings Set
 		settings.Encoder = given.Grounder.Settings.Encoder
 	}
 	if given.Grounder != nil {
+		settings.Reads = cmp.Or(settings.Reads, given.Grounder.Settings.Reads)
 		settings.outputPerSet = given.Grounder.Settings.outputPerSet
 	}
 	a, err := newAgent(source.Spec(), machines, withinCopies(settings, source.Spec()))
@@ -107,7 +108,7 @@ func NewTrainerWith(ctx context.Context, source envs.Source, machines []*automat
 			return err
 		}
 		followGrounder(a)
-		if err := given.label(a, source); err != nil {
+		if err := given.label(ctx, a, source); err != nil {
 			return err
 		}
 		return t.begin(ctx)

@@ -1,6 +1,8 @@
 package agents
 
 import (
+	"slices"
+
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/agents/grounding"
@@ -11,7 +13,10 @@ import (
 // Observer is what an agent makes of the episodes in a batch of slots: features, symbols and beliefs.
 type Observer struct {
 	*perception
-	agent       *Agent
+	agent *Agent
+	// frames holds each slot's latest observation. It is the perception's own memory, unless that reads transitions.
+	frames      [][]byte
+	stepInputs  *stepInputs
 	views       []view
 	contextSize int
 	penalties   []*aids.Penalty // These are nil in training.
@@ -43,13 +48,17 @@ func newObservers(a *Agent, truths []envs.Inspector, slots int, training bool) (
 	}
 	for shard, p := range newPerceptions(a, a.network.Encoder(), grounders, len(truths), slots) {
 		o := &Observer{perception: p, agent: a, contextSize: contextSize(a), views: make([]view, slots)}
+		o.frames, o.stepInputs = p.observations, newStepInputs(a)
+		if a.Settings.Reads == ReadsTransition {
+			o.frames = slices.Collect(slices.Chunk(make([]byte, slots*a.Spec.Size()), a.Spec.Size()))
+		}
 		var truth envs.Inspector
 		if a.kind.Inspects {
 			truth = truths[shard]
 		}
 		for slot := range o.views {
 			v := &o.views[slot]
-			v.Slot, v.Observation, v.Features = slot, p.observations[slot], p.encoded[slot]
+			v.Slot, v.Observation, v.Features = slot, o.frames[slot], p.encoded[slot]
 			v.Mask = a.Spec.NewMask()
 			if training {
 				v.Slot, v.Shard = shard*slots+slot, shard
@@ -75,7 +84,15 @@ func trackGrounder(envs.Inspector, int) belief.Tracker { return belief.Grounded{
 func (o *Observer) Slots() int { return len(o.views) }
 
 // Observation returns a slot's latest observation. The caller must not change it, nor what the next methods return.
-func (o *Observer) Observation(slot int) []byte { return o.observations[slot] }
+func (o *Observer) Observation(slot int) []byte { return o.frames[slot] }
+
+// show tells the perception of a step whose observation is in its slot's frame. A reset is step 0.
+func (o *Observer) show(step int, move envs.Move) {
+	input := o.next(move.Slot)
+	if o.stepInputs.transitions != nil {
+		copy(input, o.stepInputs.of(step, move))
+	}
+}
 
 // Features returns the features of a slot's latest observation.
 func (o *Observer) Features(slot int) []float32 { return o.encoded[slot] }

@@ -25,7 +25,9 @@ type Export struct {
 	Grounder []byte `json:"-"`
 	Policy   []byte `json:"-"`
 
-	Spec    envs.Spec      `json:"spec"`
+	Spec envs.Spec `json:"spec"`
+	// Reads is ReadsTransition if the models take the observation and the action before as well, and otherwise "".
+	Reads   string         `json:"reads,omitempty"`
 	Symbols []string       `json:"symbols"`
 	Tasks   []ExportedTask `json:"tasks"`
 }
@@ -46,6 +48,14 @@ type ExportedTask struct {
 	Contexts [][]float32 `json:"contexts,omitempty"`
 }
 
+// ExportedReads returns the Reads of an Export.
+func (s Settings) ExportedReads() string {
+	if s.Reads == ReadsTransition {
+		return s.Reads
+	}
+	return ""
+}
+
 // mostContexts bounds the entries of an export's tables of contexts, which grow as the square of the states.
 const mostContexts = 1 << 24
 
@@ -55,7 +65,7 @@ func (a *Agent) Export() (e Export, err error) {
 	if !ok {
 		return e, errors.New("the " + a.Settings.Agent + " agent's policy is no network, so it cannot be written as ONNX")
 	}
-	e.Spec = a.Spec
+	e.Spec, e.Reads = a.Spec, a.Settings.ExportedReads()
 	if e.Tasks, err = exportTasks(a); err != nil {
 		return e, err
 	}
@@ -67,22 +77,22 @@ func (a *Agent) Export() (e Export, err error) {
 	if a.model.Hedges() || a.kind.LearnsMachine {
 		reports = func(readings [][]float64) []float64 { return a.learned.merge(a.model.Report(readings)) }
 	}
-	e.Grounder, err = exportGrounder(a.model, a.Spec, nil, reports)
+	e.Grounder, err = exportGrounder(a.model, a.Spec, a.Settings, nil, reports)
 	return e, err
 }
 
 // ONNX returns the grounder as an ONNX model. Spans, unless nil, cut the alphabet into parts that each have a softmax.
 func (g *Grounder) ONNX(spans []grounding.Span) ([]byte, error) {
 	if g.Hedges() {
-		return exportGrounder(g.Model, g.Spec, spans, g.Report)
+		return exportGrounder(g.Model, g.Spec, g.Settings, spans, g.Report)
 	}
-	return exportGrounder(g.Model, g.Spec, spans, nil)
+	return exportGrounder(g.Model, g.Spec, g.Settings, spans, nil)
 }
 
 // exportGrounder returns a model's grounders as one ONNX model.
 // Reports, unless nil, gives what the model says of a frame from each grounder's reading, and must be linear.
-func exportGrounder(model *grounding.Model, spec envs.Spec, spans []grounding.Span, reports func(readings [][]float64) []float64) ([]byte, error) {
-	return onnx.Write("grounder", func(m *onnx.Model) { buildGrounder(m, model, spec, spans, reports) })
+func exportGrounder(model *grounding.Model, spec envs.Spec, s Settings, spans []grounding.Span, reports func(readings [][]float64) []float64) ([]byte, error) {
+	return onnx.Write("grounder", func(m *onnx.Model) { buildGrounder(m, model, spec, s, spans, reports) })
 }
 
 // ExportTask returns the tables of a machine whose belief moves by some arcs, with nothing of a policy's.
@@ -131,8 +141,12 @@ func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
 }
 
 // buildFeatures declares a model's observation, and encodes it.
-func buildFeatures(m *onnx.Model, b *neural.Builder, encoder networks.Encoder, spec envs.Spec) *Node {
-	return networks.Features(encoder, b, buildObservation(m, spec))
+func buildFeatures(m *onnx.Model, b *neural.Builder, encoder networks.Encoder, spec envs.Spec, s Settings) *Node {
+	observation := buildObservation(m, spec, "")
+	if s.Reads == ReadsTransition {
+		observation = buildTransition(m, spec, observation)
+	}
+	return networks.Features(encoder, b, observation)
 }
 
 // buildContext declares the context that a task's table gives, and the environment's mask if it has one.
@@ -147,7 +161,7 @@ func buildContext(m *onnx.Model, a *Agent) *Node {
 
 func buildPolicy(m *onnx.Model, a *Agent, policy *neuralPolicy) {
 	b := neural.Frozen(m.Graph())
-	inputs := Concatenate([]*Node{buildFeatures(m, b, a.network.Encoder(), a.Spec), buildContext(m, a)}, 1)
+	inputs := Concatenate([]*Node{buildFeatures(m, b, a.network.Encoder(), a.Spec, a.Settings), buildContext(m, a)}, 1)
 	var memory *Node
 	if policy.shape.State > 0 {
 		memory = m.Input("memory", dtypes.Float32, policy.shape.State)
@@ -169,9 +183,9 @@ func buildPolicy(m *onnx.Model, a *Agent, policy *neuralPolicy) {
 	buildActions(m, described, a.Spec.ActionSpace(), values)
 }
 
-func buildGrounder(m *onnx.Model, model *grounding.Model, spec envs.Spec, spans []grounding.Span, reports func(readings [][]float64) []float64) {
+func buildGrounder(m *onnx.Model, model *grounding.Model, spec envs.Spec, s Settings, spans []grounding.Span, reports func(readings [][]float64) []float64) {
 	b := neural.Frozen(m.Graph())
-	features, k := buildFeatures(m, b, model.Encoder(), spec), len(model.Symbols())
+	features, k := buildFeatures(m, b, model.Encoder(), spec, s), len(model.Symbols())
 	if spans == nil {
 		spans = []grounding.Span{{End: k}}
 	}

@@ -23,8 +23,8 @@ var graphTypes = map[string]dtypes.DType{
 	"uint8": dtypes.Uint8, "uint16": dtypes.Uint16, "uint32": dtypes.Uint32, "uint64": dtypes.Uint64,
 }
 
-// buildObservation declares an input for each part of an observation, and returns a row of the converted values.
-func buildObservation(m *onnx.Model, spec envs.Spec) *Node {
+// buildObservation declares an input for each part of an observation, with a prefix to its name, and returns a row of the converted values.
+func buildObservation(m *onnx.Model, spec envs.Spec, prefix string) *Node {
 	c := spec.OwnConversion()
 	var layers, row []*Node
 	for i := range c.Parts {
@@ -32,7 +32,7 @@ func buildObservation(m *onnx.Model, spec envs.Spec) *Node {
 		if spec.Conversion == nil && i > 0 {
 			name = "floats"
 		}
-		input := m.Input(name, cmp.Or(graphTypes[part.DType], dtypes.Float32), part.Shape...)
+		input := m.Input(prefix+name, cmp.Or(graphTypes[part.DType], dtypes.Float32), part.Shape...)
 		values := partValues(Reshape(input, 1, -1), part, part.InArray && !c.FloatArray)
 		if part.InArray {
 			layers = append(layers, pixelRows(values, part, max(c.Shrink, 1)))
@@ -44,6 +44,32 @@ func buildObservation(m *onnx.Model, spec envs.Spec) *Node {
 		row = slices.Insert(row, 0, Reshape(Concatenate(layers, 1), 1, -1))
 	}
 	return Concatenate(row, 1)
+}
+
+// buildTransition declares the observation before a step and its action, and lays them out with the observation after as [envs.Transitions] does.
+// The input has_action is 0 at a reset, whose observation stands both before and after.
+func buildTransition(m *onnx.Model, spec envs.Spec, after *Node) *Node {
+	before, space := buildObservation(m, spec, "previous_"), spec.ActionSpace()
+	action := Reshape(m.Input("previous_action", cmp.Or(graphTypes[space.DType], dtypes.Float32), space.Shape...), 1, -1)
+	if space.Discrete {
+		flags := make([]*Node, space.Elements())
+		for i := range flags {
+			values := counting(action, int64(space.Low.At(i)), int(space.High.At(i)-space.Low.At(i))+1)
+			flags[i] = Equal(neural.Columns(ConvertDType(action, dtypes.Int64), i, i+1), values)
+		}
+		action = Concatenate(flags, 1)
+	}
+	action = Mul(ConvertDType(action, dtypes.Float32), Reshape(m.Input("has_action", dtypes.Float32), 1, 1))
+	var row []*Node
+	elements := spec.Height * spec.Width * spec.Channels
+	if elements > 0 {
+		pixels := func(x *Node) *Node { return Reshape(neural.Columns(x, 0, elements), -1, spec.Channels) }
+		row = append(row, Reshape(Concatenate([]*Node{pixels(before), pixels(after)}, 1), 1, -1))
+	}
+	if spec.Floats > 0 {
+		row = append(row, neural.Columns(before, elements, elements+spec.Floats), neural.Columns(after, elements, elements+spec.Floats))
+	}
+	return Concatenate(append(row, action), 1)
 }
 
 // partValues turns a row of a part's elements into float32: flags, the levels of bytes, or the elements themselves.

@@ -36,7 +36,7 @@ func newReadings(a *Agent, grounders []*grounding.Grounder, count, slots int) []
 
 // newPerceptions returns some that can run at the same time, each on a number of slots.
 func newPerceptions(a *Agent, encoder networks.Encoder, grounders []*grounding.Grounder, count, slots int) []*perception {
-	size := a.Spec.Size()
+	size := a.input().Size()
 	var readers []*grounding.Reader
 	if len(grounders) > 0 {
 		readers = grounding.NewReaders(count, slots, grounders...)

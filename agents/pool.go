@@ -19,6 +19,7 @@ type pool struct {
 	// truth is for the world to answer from when it is asked for a label. Nothing else reads it.
 	truth []int
 
+	inputs  *stepInputs
 	numbers map[uint32]int
 	// cut says that the latest episode has met a frame that there was no room for.
 	cut bool
@@ -47,7 +48,7 @@ type poolSize struct{ episodes, steps, frames int }
 var widePool = poolSize{episodes: 300, steps: 30_000, frames: 45_000}
 
 func playPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, size poolSize, heldOut bool) (_ diagnose.Pool, err error) {
-	p, room := &pool{numbers: map[uint32]int{}}, max(min(size.frames, poolBytes/a.Spec.Size()), 2)
+	p, room := &pool{inputs: newStepInputs(a), numbers: map[uint32]int{}}, max(min(size.frames, poolBytes/a.input().Size()), 2)
 	episodes, draw := evaluationEpisodes(a, seed, size.episodes), seeds.ForEvaluation
 	if !heldOut {
 		draw = seeds.ForTraining
@@ -75,19 +76,20 @@ func playPool(ctx context.Context, a *Agent, source envs.Source, seed uint64, si
 
 // add takes the reset or the next step of an episode, while there is room for a number of frames.
 func (p *pool) add(task, step int, move envs.Move, truth envs.Truth, room int) {
+	input := p.inputs.of(step, move)
 	if step == 0 {
 		p.episodes, p.cut = append(p.episodes, diagnose.Unlabelled{}), false
 		p.episodes[len(p.episodes)-1].Task = task
 		return
 	}
-	hash := aids.Hash(move.Obs)
+	hash := aids.Hash(input)
 	frame, seen := p.numbers[hash]
 	p.cut = p.cut || !seen && len(p.frames) >= room
 	if p.cut {
 		return
 	} else if !seen {
 		frame = len(p.frames)
-		p.numbers[hash], p.frames, p.truth = frame, append(p.frames, slices.Clone(move.Obs)), append(p.truth, truth.Symbol)
+		p.numbers[hash], p.frames, p.truth = frame, append(p.frames, slices.Clone(input)), append(p.truth, truth.Symbol)
 	}
 	e := &p.episodes[len(p.episodes)-1]
 	e.Signals, e.Frames = append(e.Signals, signalOf(move)), append(e.Frames, frame)

@@ -123,7 +123,7 @@ func (w *Worker) restoreMemory(file *archive.Archive, name string) (unframed []*
 		file.Fail(errMemory)
 		return nil
 	}
-	m, actionSize, frameSize := w.memory, w.agent.actions.Size(), w.agent.Spec.Size()
+	m, actionSize, frameSize := w.memory, w.agent.actions.Size(), w.memory.frameBytes
 	words, actions, frames := make([]uint32, steps*stepWords), make([]float32, steps*actionSize), make([]byte, frameCount*frameSize)
 	archive.Array(file, name+"/steps", words)
 	archive.Array(file, name+"/actions", actions)
@@ -174,7 +174,7 @@ func (s *savedMemory) count(a *Agent, slots int) (steps, frames int, fits bool) 
 	}
 	listed := len(s.Episodes)
 	fits = len(s.Live) == slots && slices.Max(s.Live) < listed && s.FirstFramed >= 0 && s.FirstFramed <= listed
-	return steps, frames, fits && steps <= a.Settings.ReplaySteps+slots && frames*a.Spec.Size() <= storedFrameBytes
+	return steps, frames, fits && steps <= a.Settings.ReplaySteps+slots && frames*a.input().Size() <= storedFrameBytes
 }
 
 // take cuts the first n values off a slice, and returns a copy of them.
@@ -189,24 +189,32 @@ func (w *Worker) filmAgain(ctx context.Context, episodes []*keptEpisode) error {
 	spec, size := &w.agent.Spec, w.agent.actions.Size()
 	starts, longest := make([]envs.Start, len(episodes)), 0
 	for slot, e := range episodes {
-		e.frames = make([]byte, (len(e.steps)+1)*spec.Size())
-		starts[slot] = envs.Start{Slot: slot, Task: e.Task, Seed: e.Seed, Obs: w.memory.frame(e, 0)}
+		e.frames = make([]byte, (len(e.steps)+1)*w.memory.frameBytes)
+		starts[slot] = envs.Start{Slot: slot, Task: e.Task, Seed: e.Seed, Obs: w.memory.frame(e, 0)[:spec.Size()]}
 		if w.trainer.sampler != nil {
 			starts[slot].Machine = e.task.Machine
 		}
 		longest = max(longest, len(e.steps))
 	}
 	err := w.batch.Reset(starts)
+	// Each observation comes at the start of its row, and gives way to what the networks read of it.
+	inputs := newStepInputs(w.agent)
+	for slot, e := range episodes {
+		copy(w.memory.frame(e, 0), inputs.of(0, envs.Move{Slot: slot, Obs: starts[slot].Obs}))
+	}
 	var moves []envs.Move
 	for t := 0; t < longest && err == nil; t++ {
 		moves = moves[:0]
 		for slot, e := range episodes {
 			if t < len(e.steps) {
 				action := newAction(spec, vec.Row(e.Actions, t, size), vec.Row(w.controls, slot, spec.ControlSize()))
-				moves = append(moves, envs.Move{Slot: slot, Action: action.Index, Control: action.Control, Obs: w.memory.frame(e, t+1)})
+				moves = append(moves, envs.Move{Slot: slot, Action: action.Index, Control: action.Control, Obs: w.memory.frame(e, t+1)[:spec.Size()]})
 			}
 		}
 		err = cmp.Or(w.batch.Step(moves), context.Cause(ctx))
+		for _, move := range moves {
+			copy(w.memory.frame(episodes[move.Slot], t+1), inputs.of(t+1, move))
+		}
 	}
 	return err
 }

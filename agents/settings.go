@@ -45,6 +45,8 @@ type Settings struct {
 
 	rl.Settings
 
+	// Reads is one of [Readings]. With "" the networks read frames, unless a run finds that one frame is not enough.
+	Reads string `toml:"reads" json:"reads,omitempty"`
 	// Encoder is one of [networks.Encoders], for the patches network. With "", training chooses from the environment's pictures.
 	Encoder string `toml:"encoder" json:"encoder,omitempty"`
 	// Features is how many numbers the patch networks keep of each patch; 0 suits it to the alphabet.
@@ -131,7 +133,7 @@ func (s Settings) Check() error {
 		}
 	}
 	return cmp.Or(
-		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.checkOffPolicy(), s.Settings.Check(), s.checkMethods(), s.checkAids(), s.checkSample(), s.checkEncoder(), s.checkTime(),
+		networkRegistry.check(s.Network), callbackRegistry.check(s.Callbacks...), s.checkOffPolicy(), s.Settings.Check(), s.checkMethods(), s.checkAids(), s.checkSample(), s.checkEncoder(), s.checkReads(), s.checkTime(),
 		rl.CheckRange("env_reward", s.EnvReward, 0, 1e6), rl.CheckRange("eval_every", s.EvalEvery, -1, 1e12),
 		rl.CheckRange("steps", s.Steps, 0, 1e12), rl.CheckRange("until", s.Until, 0, 1),
 		rl.CheckRange("features", s.Features, 0, 1024), rl.CheckRange("hidden", s.Hidden, 1, 4096),

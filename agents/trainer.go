@@ -25,6 +25,7 @@ type Trainer struct {
 	rewards   *rewardFitter  // Nil unless the environment pays its own, and the machines are known.
 	induction *induction     // Nil unless the agent learns its machines.
 	evaluator *evaluator     // Nil until the first evaluation.
+	watch     *frameWatch    // Nil unless WatchFrames was called.
 	callbacks []Callback
 
 	statistics    statistics
@@ -101,6 +102,9 @@ func (t *Trainer) gather() error {
 		for _, r := range w.finished {
 			if t.rewards != nil {
 				t.rewards.add(t.agent, r.Trace)
+			}
+			if r.sights != nil {
+				t.watch.add(t.agent, r)
 			}
 			t.store(r)
 		}

@@ -56,14 +56,14 @@ func closeAll(all []*vecEnv) error {
 
 // start asks for a new episode in a slot.
 func (v *vecEnv) start(slot, task int, seed uint64) {
-	v.starts = append(v.starts, envs.Start{Slot: slot, Task: task, Seed: seed, Obs: v.next(slot), Mask: v.Mask(slot)})
+	v.starts = append(v.starts, envs.Start{Slot: slot, Task: task, Seed: seed, Obs: v.frames[slot], Mask: v.Mask(slot)})
 	v.reset(slot, task)
 }
 
 // move asks for a step in a slot, by an action as the policy's distribution draws it.
 func (v *vecEnv) move(slot int, drawn []float32) {
 	action := newAction(&v.agent.Spec, drawn, vec.Row(v.controls, slot, v.agent.Spec.ControlSize()))
-	v.moves = append(v.moves, envs.Move{Slot: slot, Action: action.Index, Control: action.Control, Obs: v.next(slot), Mask: v.Mask(slot)})
+	v.moves = append(v.moves, envs.Move{Slot: slot, Action: action.Index, Control: action.Control, Obs: v.frames[slot], Mask: v.Mask(slot)})
 }
 
 // step carries out the requests and perceives the results. The moves that it returns last until the next request.
@@ -79,6 +79,12 @@ func (v *vecEnv) step() ([]envs.Move, error) {
 		if err := v.batch.Step(moves); err != nil {
 			return nil, err
 		}
+	}
+	for _, start := range starts {
+		v.show(0, envs.Move{Slot: start.Slot, Obs: start.Obs})
+	}
+	for _, move := range moves {
+		v.show(1, move)
 	}
 	return moves, v.update()
 }

@@ -41,6 +41,8 @@ type replayKey struct {
 type record struct {
 	grounding.Episode
 	key replayKey
+	// sights holds that of the reset and of each step, while frames are watched.
+	sights []envs.Sight
 	// own lists the features that no other episode shares, whose memory is used again once this one is dropped.
 	own [][]float32
 }
@@ -107,9 +109,10 @@ func (w *Worker) Step(actions []float32, results []rl.Result) error {
 		}
 		episode := &w.views[slot].Episode
 		episode.Stage = w.stage(slot)
+		w.noteReset(slot)
 		w.agent.aids.BeforeAction(episode)
 		if w.memory != nil && episode.Steps == 0 {
-			w.memory.begin(slot, w.episodes[slot].key, episode)
+			w.memory.begin(slot, w.episodes[slot].key, episode, w.observations[slot])
 		}
 		w.move(slot, vec.Row(actions, slot, w.agent.actions.Size()))
 	}
@@ -122,6 +125,7 @@ func (w *Worker) Step(actions []float32, results []rl.Result) error {
 			return fmt.Errorf("env_reward needs the environment's reward to be a finite number, and on step %d of an episode it is not", w.views[move.Slot].Steps+1)
 		}
 		w.note(move)
+		w.episodes[move.Slot].noteSight(move)
 		results[move.Slot] = w.takeStep(move)
 	}
 	w.steps += len(moves)

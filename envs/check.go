@@ -203,7 +203,7 @@ func (r *Report) summarize(trials []*trial, shown, alphabet []string, hasTask bo
 	for _, a := range Ambiguities(alphabet, told) {
 		remedy := "a grounder cannot read what the observations do not show, so add to them what decides it"
 		if a.TransitionsHelp() {
-			remedy = "the frame before and the action do show it, so train with --reads transition"
+			remedy = "the frame before and the action do show it, so the grounder must read transitions"
 		}
 		warn(true, fmt.Sprintf("one observation came both with %s and without it: %s", a.Atom, remedy))
 	}

@@ -21,8 +21,7 @@ import (
 // HasRegions reports whether a repair looks for regions in observations. It tries every pair of floats, so they must be few.
 func HasRegions(spec envs.Spec) bool {
 	const mostFloats = 32
-	isVector := spec.ArrayBytes() == 0 || spec.FloatArray && spec.Height*spec.Width == 1
-	return isVector && spec.Size() <= 4*mostFloats
+	return spec.FloatsAlone() && spec.Size() <= 4*mostFloats
 }
 
 // These were tuned on Kettle and Reacher.

@@ -5,6 +5,7 @@
 package offline
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -23,6 +24,8 @@ type Task struct {
 	Verdicts bool
 	// Rewards, if not nil, says how the rewards in the data follow from the machines'.
 	Rewards *automaton.RewardModel
+	// Transitions says that the grounder reads the frame before each step and its action too.
+	Transitions bool
 	// Static is nil for episodes.
 	Static *static.Circuit
 }
@@ -43,6 +46,8 @@ type Data struct {
 	Digest string
 
 	frames frames
+	// transitions is nil unless the task has them.
+	transitions *transitions
 	// starts holds the first step of each example, and then the number of steps.
 	starts []int
 	// order, if not nil, holds which of an example's frames each of its steps reads. Spans is as in an episode.
@@ -85,6 +90,8 @@ func read(path string, task Task, like *envs.Spec, labelled bool) (d *Data, err 
 			return fmt.Errorf("it holds episodes, and a static task takes the arrays %s and %s", inputsKey, labelsKey)
 		case !isStatic && f.Has(inputsKey) && !f.Has(framesKey):
 			return fmt.Errorf("it has %s and no array %s, so its task must be a static task's file", inputsKey, framesKey)
+		case isStatic && task.Transitions:
+			return errors.New("a static task has no transitions to read")
 		case isStatic:
 			return d.readStatic(f, task.Static, like, labelled)
 		}

@@ -58,6 +58,11 @@ func (d *Data) readEpisodes(f *npy.File, path string, task Task, like *envs.Spec
 	if err := d.readFrames(f, a, 1, like); err != nil {
 		return err
 	}
+	if task.Transitions {
+		if err := d.readTransitions(f, like != nil); err != nil {
+			return err
+		}
+	}
 	n, e := a.Rows(), &episodeArrays{path: path}
 	if d.episodes = e; !labelled {
 		const run = 256 // Frames that are read as one example.

@@ -11,7 +11,7 @@ func (m *Model) Export(ctx context.Context) (e agents.Export, err error) {
 	if err := m.Ready(ctx); err != nil {
 		return e, err
 	}
-	e = agents.Export{Spec: m.Spec, Symbols: m.Task.Symbols(), Tasks: []agents.ExportedTask{}}
+	e = agents.Export{Spec: m.Spec, Reads: m.Settings.ExportedReads(), Symbols: m.Task.Symbols(), Tasks: []agents.ExportedTask{}}
 	if m.Task.Static == nil {
 		for _, machine := range m.Task.Machines {
 			e.Tasks = append(e.Tasks, agents.ExportTask(machine, machine.Probabilistic().Arcs))

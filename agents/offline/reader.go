@@ -18,7 +18,7 @@ func (d *Data) observations(examples []int) grounding.Observations {
 		}
 		spans = append(spans, d.spans...)
 	}
-	at := func(i int, spare []byte) []byte { return d.frames.observation(frames[i], spare) }
+	at := func(i int, spare []byte) []byte { return d.input(frames[i], spare) }
 	return grounding.Observations{Count: len(frames), At: at, Spans: spans}
 }
 

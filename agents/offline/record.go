@@ -8,6 +8,7 @@ import (
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/envs/spaces"
 	"github.com/nrm/nrm/internal/npy"
 )
 
@@ -24,6 +25,10 @@ type Recording struct {
 	terminals, timeouts []bool
 	symbols, tasks      []int32
 	untold              bool // Whether the environment kept a symbol to itself.
+	// space is nil unless transitions are kept. Before then holds the frame before each step, and latest the frame before the next.
+	space          *spaces.Action
+	before, latest []byte
+	actions        []float64
 }
 
 // NewRecording returns an empty recording of an environment with an alphabet. It keeps the frames in an empty spool, such as a temporary file.
@@ -37,9 +42,12 @@ func NewRecording(spec envs.Spec, symbols []string, spool io.ReadWriteSeeker) (*
 	return &Recording{spec: spec, names: symbols, spool: spool}, nil
 }
 
+// KeepTransitions has the file hold the frame before each step, and its action in a space. Those frames are kept in memory.
+func (r *Recording) KeepTransitions(space *spaces.Action) { r.space = space }
+
 // Check returns an error once the frames are more than a file may hold, or if one could not be kept.
 func (r *Recording) Check() error {
-	if r.frameBytes > npy.MaxBytes {
+	if r.frameBytes+int64(len(r.before)) > npy.MaxBytes {
 		return fmt.Errorf("the frames take over %d GiB: %w", npy.MaxBytes>>30, automaton.ErrLimit)
 	}
 	return r.spoolErr
@@ -47,6 +55,13 @@ func (r *Recording) Check() error {
 
 // Add takes the next moment of [agents.Agent.Play].
 func (r *Recording) Add(m *agents.Moment) {
+	if r.space != nil && r.Check() == nil {
+		if m.Step > 0 {
+			r.before = append(r.before, r.latest...)
+			r.actions = append(r.actions, r.space.Values(m.Move.Action, m.Move.Control)...)
+		}
+		r.latest = append(r.latest[:0], m.Move.Obs...)
+	}
 	if m.Step == 0 {
 		r.tasks = append(r.tasks, int32(m.Task))
 		return
@@ -83,6 +98,9 @@ func (r *Recording) Write(w io.Writer) error {
 		frames, npy.New(rewardsKey, r.rewards), npy.New(terminalsKey, r.terminals), npy.New(timeoutsKey, r.timeouts),
 		npy.New(tasksKey, r.tasks), npy.Strings(namesKey, r.names), npy.New(patchKey, []int32{int32(r.spec.Patch)}),
 	}
+	if r.space != nil {
+		arrays = append(arrays, r.transitionArrays(shape)...)
+	}
 	if !r.untold {
 		arrays = append(arrays, npy.New(symbolsKey, r.symbols))
 	}
@@ -94,4 +112,20 @@ func (r *Recording) Write(w io.Writer) error {
 		arrays = append(arrays, npy.Strings(conversionKey, []string{string(text)}))
 	}
 	return npy.WriteStreamed(w, r.spool, arrays...)
+}
+
+func (r *Recording) transitionArrays(frameShape []int) []*npy.Array {
+	before := npy.New(startFramesKey, r.before, frameShape...)
+	if r.spec.FloatArray {
+		before = npy.Float32s(startFramesKey, r.before, frameShape...)
+	}
+	shape := append([]int{r.Frames()}, r.space.Shape...)
+	if !r.space.Discrete {
+		return []*npy.Array{before, npy.New(actionsKey, r.actions, shape...)}
+	}
+	choices := make([]int32, len(r.actions))
+	for i, value := range r.actions {
+		choices[i] = int32(value)
+	}
+	return []*npy.Array{before, npy.New(actionsKey, choices, shape...)}
 }

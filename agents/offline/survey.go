@@ -11,10 +11,10 @@ import (
 // shuffled yields the frames of the examples in a random order: of each, at most some number from its start.
 func (d *Data) shuffled(seed uint64, most int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		spare := make([]byte, d.Spec.Size())
+		spare := make([]byte, d.inputSpec().Size())
 		for _, example := range seeds.Survey.Rand(seed, 0).Perm(d.Examples()) {
 			for step := range min(d.length(example), most) {
-				if !yield(d.frames.observation(d.frame(example, step), spare)) {
+				if !yield(d.input(d.frame(example, step), spare)) {
 					return
 				}
 			}
@@ -25,6 +25,9 @@ func (d *Data) shuffled(seed uint64, most int) iter.Seq[[]byte] {
 // Survey looks at the data's pictures. It notes any tiles that they are made of, and returns the settings with the encoder that suits them, unless they name one.
 func (d *Data) Survey(s agents.Settings) agents.Settings {
 	const surveyedSteps = 8
+	transitions := d.transitions
+	d.transitions = nil // A survey is of single frames.
+	defer func() { d.transitions = transitions }()
 	if d.Spec.Height*d.Spec.Width == 1 || s.Encoder == networks.Whole || s.Network != agents.Networks()[0] {
 		return s
 	}
@@ -35,7 +38,7 @@ func (d *Data) Survey(s agents.Settings) agents.Settings {
 		return s
 	} else if d.Spec.Patch == 1 {
 		s.Encoder = networks.Whole
-	} else if found := networks.NewSurvey(d.Spec, d.shuffled(s.Seed, surveyedSteps)); found.Encoder != networks.Frozen {
+	} else if found := networks.NewSurvey(d.Spec, d.shuffled(s.Seed, surveyedSteps)); found.Encoder != networks.Frozen && (found.Encoder != networks.Cells || transitions == nil) {
 		s.Encoder = found.Encoder
 	}
 	return s

@@ -106,7 +106,7 @@ func (d *Data) spend(budget int, symbols []string, seed uint64) []agents.Label {
 		}
 		frame := frames[symbol][0]
 		frames[symbol] = frames[symbol][1:]
-		return d.frames.observation(frame, make([]byte, d.Spec.Size()))
+		return d.input(frame, make([]byte, d.inputSpec().Size()))
 	})
 }
 

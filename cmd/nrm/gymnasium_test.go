@@ -21,6 +21,7 @@ func TestGymnasium(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ADAPTER", `exec:"`+python+`" -B "`+filepath.Join(root, "python", "nrm_gym.py")+`"`)
+			env.Setenv("PYTHON", python)
 			env.Setenv("PYTHONPATH", filepath.Join(root, "examples", "gymnasium")+string(filepath.ListSeparator)+filepath.Join(root, "envs", "exec", "testdata"))
 			return nil
 		},

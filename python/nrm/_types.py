@@ -80,6 +80,7 @@ class TrainOptions(TypedDict, total=False):
     algo: Text | None
     network: Text | None
     encoder: Text | None
+    reads: Text | None
     loss: Text | None
     mitigate: Text | Collection[Value] | None
     preset: Text | None

@@ -51,6 +51,9 @@ func repairCommand(r *run.Run, context bool) string {
 }
 
 func unreadableAdvice(r *run.Run, c *diagnose.Cause) []string {
+	if c.TransitionsHelp && !r.ReadsTransitions() {
+		return []string{"The frame before and the action do show that, so train a grounder on those:", trainCommand(r, "reads") + " --reads transition"}
+	}
 	return []string{"Neither training nor labels will help. Add what decides " + words.Some(c.Atoms, "and") + " to the environment's observation."}
 }
 
@@ -95,7 +98,7 @@ func trainCommand(r *run.Run, omitted string) string {
 		command += " --symbols " + shellWord(strings.Join(r.Symbols(), ","))
 	}
 	command += " --world " + shellWord(r.WorldArg())
-	for _, key := range []string{"sample", "data", "obs", "reward", "end", "network", "until"} {
+	for _, key := range []string{"sample", "data", "obs", "reward", "end", "network", "reads", "until"} {
 		if value := keys.Text(key); value != "" && key != omitted {
 			command += " --" + key + " " + shellWord(value)
 		}

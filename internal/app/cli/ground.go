@@ -61,7 +61,7 @@ Ctrl-C saves a checkpoint. The exit code is 1 if --until was not reached.`,
 	bindEnd(cmd, &f.request.End)
 	bindBackend(cmd)
 	all := settingsFlags(&f.request.Settings)
-	for _, name := range []string{"seed", "steps", "until", "loss", "mitigate", "mitigation-weight", "labels", "preset", "without", "network", "encoder", "features", "shards", "grounder-learning-rate", "callback"} {
+	for _, name := range []string{"seed", "steps", "until", "loss", "mitigate", "mitigation-weight", "labels", "preset", "without", "reads", "network", "encoder", "features", "shards", "grounder-learning-rate", "callback"} {
 		flags.AddFlag(all.Lookup(name))
 	}
 	all.Lookup("steps").Usage = "learn from at most `N` frames, counted each time that they are used (default: by the data's size)"

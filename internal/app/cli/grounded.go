@@ -128,6 +128,9 @@ func (f *repairFlags) repairGrounded(cmd *cobra.Command, r *run.Run) (err error)
 	}
 	if data, _ := r.DataInUse(); f.ask {
 		person := interview.OfData(cmd.InOrStdin(), cmd.ErrOrStderr(), r.Ground.Spec, r.Symbols())
+		if r.ReadsTransitions() {
+			person.AskOfTransitions()
+		}
 		defer func() { err = errors.Join(err, person.Close()) }()
 		o.Labeller = person.Label
 	} else if !data.HasTruth() && o.Budget > 0 {

@@ -50,6 +50,9 @@ func (f *recordFlags) recordData(ctx context.Context, cmd *cobra.Command, dir st
 	if err != nil {
 		return err
 	}
+	if t.ReadsTransitions() {
+		recording.KeepTransitions(t.source.Spec().ActionSpace())
+	}
 	// Each call of Play opens the environment, so it is given many episodes, and the size is checked between calls.
 	const atOnce = 256
 	count := cmp.Or(f.episodes, dataEpisodes)

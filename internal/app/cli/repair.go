@@ -107,6 +107,9 @@ func (f *repairFlags) repair(cmd *cobra.Command, args []string) (err error) {
 	}
 	if f.ask {
 		person := interview.New(cmd.InOrStdin(), cmd.ErrOrStderr(), t.source, t.Symbols())
+		if t.ReadsTransitions() {
+			person.AskOfTransitions()
+		}
 		defer func() { err = errors.Join(err, person.Close()) }()
 		options.Labeller = person.Label
 	}
@@ -137,7 +140,7 @@ func (f *repairFlags) options(cmd *cobra.Command, r *run.Run, spec envs.Spec) (o
 		o.Budget = f.budget
 	}
 	if f.labelDir != "" {
-		o.Given, err = run.ReadLabels(f.labelDir, spec, r.Symbols())
+		o.Given, err = run.ReadLabels(f.labelDir, r.Input(spec), r.Symbols())
 	}
 	return o, err
 }

@@ -22,6 +22,7 @@ func settingsFlags(s *agents.Settings) *pflag.FlagSet {
 	f.Lookup("algo").DefValue = ""
 	f.StringVar(&s.Network, "network", s.Network, "the `NETWORK` that reads pixels: "+strings.Join(agents.Networks(), ", "))
 	f.StringVar(&s.Encoder, "encoder", s.Encoder, "the `ENCODER` of the patches network: "+strings.Join(networks.Encoders(), ", ")+" (default: what suits the frames)")
+	f.StringVar(&s.Reads, "reads", s.Reads, "`WHAT` the grounder is shown: frame, or transition for the frame before, the action and the frame after (default: frame, unless training finds that too little)")
 	f.StringVar(&s.Loss, "loss", s.Loss, "the `LOSS` by which the grounder learns from rewards: "+strings.Join(agents.Losses(), ", "))
 	f.StringSliceVar(&s.Mitigate, "mitigate", s.Mitigate, "the `NAMES` of mitigations, which combine: "+strings.Join(agents.Mitigations(), ", "))
 	f.StringVar(&s.Preset, "preset", s.Preset, "the `PRESET` of training aids: default has all, and plain none")
@@ -80,6 +81,7 @@ func bindSettings(cmd *cobra.Command) func() (agents.Settings, error) {
 	completeFrom(cmd, "algo", rl.Algorithms)
 	completeFrom(cmd, "network", agents.Networks())
 	completeFrom(cmd, "encoder", networks.Encoders())
+	completeFrom(cmd, "reads", agents.Readings())
 	completeFrom(cmd, "preset", agents.Presets())
 	completeFrom(cmd, "without", agents.Aids())
 	completeFrom(cmd, "callback", agents.Callbacks())

@@ -48,6 +48,22 @@ func OfData(in io.Reader, out io.Writer, spec envs.Spec, symbols []string) *Inte
 	return &Interview{answers: bufio.NewScanner(in), out: out, spec: spec, draw: spec.Image, question: "What does it show?", symbols: symbols}
 }
 
+// AskOfTransitions has Label take a transition. It shows the two frames side by side, and prints the action with any other floats.
+func (v *Interview) AskOfTransitions() {
+	const gap = 2
+	layout, drawFrame := envs.NewTransitions(v.spec), v.draw
+	v.spec, v.question = layout.Spec(), "What holds after this step, from the left frame to the right?"
+	v.draw = func(transition []byte) *image.RGBA {
+		before, after := layout.Frames(transition)
+		left, right := drawFrame(before), drawFrame(after)
+		size := left.Bounds().Size()
+		both := image.NewRGBA(image.Rect(0, 0, 2*size.X+gap, size.Y))
+		draw.Draw(both, both.Rect, left, left.Rect.Min, draw.Src)
+		draw.Draw(both, both.Rect.Add(image.Pt(size.X+gap, 0)), right, right.Rect.Min, draw.Src)
+		return both
+	}
+}
+
 // Label asks what an observation shows. It returns "" if the person passes, and io.EOF when the input ends.
 func (v *Interview) Label(obs []byte) (string, error) {
 	frame := v.draw(obs)

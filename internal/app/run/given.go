@@ -22,12 +22,15 @@ func (r *Run) readGiven(request Request) (err error) {
 		}
 	}
 	r.decideConversion(r.given.Grounder)
+	if donor := r.given.Grounder; donor != nil && r.Settings.Reads == "" {
+		r.Reads = donor.Settings.ExportedReads()
+	}
 	if r.LabelDir != "" {
 		source, err := r.Source()
 		if err != nil {
 			return err
 		}
-		r.given.Labels, err = ReadLabels(r.LabelDir, source.Spec(), r.Symbols())
+		r.given.Labels, err = ReadLabels(r.LabelDir, r.Input(source.Spec()), r.Symbols())
 		return err
 	}
 	return nil

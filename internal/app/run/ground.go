@@ -66,7 +66,7 @@ func PrepareGround(ctx context.Context, request Request) (r *Run, err error) {
 	settings := r.ground.data.Survey(r.Settings)
 	r.Ground.Spec, r.Ground.Digest, r.Ground.Encoder, r.Aids = r.ground.data.Spec, r.ground.data.Digest, settings.Encoder, settings.DataAids()
 	if r.LabelDir != "" {
-		if r.given.Labels, err = ReadLabels(r.LabelDir, r.Ground.Spec, r.Symbols()); err != nil {
+		if r.given.Labels, err = ReadLabels(r.LabelDir, r.Input(r.Ground.Spec), r.Symbols()); err != nil {
 			return nil, err
 		}
 	}
@@ -127,7 +127,7 @@ func (r *Run) readEpisodes(request Request) error {
 	if err != nil {
 		return err
 	}
-	data, err := offline.ReadUnexplained(request.Data, offline.Task{Machines: forms[0].Machines, Verdicts: verdicts})
+	data, err := offline.ReadUnexplained(request.Data, offline.Task{Machines: forms[0].Machines, Verdicts: verdicts, Transitions: r.ReadsTransitions()})
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (r *Run) readEpisodes(request Request) error {
 			r.Reward = form.Reward
 		}
 	}
-	task := offline.Task{Machines: r.Machines, Verdicts: verdicts}
+	task := offline.Task{Machines: r.Machines, Verdicts: verdicts, Transitions: r.ReadsTransitions()}
 	task.Rewards, err = data.FitRewards(task)
 	r.ground.data, r.ground.task, r.Ground.Rewards = data, &task, task.Rewards
 	if err == nil && request.LabelDir == "" && request.Settings.Labels == 0 {
@@ -188,6 +188,7 @@ func (r *Run) DataTask(ctx context.Context) (offline.Task, error) {
 		}
 		r.ground.task = new(offline.StaticTask(circuit))
 	}
+	r.ground.task.Transitions = r.ReadsTransitions()
 	return *r.ground.task, nil
 }
 
@@ -236,7 +237,7 @@ func (r *Run) Model(ctx context.Context) (*offline.Model, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", r.Dir, err)
 		}
-		return &offline.Model{Grounder: grounder, Task: offline.Task{Machines: r.Machines}}, nil
+		return &offline.Model{Grounder: grounder, Task: offline.Task{Machines: r.Machines, Transitions: r.ReadsTransitions()}}, nil
 	}
 	task, err := r.DataTask(ctx)
 	if err != nil {

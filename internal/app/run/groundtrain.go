@@ -188,7 +188,7 @@ func (r *Run) RepairGround(ctx context.Context, dir string, o diagnose.RepairOpt
 		return nil, repair, result, err
 	}
 	defer func() { err = errors.Join(err, repaired.Unlock()) }()
-	if err := writeLabels(repaired.Path(LabelsFolder), r.Ground.Spec, slices.Concat(o.Given, repair.Labels)); err != nil {
+	if err := writeLabels(repaired.Path(LabelsFolder), r.Input(r.Ground.Spec), slices.Concat(o.Given, repair.Labels)); err != nil {
 		return nil, repair, result, err
 	}
 	t := &dataTraining{run: repaired, trainer: trainer}

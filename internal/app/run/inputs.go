@@ -73,7 +73,7 @@ func (r *Run) labelsDiffer(dir string, was []agents.Label) bool {
 	} else {
 		return false
 	}
-	now, err := ReadLabels(dir, spec, r.Symbols())
+	now, err := ReadLabels(dir, r.Input(spec), r.Symbols())
 	return err != nil || !reflect.DeepEqual(now, was)
 }
 

@@ -42,7 +42,7 @@ func (r *Run) SaveRepair(ctx context.Context, dir string, agent *agents.Agent, l
 		return nil, result, err
 	}
 	defer func() { err = errors.Join(err, repaired.Unlock()) }()
-	if err := writeLabels(repaired.Path(LabelsFolder), source.Spec(), labels); err != nil {
+	if err := writeLabels(repaired.Path(LabelsFolder), r.Input(source.Spec()), labels); err != nil {
 		return nil, result, err
 	}
 	if metrics, err := os.ReadFile(r.Path(MetricsFile)); err == nil {

@@ -150,13 +150,19 @@ func (w *formWatch) explain(err error) error {
 // changeForm takes a locked run back to step 0, with another reward. What it learned was from a wrong reading of the rewards.
 func (r *Run) changeForm(form automaton.Form, history formHistory) error {
 	note := fmt.Sprintf("The environment's rewards have the form of the %s reward, so training starts again with that.", form.Reward)
+	return r.startAgain(note, fmt.Sprintf("checkpoint-%d-%s.zip", len(history), r.Reward), func() {
+		r.Reward, r.Machines, r.source = form.Reward, form.Machines, nil
+	})
+}
+
+// startAgain takes a locked run back to step 0, with a change to its manifest. The checkpoint of an earlier process is kept under another name.
+func (r *Run) startAgain(note, kept string, change func()) error {
 	// The checkpoint goes first. If the process dies before the manifest follows, training comes to the same change again.
 	if r.created {
 		if err := os.RemoveAll(r.Path(CheckpointFile)); err != nil {
 			return err
 		}
 	} else {
-		kept := fmt.Sprintf("checkpoint-%d-%s.zip", len(history), r.Reward)
 		err := os.Rename(r.Path(CheckpointFile), r.Path(kept))
 		if err == nil {
 			note += " The earlier agent is kept in " + kept + "."
@@ -164,7 +170,7 @@ func (r *Run) changeForm(form automaton.Form, history formHistory) error {
 			return err
 		}
 	}
-	r.Reward, r.Machines, r.source = form.Reward, form.Machines, nil
+	change()
 	// The environment goes on counting this process's steps, so the file must hold only the earlier ones.
 	err := cmp.Or(safefile.WriteJSON(r.Path(envStepsFile), r.earlierEnvSteps), safefile.WriteJSON(r.Path(ManifestFile), r.Manifest))
 	if err != nil {

@@ -63,6 +63,8 @@ type Manifest struct {
 	Aids []string `json:"aids"`
 	// Encoder is the one that training chose, if the settings name none and it is not the frozen one.
 	Encoder string `json:"encoder,omitempty"`
+	// Reads is agents.ReadsTransition if the settings leave that open, and training or a given grounder has called for it.
+	Reads string `json:"reads,omitempty"`
 	// Props says that the alphabet is every set of the atoms.
 	Props bool `json:"props,omitempty"`
 	// Dropped lists the atoms that the alphabet leaves out, since no task names them and their sets are too many.

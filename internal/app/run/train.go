@@ -20,11 +20,15 @@ func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sam
 		forms := &formWatch{run: r}
 		result, err := r.train(ctx, interval, forms, report)
 		err = forms.explain(err)
-		other, changes := errors.AsType[otherFormError](err)
-		if !changes {
+		switch other, changes := errors.AsType[otherFormError](err); {
+		case changes:
+			err = r.changeForm(other.Form, forms.history)
+		case errors.Is(err, errNeedsTransitions):
+			err = r.changeReads()
+		default:
 			return result, err
 		}
-		if err := r.changeForm(other.Form, forms.history); err != nil {
+		if err != nil {
 			return result, err
 		}
 	}
@@ -68,6 +72,8 @@ type worldTraining struct {
 	trainer *agents.Trainer
 	forms   *formWatch
 	result  Result
+	// toldOfFrames says that the user knows that one frame is not enough.
+	toldOfFrames bool
 }
 
 func (t *worldTraining) steps() int { return t.trainer.Agent().Steps }
@@ -88,6 +94,9 @@ func (t *worldTraining) train(ctx context.Context, afterRound func(agents.Progre
 	t.result.Result, err = t.trainer.Train(ctx, func(p agents.Progress) error {
 		// A round that shows the reward to have another form must not be saved.
 		if err := t.forms.afterFit(t.trainer.FittedTraces()); err != nil {
+			return err
+		}
+		if err := t.checkFrames(); err != nil {
 			return err
 		}
 		return afterRound(p)
@@ -125,7 +134,11 @@ func (r *Run) trainer(ctx context.Context, source envs.Source) (*agents.Trainer,
 		if err != nil {
 			return nil, err
 		}
-		return agents.NewTrainerWith(ctx, source, r.Machines, r.Settings, given)
+		trainer, err := agents.NewTrainerWith(ctx, source, r.Machines, r.agentSettings(), given)
+		if err == nil && r.watchesFrames() {
+			trainer.WatchFrames()
+		}
+		return trainer, err
 	} else if err != nil {
 		return nil, err
 	}

@@ -27,11 +27,13 @@ type Model struct {
 
 	converter, forBytes *spaces.Converter
 	converted           []byte
+	// transitions says that the grounder reads those.
+	transitions bool
 }
 
 // OpenModel reads the agent or the grounder of a run.
 func OpenModel(ctx context.Context, r *run.Run) (m *Model, err error) {
-	m = &Model{Spaces: r.Spaces, Outside: r.FromProgram()}
+	m = &Model{transitions: r.ReadsTransitions(), Spaces: r.Spaces, Outside: r.FromProgram()}
 	if r.Ground != nil {
 		m.data, err = r.Model(ctx)
 		if err != nil {
@@ -101,6 +103,9 @@ func (m *Model) read(sent []byte) ([]float64, error) {
 }
 
 func (m *Model) readConverted(obs []byte) ([]float64, error) {
+	if m.transitions {
+		return nil, errors.New("its grounder reads transitions, and not single observations: use `nrm predict`, or an export")
+	}
 	if m.agent == nil {
 		return m.data.Read(obs)
 	}
