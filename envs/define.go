@@ -31,6 +31,10 @@ type Definition struct {
 	Probe func(symbol string, seed uint64, obs []byte) bool
 	// ActionNames may name its Actions, Choices or Controls, for people.
 	ActionNames []string
+	// FeatureNames may name each of its Spec's Numbers, for people.
+	FeatureNames []string
+	// Renders, if not nil, reports whether its Simulators are each a [Renderer] that has pictures. Only a recording asks.
+	Renders func() bool
 	// Picture draws an observation for people, always at one size, if its array is no good for that. It may be nil.
 	Picture func(obs []byte) *image.RGBA
 	// Deterministic promises that a seed and the actions decide an episode, which spares [Deterministic] its test.

@@ -82,6 +82,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--shrink", type=positive, default=1, metavar="N", help="keep every Nth row and column of a picture")
     add("--patch", type=positive, default=0, help="side of the squares that networks cut a picture into: a grid's cell")
     add("--no-masks", action="store_true", help='ignore action_masks() and info["action_mask"]')
+    add("--no-picture", action="store_true", help="do not show its render() in recordings")
     add("--copies", choices=("together", "apart"), help="whether copies may share a process (default: nrm tests whether they share state)")
     return parser.parse_args()
 
@@ -142,6 +143,23 @@ def default_horizon(env: Env) -> int:
     limit = min((limit._max_episode_steps for limit in time_limits(env)), default=None)
     horizon: int = limit or getattr(env, "metadata", {}).get("horizon", 1000)
     return horizon
+
+
+def can_render(env: Env) -> bool:
+    if not hasattr(env, "unwrapped"):
+        return False
+    mode, modes = env.unwrapped.render_mode, [*env.metadata.get("render_modes", []), *env.unwrapped.metadata.get("render_modes", [])]
+    return mode == "rgb_array" or mode is None and "rgb_array" in modes
+
+
+def action_meanings(env: Env) -> Any:
+    """Return the names that an Atari game gives its actions, unless a wrapper has changed those."""
+    method = find_attribute(env, "get_action_meanings")
+    return method() if callable(method) and env.action_space == env.unwrapped.action_space else []
+
+
+def list_names(names: Any) -> list[str]:
+    return [str(name) for name in (list_symbols(names) if isinstance(names, str) else names)]
 
 
 def list_symbols(symbols: Any) -> list[str]:
@@ -402,6 +420,9 @@ class Server:
             "rewards": self.pays,
             "env_rewards": not self.pays,
             "masks": self.masks,
+            "renders": not args.no_picture and can_render(env),
+            "action_names": list_names(metadata.get("action_names") or action_meanings(env)),
+            "feature_names": list_names(metadata.get("feature_names", [])),
             "copies": args.copies or metadata.get("copies", ""),
             "spaces": write_spaces(space, actions, args),
         }
@@ -474,6 +495,17 @@ class Server:
             outcomes.append(self.read_outcome(*result[1:]) | self.read_mask(env, result[4]))
         return by_field(outcomes), frames
 
+    def render(self, request: Message) -> tuple[Message, list[bytes]]:
+        env = self.envs[request["slots"][0]]
+        if env.unwrapped.render_mode is None:
+            env.unwrapped.render_mode = "rgb_array"  # Only a copy that is being recorded pays for drawing.
+        drawn: Any = env.render()
+        picture = np.asarray(drawn)
+        if picture.ndim != 3 or picture.shape[2] not in (3, 4) or picture.dtype != np.uint8:
+            warnings.warn(f"the environment's own picture is not shown: render() gave {picture.dtype} of shape {picture.shape}, and not rows of RGB bytes")
+            return {}, []
+        return {"height": picture.shape[0], "width": picture.shape[1]}, [picture[:, :, :3].tobytes()]
+
     def read_outcome(self, reward: Any, terminated: Any, truncated: Any, info: Message) -> Message:
         outcome: Message = {"terminated": bool(terminated), "truncated": bool(truncated), "failed": bool(info.get("is_failure"))}
         if self.symbols:
@@ -541,7 +573,7 @@ def main() -> None:
         send(server.greeting)
         for line in REQUESTS:
             request = json.loads(line)
-            reply, frames = {"reset": server.reset, "step": server.step}[request["op"]](request)
+            reply, frames = {"reset": server.reset, "step": server.step, "render": server.render}[request["op"]](request)
             data = b"".join(frames)
             send({"bytes": len(data), **reply}, data)
     except Exception as error:

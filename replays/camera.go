@@ -1,6 +1,7 @@
 package replays
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,6 +32,11 @@ func (c *Camera) Record(ctx context.Context, agent playback.Agent, episode playb
 			r.act(m.Move.Action, m.Move.Control)
 		}
 		step := Step{Symbol: m.Truth.Symbol, State: m.Truth.State, Laps: m.Truth.Laps, Reward: m.Move.Reward, Grounding: rounded(m.Symbols), Belief: rounded(m.Belief)}
+		rendering, err := c.render()
+		if err != nil {
+			stop(err)
+		}
+		step.Rendering = rendering
 		if !m.Ended() {
 			step.Policy, step.Value = rounded(m.Actions), new(round(m.Value))
 		}
@@ -43,6 +49,7 @@ func (c *Camera) Record(ctx context.Context, agent playback.Agent, episode playb
 		}
 		r.episode.Outcome = outcomeOf(m.Move.Terminated, m.Move.Truncated, m.Truth.Success)
 	})
+	err = cmp.Or(context.Cause(ctx), err)
 	if err != nil {
 		return nil, errors.Join(err, c.Close()) // the next episode starts the environment afresh
 	}

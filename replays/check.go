@@ -48,6 +48,9 @@ func (s *Setting) check() error {
 	if err := s.checkActions(); err != nil {
 		return err
 	}
+	if len(s.Features) > 0 && len(s.Features) != s.Frame.Spec().Numbers() {
+		return sized("features", len(s.Features), s.Frame.Spec().Numbers())
+	}
 	var sides []int
 	if f := s.Frame; f.Floats == 0 || f != (Shape{Floats: f.Floats}) {
 		sides = append(sides, f.Height, f.Width, f.Channels)
@@ -81,11 +84,12 @@ func (s *Setting) check() error {
 func (s *Setting) checkActions() (err error) {
 	if len(s.Choices) == 0 {
 		return nil
-	} else if s.Continuous {
-		return errors.New("its actions are both choices and continuous")
 	}
 	for _, values := range s.Choices {
 		err = cmp.Or(err, within("a choice's number of values", values, 1, maxSide))
+	}
+	if s.Continuous {
+		return cmp.Or(err, within("the number of choices among continuous actions", len(s.Choices), 1, len(s.Actions)))
 	}
 	return cmp.Or(err, sized("choices", len(s.Choices), len(s.Actions)))
 }
@@ -139,6 +143,7 @@ func (s *Setting) checkStep(e *Episode, step *Step) error {
 		probabilities("grounding", step.Grounding, len(task.Believed().Symbols)),
 		probabilities("belief", step.Belief, task.Believed().States()),
 		s.checkPolicy(step),
+		checkRendering(step.Rendering),
 		s.checkMaps(step.Maps),
 	)
 	if s.Map != nil {
@@ -175,8 +180,6 @@ func (s *Setting) checkPolicy(step *Step) (err error) {
 	}
 	if len(step.Control) > 0 && len(step.Control) != len(s.Actions) {
 		return sized("control", len(step.Control), len(s.Actions))
-	} else if s.Continuous && len(step.Policy) > 0 {
-		return sized("policy", len(step.Policy), 2*len(s.Actions))
 	}
 	total := 0
 	for i, values := range s.Choices {
@@ -184,7 +187,11 @@ func (s *Setting) checkPolicy(step *Step) (err error) {
 			err = fmt.Errorf("choice %d is %v, outside 0 to %d", i, step.Control[i], values-1)
 		}
 	}
-	return cmp.Or(err, probabilities("policy", step.Policy, total))
+	if !s.Continuous || len(step.Policy) == 0 {
+		return cmp.Or(err, probabilities("policy", step.Policy, total))
+	}
+	ofChoices := step.Policy[:min(total, len(step.Policy))]
+	return cmp.Or(err, sized("policy", len(step.Policy), total+2*(len(s.Actions)-len(s.Choices))), probabilities("policy", ofChoices, total))
 }
 
 func within(what string, value, least, bound int) error {

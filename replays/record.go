@@ -30,7 +30,7 @@ func NewSetting(agent string, all []Task, source envs.Source) *Setting {
 	spec := source.Spec()
 	s := &Setting{
 		Agent: agent, World: "an outside environment", Tasks: all, Actions: envs.ActionNames(source), Choices: spec.Choices, Continuous: spec.Controls > 0,
-		Frame: Shape{spec.Height, spec.Width, spec.Channels, spec.FloatArray, spec.Floats},
+		Frame: Shape{spec.Height, spec.Width, spec.Channels, spec.FloatArray, spec.Floats}, Rendered: envs.Renders(source), Features: envs.FeatureNames(source),
 	}
 	if name := envs.NameOf(source); slices.Contains(envs.WorldNames(), name) {
 		s.World = name
@@ -112,7 +112,7 @@ func (s *Step) leastBytes() int {
 	if s.Maps != nil {
 		maps = len(s.Maps.Attention) * (1 + len(s.Maps.Atoms))
 	}
-	return maps + len(`{"frame":0,"symbol":0,"state":0,"action":0}`) + len("0,")*(len(s.Grounding)+len(s.Belief)+len(s.Policy)) + len("[0,0],")*len(s.Paint)
+	return maps + len(s.Rendering) + len(`{"frame":0,"symbol":0,"state":0,"action":0}`) + len("0,")*(len(s.Grounding)+len(s.Belief)+len(s.Policy)) + len("[0,0],")*len(s.Paint)
 }
 
 // repaint lists the cells whose look has changed, now that the agent is on this one: at the reset, all.

@@ -28,7 +28,7 @@ type Setting struct {
 	Tasks []Task `json:"tasks"`
 	// Actions names each action. With Choices or Continuous, a step takes a value for each name, as its Control.
 	Actions []string `json:"actions"`
-	// Choices holds the number of values of each.
+	// Choices holds the number of values of each. With Continuous too, those after the choices are continuous.
 	Choices    []int `json:"choices,omitempty"`
 	Continuous bool  `json:"continuous,omitempty"`
 	// Frame is the shape of an observation.
@@ -37,6 +37,10 @@ type Setting struct {
 	Map *Map `json:"map,omitempty"`
 	// Picture is the size of Episode.Pictures, in a world with no map that draws itself.
 	Picture *Size `json:"picture,omitempty"`
+	// Rendered says that steps have a Rendering.
+	Rendered bool `json:"rendered,omitempty"`
+	// Features may name each of an observation's values that are no part of a picture.
+	Features []string `json:"features,omitempty"`
 }
 
 // Symbols returns the true symbols' names.
@@ -130,6 +134,8 @@ const NoAction = -1
 type Step struct {
 	// Frame is an index into Episode.Frames.
 	Frame int `json:"frame"`
+	// Rendering is the simulator's own picture, as PNG. The agent did not see it.
+	Rendering []byte `json:"rendering,omitempty"`
 	// Cell is where the agent is on the map.
 	Cell int `json:"cell,omitempty"`
 	// Paint lists the cells whose look has changed since the step before, each as a cell and a tile.

@@ -101,12 +101,18 @@ func (c *connection) greet() error {
 	return err
 }
 
-func (c *connection) ask(ask request, results []envs.Result) error {
-	defer c.child.watch()()
+// send writes a request, and reads the line that answers it.
+func (c *connection) send(ask request) (answer reply, err error) {
 	// A child that cannot be written to has ended, and reading tells how.
 	_ = json.NewEncoder(c.child.stdin).Encode(ask)
-	var answer reply
-	if err := readMessage(c.child, "reply to a "+ask.Op, &answer); err != nil {
+	err = readMessage(c.child, "reply to a "+ask.Op, &answer)
+	return answer, err
+}
+
+func (c *connection) ask(ask request, results []envs.Result) error {
+	defer c.child.watch()()
+	answer, err := c.send(ask)
+	if err != nil {
 		return err
 	}
 	receive := c.receiveConverted

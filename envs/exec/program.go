@@ -100,6 +100,10 @@ func (l *launcher) define(hello greeting) (d envs.Definition, err error) {
 	}
 	d.Spec.Copies, err = l.arrange()
 	d.Played = l.steps
+	l.name(&d, hello)
+	if hello.Renders {
+		d.Renders = sync.OnceValue(l.triesRendering)
+	}
 	d.Open = func(slots int) (envs.Simulator, error) { return l.open(slots, l.own) }
 	if l.own.converter != nil {
 		d.OpenWith = func(slots int, converter *spaces.Converter) (envs.Simulator, error) {

@@ -45,6 +45,10 @@ type greeting2 struct {
 	EnvRewards bool `json:"env_rewards"`
 	// Masks says that replies tell which discrete actions are allowed next.
 	Masks bool `json:"masks"`
+	// Renders says that it answers the request "render". It and the names are for people.
+	Renders      bool     `json:"renders"`
+	ActionNames  []string `json:"action_names"`
+	FeatureNames []string `json:"feature_names"`
 	// Copies says whether they may share a process. It is "" if the program does not say.
 	Copies string `json:"copies"`
 }
@@ -135,6 +139,9 @@ type reply struct {
 	Failed     []bool     `json:"failed"`
 	Success    []*bool    `json:"success"`
 	Masks      [][]bool   `json:"masks"` // null allows everything
+	// These give the size of a rendered picture.
+	Height int `json:"height"`
+	Width  int `json:"width"`
 }
 
 // told is what holds at a step: null, a symbol, or a list of atoms.

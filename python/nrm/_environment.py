@@ -43,6 +43,7 @@ class AdapterOptions(TypedDict, total=False):
     shrink: int | None
     patch: int | None
     no_masks: bool | None
+    no_picture: bool | None
     copies: Literal["together", "apart"] | None
 
 

@@ -1,6 +1,10 @@
+import base64
 import copy
+import gzip
 import importlib.util
+import json
 import pickle
+import struct
 import unittest
 import warnings
 
@@ -40,7 +44,11 @@ def make_hall():
     class Mixed(Hall):
         """It moves only if its push is over 3."""
 
+        metadata = Hall.metadata | {"render_modes": ["rgb_array"], "action_names": ["push", "way", "on", "off"], "feature_names": list("abcdefghi")}
         action_space = spaces.Dict({"a": spaces.Box(2, 4, (1,)), "b": spaces.Tuple([spaces.Discrete(3, start=5), spaces.MultiBinary(2)])})
+
+        def render(self):
+            return np.full((200, 800, 3), 20 * self.cell, np.uint8) if self.render_mode == "rgb_array" else None
 
         def action_masks(self):
             return {"b": (super().action_masks(), None)}
@@ -88,6 +96,13 @@ class Actions(unittest.TestCase):
     def test_mixed_actions(self):
         run = nrm.train(HALL, env=Mixed, until=0.9, steps=60_000, eval_every=-1, out=FOLDER / "mixed", quiet=True)
         self.assertTrue(run.solved)
+        nrm.command("record", run, env=Mixed, out=FOLDER / "mixed.replay")
+        nrm.command("record", FOLDER / "mixed.replay", out=FOLDER / "mixed.png")
+        replay = json.loads(gzip.decompress((FOLDER / "mixed.replay").read_bytes()))
+        self.assertEqual((replay["actions"], replay["features"]), (["way", "on", "off", "push"], list("abcdefghi")))
+        steps = replay["episodes"][0]["steps"]
+        self.assertEqual(struct.unpack(">II", base64.b64decode(steps[0]["rendering"])[16:24]), (400, 100))
+        self.assertEqual(len({(step["frame"], step["rendering"]) for step in steps}), len({step["rendering"] for step in steps}))
         with nrm.load(run) as agent:
             self.assertTrue(solves(agent, Mixed()))
             inputs = agent.inputs(np.eye(9)[4])

@@ -18,6 +18,10 @@ func (p *Painter) frame(r rect) {
 		if !spec.FloatArray {
 			array = frame[:spec.ArrayBytes()]
 		}
+		if p.setting.Features != nil {
+			p.namedNumbers(inside, beside, array, values)
+			return
+		}
 		p.remark(beside, when(len(array) > 0, "bytes"), when(len(values) > 0, "floats"))
 		p.numbers(inside, array, values)
 		return
@@ -35,6 +39,37 @@ func (p *Painter) frame(r rect) {
 	}
 	picture := spec.Image(frame)
 	p.sprite(inside, picture.Pix, picture.Rect.Dx(), picture.Rect.Dy())
+}
+
+// rendering paints the simulator's own picture.
+func (p *Painter) rendering(r rect) {
+	inside, beside := p.card(r, "Simulator")
+	p.remark(beside, "for you, not the agent")
+	picture := p.step.Rendered()
+	if picture != nil {
+		p.sprite(inside, picture.Pix, picture.Rect.Dx(), picture.Rect.Dy())
+	}
+}
+
+// namedNumbers paints bytes and then floats as a list, each with a bar from 0.
+func (p *Painter) namedNumbers(room, beside rect, array []byte, values []float32) {
+	paint := func(track rect, i int) string {
+		if i < len(array) {
+			track.W *= float64(array[i]) / math.MaxUint8
+			p.c.Box(track, 1, blue)
+			return strconv.Itoa(int(array[i]))
+		}
+		value, middle := float64(values[i-len(array)]), track.Centre().X
+		p.c.Box(rect{X: middle - 0.5, Y: track.Y, W: 1, H: track.H}, 0, rule)
+		length := track.W / 2 * math.Abs(value) / (1 + math.Abs(value))
+		if value < 0 {
+			p.c.Box(rect{X: middle - length, Y: track.Y, W: length, H: track.H}, 1, orange)
+		} else {
+			p.c.Box(rect{X: middle, Y: track.Y, W: length, H: track.H}, 1, blue)
+		}
+		return number(value)
+	}
+	p.chart(room, beside, chart{names: p.setting.Features, tracks: true, outlined: noneOutlined, flagged: -1, control: paint}, "")
 }
 
 // scene paints the picture that a world with no map draws of itself.

@@ -107,6 +107,8 @@ func (p *Painter) Draw(view View) *image.RGBA {
 		p.world(p.places.world)
 	} else if p.setting.Picture != nil {
 		p.scene(p.places.world)
+	} else if p.setting.Rendered {
+		p.rendering(p.places.world)
 	}
 	p.frame(p.places.frame)
 	p.symbols(p.places.symbols)
@@ -137,12 +139,16 @@ func arrange(all rect, setting *replays.Setting) (at places) {
 	side := worldHeight - 18 // what a square map fills
 	if m := setting.Map; m != nil {
 		side *= max(1, float64(m.Columns)/float64(m.Rows))
+	} else if setting.Rendered {
+		side *= 1.5 // Most simulators draw a wide picture.
 	}
 	left, right := body.CutLeft(min(side, 0.38*body.W), gap)
 	at.world, at.policy = left.CutTop(worldHeight, gap)
 	at.symbols, at.automaton = right.CutTop(min(max(0.41*right.H, 172), 230), gap)
-	if setting.Map == nil && setting.Picture == nil {
+	if setting.Map == nil && setting.Picture == nil && !setting.Rendered {
 		at.frame = at.world
+	} else if setting.Features != nil {
+		at.frame, at.symbols = at.symbols.CutLeft(0.45*right.W, gap)
 	} else {
 		at.frame, at.symbols = at.symbols.CutLeft(min(at.symbols.H-18, 0.3*right.W), gap)
 	}
