@@ -76,6 +76,7 @@ func (a *Agent) Aids() []string { return a.aids.Names() }
 // chooseAids gives an agent those of some aids that apply to it. It returns what they are told of the agent, which their Start needs.
 func (a *Agent) chooseAids(names []string) *aids.Agent {
 	described := a.Settings.describe()
+	described.Taught = a.Settings.mitigates(labelsName) || a.Settings.FineTune || a.Frozen()
 	described.World = aids.World{
 		Spec: a.Spec, Tasks: a.tasks, Symbols: len(a.Symbols()), Encoder: a.network.Encoder(), Continuous: a.continuous(), Noisy: a.noisy,
 		Independent: a.kind.Grounds && !a.kind.Inspects && a.kind.Tracker != nil && a.kind.Tracker(nil, 0) == belief.Grounded{},

@@ -43,7 +43,8 @@ func (s Settings) dataSettings() grounding.Settings {
 // playSettings is groundingSettings for an agent's own grounder.
 func (a *Agent) playSettings() grounding.Settings {
 	// An off-policy learner soon goes no further into a region than it must, so its grounder takes many steps to find the exact edges.
-	settings := a.Settings.groundingSettings(a.aids, networks.ReadsRawPixels(a.Settings.Encoder) || a.Settings.OffPolicy())
+	slow := networks.ReadsRawPixels(a.Settings.Encoder) || a.Settings.OffPolicy() || a.aids.Has(aids.Edges)
+	settings := a.Settings.groundingSettings(a.aids, slow)
 	settings.Merge = networks.CellEncoderOf(a.network.Encoder()) != nil
 	if settings.Motion {
 		settings.ActionSize = a.actions.Params()

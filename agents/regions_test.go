@@ -2,8 +2,10 @@ package agents
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
@@ -53,5 +55,19 @@ func TestRepairCarriesARegionPastItsEdge(t *testing.T) {
 	after := orPanic(a.Diagnose(t.Context(), source, DiagnoseOptions{Frames: DiagnosisFrames}))
 	if before.Verdict == rscheck.Grounded || after.Verdict != rscheck.Grounded || after.Accuracy < 0.98 {
 		t.Errorf("10 labels took it from %v to %v", before.Atoms, after.Atoms)
+	}
+}
+
+func TestEdgesChangesAGrounderOfFloats(t *testing.T) {
+	world := orPanic(envs.NewCustom("cart", envs.Spec{Floats: 4, Actions: 2, Horizon: 20}, []string{"east", "west"}, func() (envs.Env, error) { return &cart{}, nil }))
+	machines := []*automaton.Machine{orPanic(orPanic(tasks.Parse("F east", ltlf.Default)).Machine(world.Symbols(), ""))}
+	train := func(without ...string) []float32 {
+		s := small("")
+		s.Without = without
+		trainer := orPanic(NewTrainer(orPanic(world.Source(machines, envs.Pixels)), machines, s))
+		return playRounds(trainer, 6).Agent().model.Grounders[0].Weights.Vector()
+	}
+	if slices.Equal(train(), train(aids.Edges)) {
+		t.Error("it changes nothing")
 	}
 }

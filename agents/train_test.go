@@ -93,6 +93,8 @@ func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 	untaught := func(s *Settings) { s.Without = append(s.Without, aids.Teacher) }
 	cases := map[string]func(*Settings){
 		aids.Teacher: func(*Settings) {},
+		// No shaping has been earned so early.
+		aids.Shaping: func(s *Settings) { s.Without = []string{aids.Teacher, aids.Earned} },
 		// Rewards that correct the belief have already ruled out the terminal states.
 		aids.Running: func(s *Settings) { s.Without = []string{aids.Teacher, aids.Correction} },
 		// A grounder that does not learn is stuck.
@@ -100,7 +102,7 @@ func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 	}
 	usual := train(untaught)
 	for _, aid := range Aids() {
-		if slices.Contains([]string{aids.Shield, aids.Repeats, aids.Jitter, aids.Motion, aids.Forecast, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Retries, aids.Lookahead, aids.Frontier, aids.Counterfactual}, aid) {
+		if slices.Contains([]string{aids.Shield, aids.Repeats, aids.Jitter, aids.Motion, aids.Forecast, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Retries, aids.Lookahead, aids.Frontier, aids.Counterfactual, aids.Edges}, aid) {
 			continue // These have tests in the worlds that they are for.
 		}
 		prepare, with := untaught, usual

@@ -77,7 +77,7 @@ func (t *Trainer) schedule() {
 	a := t.agent
 	t.round = aids.Round{
 		Steps: a.Steps, Length: t.statistics.meanLength(), Success: t.statistics.achieved(), SuccessAverage: a.successAverage,
-		Gamma: a.Settings.Gamma, Lambda: a.Settings.Lambda, RateScale: 1,
+		Gamma: a.Settings.Gamma, Lambda: a.Settings.Lambda, RateScale: 1, ShapingScale: 1,
 	}
 	a.aids.Schedule(&t.round)
 	if learner, ok := t.learner.(rl.Learner); ok {

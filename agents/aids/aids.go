@@ -34,13 +34,13 @@ func BuiltIn() []Aid {
 		// These act on the belief, and on what the policy is told of it.
 		runningAid, correctionAid, repeatsAid, helpHarmAid,
 		// These change the rewards and the episodes. Each sees the reward as the aids before it have left it.
-		shapingAid, subgoalsAid, lookaheadAid, failureScheduleAid, retriesAid, earlyCutsAid,
+		shapingAid, earnedAid, subgoalsAid, lookaheadAid, failureScheduleAid, retriesAid, earlyCutsAid,
 		// These change how the policy learns and explores.
 		annealingAid, discountAid, smoothNoiseAid, teacherAid, noveltyAid, frontierAid, counterfactualAid,
 		// These change how the policy acts outside training.
 		temperatureAid, shieldAid,
 		// These turn on settings of the grounder.
-		restartsAid, strataAid, emptyBiasAid, jitterAid, motionAid, forecastAid,
+		restartsAid, strataAid, emptyBiasAid, jitterAid, motionAid, forecastAid, edgesAid,
 	}
 }
 
@@ -61,6 +61,8 @@ type Agent struct {
 	FineTune                           bool
 	// Encoding names the encoder of pictures.
 	Encoding string
+	// Taught says that the grounder starts out knowing its symbols, from labels or from another run. It is false where a run is described from its settings alone.
+	Taught bool
 	// Sampled says that each training episode has a new task.
 	Sampled bool
 

@@ -66,6 +66,8 @@ type Round struct {
 	Gamma, Lambda float64
 	// RateScale multiplies the policy's learning rate. It starts as 1.
 	RateScale float64
+	// ShapingScale multiplies what the Shaping aid pays. It starts as 1.
+	ShapingScale float64
 	// NoiseCorrelation is the correlation of the noise of continuous actions from one step to the next. It must not change during a run.
 	NoiseCorrelation float64
 	// FollowsPlan says that the policy imitates a plan of shortest paths.

@@ -18,8 +18,8 @@ var shapingAid = Aid{
 	},
 	New: func(*Agent) Hooks {
 		return Hooks{Pay: func(s *Step) {
-			progress := s.Task.Progress
-			s.Reward = s.Reward + progress.Potential(s.Belief) - progress.Potential(s.Before)
+			progress, scale := s.Task.Progress, s.Round.ShapingScale
+			s.Reward = s.Reward + float64(scale*progress.Potential(s.Belief)) - float64(scale*progress.Potential(s.Before))
 		}}
 	},
 }
