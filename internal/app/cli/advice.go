@@ -22,6 +22,8 @@ func advise(r *run.Run, d *run.Diagnosis) []string {
 		return unreadableAdvice(r, d.Cause)
 	case d.HasCause(diagnose.Unrewarded) && d.Verdict == rscheck.Unlearned && !frozen:
 		return unrewardedAdvice(r, d)
+	case d.HasCause(diagnose.Learning) && !frozen && hasRegions(r):
+		return append(trainOnAdvice(r), "That sharpens the edges that rewards check. A few labels find the rest of each region:", repairCommand(r, true))
 	case d.HasCause(diagnose.Learning) && !frozen:
 		return trainOnAdvice(r)
 	case d.Kind == diagnose.Context || d.Verdict == rscheck.Unlearned && !frozen:
@@ -47,7 +49,18 @@ func repairCommand(r *run.Run, context bool) string {
 	if context && r.World != nil {
 		return "nrm repair " + r.Args() + " --context"
 	}
+	if context && hasRegions(r) {
+		return fmt.Sprintf("nrm repair %s --labels %d", r.Args(), regionLabels)
+	}
 	return "nrm repair " + r.Args()
+}
+
+// regionLabels is the budget with which the repair of regions was measured.
+const regionLabels = 40
+
+func hasRegions(r *run.Run) bool {
+	source, err := r.Source()
+	return err == nil && diagnose.HasRegions(r.Input(source.Spec()))
 }
 
 func unreadableAdvice(r *run.Run, c *diagnose.Cause) []string {
