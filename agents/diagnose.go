@@ -69,6 +69,9 @@ func (a *Agent) Diagnose(ctx context.Context, source envs.Source, o DiagnoseOpti
 		}
 	}
 	d, err = diagnose.Diagnose(ctx, a.model, e)
+	if err == nil {
+		d.Detector, err = scoreDetector(ctx, a, source, o.Seed)
+	}
 	if err != nil || !o.Examples {
 		return d, err
 	}

@@ -103,6 +103,11 @@ func (t *Trainer) checkpoint(file *archive.Archive, state *trainingState) {
 // Resume returns the trainer that Trainer.Save wrote. In a deterministic environment it goes on to the
 // same bits as if it had never stopped. In any other it keeps the newest episodes, and begins the live ones anew.
 func Resume(ctx context.Context, r io.Reader, source envs.Source) (*Trainer, error) {
+	return ResumeWith(ctx, r, source, nil)
+}
+
+// ResumeWith is Resume with what Trainer.SaveFrames wrote at the same step, which may be nil.
+func ResumeWith(ctx context.Context, r io.Reader, source envs.Source, frames []byte) (*Trainer, error) {
 	a, file, err := load(r)
 	if err != nil {
 		return nil, err
@@ -125,7 +130,7 @@ func Resume(ctx context.Context, r io.Reader, source envs.Source) (*Trainer, err
 			return err
 		}
 		if t.deterministic {
-			return t.replay(ctx, state)
+			return t.replay(ctx, state, frames)
 		}
 		if err := t.restoreStored(file, state.Stored); err != nil {
 			return damaged(err)
@@ -173,21 +178,28 @@ func (t *Trainer) restoreStored(file *archive.Archive, traces []storedEpisode) e
 	return file.Err()
 }
 
-// replay plays the stored episodes again, to get their signals and features back.
-func (t *Trainer) replay(ctx context.Context, state trainingState) error {
+// replay plays again the stored episodes that the frames lack, to get their signals and features back.
+func (t *Trainer) replay(ctx context.Context, state trainingState, frames []byte) error {
 	if t.grounding == nil {
 		state.Buffer = nil
 	}
-	records, slots := make([]*record, len(state.Buffer)), t.workers[0].Slots()
+	records, slots := t.restoreFrames(frames, state.Buffer), t.workers[0].Slots()
+	var missing []int
+	var keys []replayKey
+	for i, r := range records {
+		if r == nil {
+			missing, keys = append(missing, i), append(keys, state.Buffer[i])
+		}
+	}
 	err := parallel.Try(len(t.workers), func(i int) error {
 		w := t.workers[i]
-		for first := i * slots; first < len(records); first += len(t.workers) * slots {
-			n := min(len(records)-first, slots)
-			if err := w.replay(ctx, state.Buffer[first:][:n]); err != nil {
+		for first := i * slots; first < len(keys); first += len(t.workers) * slots {
+			n := min(len(keys)-first, slots)
+			if err := w.replay(ctx, keys[first:][:n]); err != nil {
 				return err
 			}
 			for slot, e := range w.episodes[:n] {
-				records[first+slot] = e.record
+				records[missing[first+slot]] = e.record
 			}
 		}
 		return w.restore(ctx, state.Shards[i])

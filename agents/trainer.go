@@ -106,6 +106,7 @@ func (t *Trainer) gather() error {
 			if r.sights != nil {
 				t.watch.add(t.agent, r)
 			}
+			t.checkDetector(&r.Episode)
 			t.store(r)
 		}
 		w.steps, w.outcomes, w.finished = 0, w.outcomes[:0], nil

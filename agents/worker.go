@@ -21,6 +21,7 @@ type Worker struct {
 	episodes []liveEpisode
 	spare    [][]float32 // Room for features, from episodes that the buffer has dropped.
 	fits     []float64
+	atoms    []string // Those of the alphabet, once a detector needs them.
 	latest   aids.Step
 	memory   *memory // Nil unless the learner is off-policy.
 
@@ -156,6 +157,7 @@ func (w *Worker) note(move envs.Move) {
 	if w.reader == nil {
 		return
 	}
+	w.noteDetected(e, move.Detected)
 	w.noteAction(e)
 	if pixels := networks.PixelFeatures(w.agent.network.Encoder()); pixels > 0 {
 		e.AppendPacked(w.grounderInput(move.Slot), pixels)

@@ -103,7 +103,12 @@ func (b *batch) Step(moves []Move) error {
 		move := &moves[i]
 		slot := &b.slots[move.Slot]
 		move.Reward, move.EnvReward = 0, 0
+		move.Detected = nil
 		if !slot.ended() {
+			move.Detected = results[0].Detected
+			if err := checkDetected(move.Detected); err != nil {
+				return b.source.blame(err)
+			}
 			if !b.source.world.Spec.OwnRewards {
 				move.EnvReward = results[0].Reward
 			}
@@ -117,6 +122,15 @@ func (b *batch) Step(moves []Move) error {
 			if err := b.observe(move.Slot, move.Obs); err != nil {
 				return b.source.blame(err)
 			}
+		}
+	}
+	return nil
+}
+
+func checkDetected(detected map[string]float64) error {
+	for atom, p := range detected {
+		if !(p >= 0 && p <= 1) {
+			return fmt.Errorf("its detector gives %q the probability %v, which must be from 0 to 1", atom, p)
 		}
 	}
 	return nil

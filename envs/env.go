@@ -46,6 +46,8 @@ type Move struct {
 	// EnvReward is the environment's own reward for the step, beside a Reward that the machine pays. It is 0 if
 	// the environment has none, and NaN if what it gave was no number.
 	EnvReward float64
+	// Detected is as in a [Result].
+	Detected map[string]float64
 	// Terminated says that the episode ended, so that nothing more could be earned.
 	Terminated bool
 	// Stopped comes with Terminated when the environment ended the episode for its own reasons, with the

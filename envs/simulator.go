@@ -24,6 +24,9 @@ type Result struct {
 	Atoms []string
 	// Reward is what the task pays, in an environment that has its own rewards. In any other it is the Move's EnvReward.
 	Reward float64
+	// Detected, if not nil, holds a detector's probability that each atom holds, and 0 for any that it leaves out.
+	// It is the user's guess, which a learner is given and may keep, and never the truth.
+	Detected map[string]float64
 	// Terminated and Truncated end the episode for the environment's own
 	// reasons. The task's end and the horizon end it in any case.
 	Terminated, Truncated bool

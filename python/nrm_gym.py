@@ -508,6 +508,7 @@ class Server:
 
     def read_outcome(self, reward: Any, terminated: Any, truncated: Any, info: Message) -> Message:
         outcome: Message = {"terminated": bool(terminated), "truncated": bool(truncated), "failed": bool(info.get("is_failure"))}
+        outcome["detected"] = read_detected(info.get("detected"))
         if self.symbols:
             outcome["symbols"] = read_symbol(info)
         if self.pays:
@@ -523,6 +524,18 @@ class Server:
 
 def by_field(outcomes: list[Message]) -> Message:
     return {field: [outcome[field] for outcome in outcomes] for field in outcomes[0]}
+
+
+def read_detected(guesses: Any) -> dict[str, float] | None:
+    if guesses is None:
+        return None
+    try:
+        detected = {atom: float(plain(p)) for atom, p in guesses.items()}
+    except (AttributeError, TypeError, ValueError):
+        detected = None
+    if detected is None or not all(isinstance(atom, str) and 0 <= p <= 1 for atom, p in detected.items()):
+        raise Misuse(f'info["detected"] is {guesses!r:.80}: give a dictionary from atoms to probabilities, or None')
+    return detected
 
 
 def read_success(info: Message) -> bool | None:

@@ -23,6 +23,8 @@ const (
 
 // Diagnosis says what a grounder has learned.
 type Diagnosis struct {
+	// Detector holds the figures of the user's detector, if the grounder learned from one.
+	Detector []rscheck.AtomScore
 	rscheck.Grounding
 	// Kind is Map or Context if the verdict is rscheck.Shortcut, and otherwise "".
 	Kind string

@@ -17,6 +17,8 @@ type Episode struct {
 	Machine *automaton.Probabilistic
 	// Spans, if not nil, holds the only symbols that each step can show.
 	Spans []Span
+	// Detected may hold a detector's guesses for each of the first steps: nil, or a probability for each atom of the alphabet.
+	Detected [][]float32
 	// Hints, if not nil, holds a row for each step: how well each symbol agrees with what else is known of its frame.
 	Hints []float64
 

@@ -117,6 +117,7 @@ func (m *member) step(from source) (spent bool, err error) {
 		return true, nil
 	}
 	learnsMotion := m.motion.due(m.adam.Steps)
+	detector := m.newDetectorTerm()
 	scores, soft := make([]batchScore, len(m.batches)), t.soft()
 	parallel.For(len(m.batches), func(shard int) {
 		b := m.batches[shard]
@@ -124,6 +125,7 @@ func (m *member) step(from source) (spent bool, err error) {
 		b.read(jitter)
 		scores[shard] = b.score(m.losses, soft)
 		if !t.Frozen {
+			detector.addGradient(b)
 			b.backpropagate(rarelyBelow)
 		}
 		if learnsMotion {
@@ -133,6 +135,7 @@ func (m *member) step(from source) (spent bool, err error) {
 			m.forecast.addGradient(b)
 		}
 	})
+	detector.end()
 	if learnsMotion {
 		m.motion.adam.Step(motionRate)
 	}

@@ -25,6 +25,8 @@ type Model struct {
 	// Labels holds the labelled frames. Pins lists the symbols that have been labelled, for this model or for one that it came from.
 	Labels Labels
 	Pins   []int
+	// Detector is nil unless it has learned from the guesses of one.
+	Detector *Detector
 
 	// unknown is as SetUnknown was told, and undecided holds the groups of symbols that differ in those atoms alone.
 	unknown   []string
@@ -122,6 +124,7 @@ func (m *Model) Checkpoint(file *archive.Archive) {
 	if m.Awareness != nil {
 		m.Awareness.Checkpoint(file, "awareness")
 	}
+	m.checkpointDetector(file)
 	if len(m.Alike) > 0 || file.Restoring() && len(m.Grounders) > 1 && file.Holds("alike") {
 		archive.Value(file, "alike", &m.Alike)
 	}

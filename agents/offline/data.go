@@ -55,6 +55,8 @@ type Data struct {
 	spans []grounding.Span
 	// truth holds each step's true symbol, or is nil. It is for scoring, for the audit's support and for label budgets.
 	truth []int32
+	// detected holds a detector's guesses for each step, or is nil.
+	detected [][]float32
 	// label returns what an example tells a learner, and its machine. It is nil in data that is only to be read.
 	label func(example int) (automaton.Trace, *automaton.Probabilistic)
 	// episodes is nil for a static task.

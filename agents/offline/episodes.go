@@ -98,6 +98,9 @@ func (d *Data) readEpisodes(f *npy.File, path string, task Task, like *envs.Spec
 			return e.rewards.Errorf(row, "%s is no reward", e.rewards.Text(row))
 		}
 	}
+	if err := d.readDetected(f, n, task.Symbols()); err != nil {
+		return err
+	}
 	if err := d.readTasks(f, len(task.Machines)); err != nil || !f.Has(symbolsKey) {
 		return err
 	}

@@ -55,6 +55,7 @@ func (m *Model) Score(ctx context.Context, d *Data) (Score, error) {
 		return s, err
 	}
 	diagnosis, err := diagnose.Diagnose(ctx, m.Model, evidence)
+	diagnosis.Detector = d.scoreDetector(m.Symbols())
 	s.Diagnosis = &diagnosis
 	return s, err
 }

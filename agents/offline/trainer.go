@@ -89,6 +89,7 @@ func NewTrainer(ctx context.Context, task Task, data, test *Data, settings agent
 	if err := g.TakeLabels(given); err != nil {
 		return nil, err
 	}
+	data.checkDetector(g.Model)
 	return newTrainer(ctx, &Model{Grounder: g, Task: task, Support: data.Support(task)}, data, test, nil)
 }
 
@@ -160,7 +161,7 @@ func (t *Trainer) load(shard int, examples []int) (all []*grounding.Episode) {
 	hintsEach := len(hints) / len(features)
 	for _, example := range examples {
 		n := t.data.length(example)
-		e := &grounding.Episode{Spans: t.data.spans, Features: features[:n], Hints: hints[:n*hintsEach]}
+		e := &grounding.Episode{Spans: t.data.spans, Features: features[:n], Detected: t.data.guesses(example), Hints: hints[:n*hintsEach]}
 		e.Trace, e.Machine = t.data.label(example)
 		features, hints = features[n:], hints[n*hintsEach:]
 		all = append(all, e)

@@ -130,15 +130,16 @@ type request struct {
 
 // reply is the line that answers a request. The observations follow it, as Bytes raw bytes.
 type reply struct {
-	Bytes      int        `json:"bytes"`
-	Symbols    []told     `json:"symbols"`
-	Rewards    []*float64 `json:"rewards"` // some languages write NaN as null
-	EnvRewards []*float64 `json:"env_rewards"`
-	Terminated []bool     `json:"terminated"`
-	Truncated  []bool     `json:"truncated"`
-	Failed     []bool     `json:"failed"`
-	Success    []*bool    `json:"success"`
-	Masks      [][]bool   `json:"masks"` // null allows everything
+	Bytes      int                  `json:"bytes"`
+	Symbols    []told               `json:"symbols"`
+	Rewards    []*float64           `json:"rewards"` // some languages write NaN as null
+	EnvRewards []*float64           `json:"env_rewards"`
+	Terminated []bool               `json:"terminated"`
+	Truncated  []bool               `json:"truncated"`
+	Failed     []bool               `json:"failed"`
+	Detected   []map[string]float64 `json:"detected"`
+	Success    []*bool              `json:"success"`
+	Masks      [][]bool             `json:"masks"` // null allows everything
 	// These give the size of a rendered picture.
 	Height int `json:"height"`
 	Width  int `json:"width"`
@@ -167,14 +168,14 @@ func (r *reply) unpack(results []envs.Result, tellsSymbols, pays, paysBeside boo
 	err := cmp.Or(check("symbols", len(r.Symbols), tellsSymbols), check("rewards", len(r.Rewards), pays),
 		check("env_rewards", len(r.EnvRewards), paysBeside),
 		check("terminated", len(r.Terminated), false), check("truncated", len(r.Truncated), false),
-		check("failed", len(r.Failed), false), check("success", len(r.Success), false))
+		check("detected", len(r.Detected), false), check("failed", len(r.Failed), false), check("success", len(r.Success), false))
 	if err != nil {
 		return err
 	}
 	for i := range results {
 		result := envs.Result{
 			Symbol: entry(r.Symbols, i).symbol, Atoms: entry(r.Symbols, i).atoms,
-			Terminated: entry(r.Terminated, i), Truncated: entry(r.Truncated, i), Failed: entry(r.Failed, i),
+			Terminated: entry(r.Terminated, i), Truncated: entry(r.Truncated, i), Failed: entry(r.Failed, i), Detected: entry(r.Detected, i),
 		}
 		if pays {
 			if r.Rewards[i] == nil {

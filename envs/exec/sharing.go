@@ -245,6 +245,7 @@ func (x *experiment) step(simulator envs.Simulator, slot int, mask []bool, rng *
 	err = simulator.Step([]envs.Move{move}, results)
 	x.steps++
 	result := results[0]
+	result.Detected = nil // A detector may draw its own random numbers.
 	return fmt.Sprint(move, result), result.Terminated || result.Truncated || result.Failed, err
 }
 

@@ -286,6 +286,7 @@ class RunFields:
     verdict: str | None = None
     kind: str | None = None
     cause: CauseDict | None = None
+    detector: list[AtomScoreDict] | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
     groups: list[GroupDict] | None = None
@@ -343,6 +344,7 @@ class RepairFields:
     verdict: str | None = None
     kind: str | None = None
     cause: CauseDict | None = None
+    detector: list[AtomScoreDict] | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
     groups: list[GroupDict] | None = None
@@ -367,6 +369,7 @@ class RepairFields:
     maps: str | None = None
     audit: str | None = None
     symbols: list[str] | None = None
+    detector_check: DetectorCheckDict | None = None
     confusion: list[list[float]] | None = None
     truth_probability: dict[str, float] | None = None
 
@@ -378,9 +381,11 @@ class DiagnosisFields:
     states: list[StateConfusionDict]
     audit: str
     next: list[str]
+    detector_check: DetectorCheckDict | None = None
     verdict: str | None = None
     kind: str | None = None
     cause: CauseDict | None = None
+    detector: list[AtomScoreDict] | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
     groups: list[GroupDict] | None = None
@@ -720,6 +725,22 @@ MachineDiagnosisDict = TypedDict("MachineDiagnosisDict", {
     "failures": "AgreementDict",
     "task_grounded": NotRequired["bool"],
     "atoms": NotRequired["list[AtomScoreDict]"],
+})
+
+
+DetectedAtomDict = TypedDict("DetectedAtomDict", {
+    "name": "str",
+    "paid": "int",
+    "found": "float",
+    "ruled_out": "int",
+    "false_alarms": "float",
+    "called": NotRequired["str"],
+})
+
+
+DetectorCheckDict = TypedDict("DetectorCheckDict", {
+    "atoms": "list[DetectedAtomDict]",
+    "unshown": "list[str]",
 })
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
@@ -31,16 +31,25 @@ def take_step(env: Env, action: Any) -> Step:
 
 
 class Labelled(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
-    """Tells which atoms hold after each step, given a test of the observation for each: `Labelled(env, goal=lambda cell: cell == 15)`."""
+    """Tells which atoms hold after each step, given a test of the observation for each: `Labelled(env, goal=lambda cell: cell == 15)`.
 
-    def __init__(self, env: Env, **tests: Callable[[Any], object]) -> None:
-        gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **tests)
+    `detected` is for guesses, which training learns from and does not trust: it takes an observation, and returns a probability for each atom.
+    """
+
+    def __init__(self, env: Env, *, detected: Callable[[Any], Mapping[str, float] | None] | None = None, **tests: Callable[[Any], object]) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, detected=detected, **tests)
         gym.Wrapper.__init__(self, env)
-        self.tests, self.metadata = tests, {**env.metadata, "symbols": list(tests)}
+        self.tests, self.detected = tests, detected
+        if tests or not detected:
+            self.metadata = {**env.metadata, "symbols": list(tests)}
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = take_step(self.env, action)
-        return observation, reward, terminated, truncated, {**info, "symbol": [atom for atom, holds in self.tests.items() if holds(observation)]}
+        if self.tests or not self.detected:
+            info = {**info, "symbol": [atom for atom, holds in self.tests.items() if holds(observation)]}
+        if self.detected:
+            info = {**info, "detected": self.detected(observation)}
+        return observation, reward, terminated, truncated, info
 
 
 class TaskWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):

@@ -99,6 +99,8 @@ type diagnoseOutput struct {
 	// Audit says whose the admitted maps are: those of the run's "world", of the "play" in it, or of the "task" alone.
 	Audit string   `json:"audit"`
 	Next  []string `json:"next"`
+	// DetectorCheck is nil with no detector. In an environment that tells no symbols it is all that there is.
+	DetectorCheck *diagnose.DetectorCheck `json:"detector_check,omitempty"`
 }
 
 func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
@@ -132,11 +134,19 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 	} else if t.Settings.LearnsMachine() {
 		return f.diagnoseMachines(cmd, t.Run, t.agent)
 	}
+	check, err := t.agent.CheckDetector(cmd.Context())
+	if err != nil {
+		return err
+	}
+	_, tellsSymbols := t.source.(envs.Prober)
+	if check != nil && !tellsSymbols && f.out.path == "" && f.examples == "" {
+		return emit(cmd, diagnoseOutput{Symbols: t.Symbols(), DetectorCheck: check}, func(w io.Writer) { printDetector(w, check, nil) })
+	}
 	diagnosis, err := t.agent.Diagnose(cmd.Context(), t.source, agents.DiagnoseOptions{Frames: f.frames, Seed: f.seed, Examples: true})
 	if err != nil {
 		return err
 	}
-	d := diagnoseOutput{Diagnosis: t.Describe(diagnosis), Symbols: t.Symbols(), Confusion: diagnosis.Readings.Confusion()}
+	d := diagnoseOutput{Diagnosis: t.Describe(diagnosis), DetectorCheck: check, Symbols: t.Symbols(), Confusion: diagnosis.Readings.Confusion()}
 	d.Next, d.Audit = advise(t.Run, d.Diagnosis), "world"
 	if d.States, _ = run.SplitByState(diagnosis.States, t.Machines); diagnosis.Played {
 		d.Audit = "play"
@@ -156,7 +166,10 @@ func (f *diagnoseFlags) diagnose(cmd *cobra.Command, dir string) error {
 			return err
 		}
 	}
-	return emit(cmd, d, func(w io.Writer) { printDiagnosis(w, t.Run, d, f.out.path, f.examples) })
+	return emit(cmd, d, func(w io.Writer) {
+		printDetector(w, check, d.Diagnosis)
+		printDiagnosis(w, t.Run, d, f.out.path, f.examples)
+	})
 }
 
 // checkPicture checks the file that a flag names, if any, given those of the flags before it.

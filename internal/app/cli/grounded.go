@@ -59,6 +59,7 @@ func (f *diagnoseFlags) diagnoseGrounded(cmd *cobra.Command, r *run.Run) error {
 	}
 	output := scoreOutput{score, adviseOnData(r, score)}
 	return emit(cmd, output, func(w io.Writer) {
+		printDetector(w, score.DetectorCheck, score.Diagnosis)
 		if printScore(w, r, score, own); score.Diagnosis != nil {
 			field(w, "Audit", fmt.Sprintf("Of %s that the labels admit, %s.", countMaps(score.Maps), map[bool]string{true: "this is one", false: "this is none"}[score.Admitted]))
 			printConfusion(w, score.Diagnosis, score.Symbols, score.Confusion)

@@ -53,6 +53,8 @@ type Diagnosis struct {
 	// Cause says why the verdict is not grounded. Results that were stored without it lack it.
 	Cause *diagnose.Cause `json:"cause,omitempty"`
 	ByAtom
+	// Detector holds the same figures as Atoms for the user's detector, if there is one.
+	Detector []rscheck.AtomScore `json:"detector,omitempty"`
 	// Unmet lists the symbols of which diagnosis met no frame, and so of which the verdict says nothing.
 	Unmet []string `json:"unmet,omitempty"`
 	// Unknown lists the atoms on which no reward depends. What the grounder reads of them means nothing.
@@ -83,7 +85,7 @@ type Diagnosis struct {
 func (r *Run) Describe(d diagnose.Diagnosis) *Diagnosis {
 	symbols := r.Symbols()
 	named := &Diagnosis{
-		Verdict: d.Verdict, Kind: d.Kind, Cause: d.Cause, ByAtom: r.byAtom(d.Atoms), Groups: d.Groups, Accuracy: d.Accuracy, TaskAccuracy: d.TaskAccuracy, Admitted: d.Admitted,
+		Verdict: d.Verdict, Kind: d.Kind, Cause: d.Cause, ByAtom: r.byAtom(d.Atoms), Detector: d.Detector, Groups: d.Groups, Accuracy: d.Accuracy, TaskAccuracy: d.TaskAccuracy, Admitted: d.Admitted,
 		F1: d.Readings.F1(), Collapse: d.Readings.Collapse(), Labels: d.Labels,
 		CalibrationError: d.Reported.CalibrationError(), Risk: d.Risk, Samples: d.Samples,
 		Mapping: map[string]string{}, Entropy: map[string]float64{},

@@ -25,6 +25,8 @@ type Score struct {
 	Maps    string   `json:"maps"`
 	Audit   string   `json:"audit"`
 	Symbols []string `json:"symbols"`
+	// DetectorCheck is nil unless the run's own data holds a detector's guesses.
+	DetectorCheck *diagnose.DetectorCheck `json:"detector_check,omitempty"`
 	// The rest is nil unless the data holds its true symbols. Confusion counts frames, by true symbol and then by the symbol read.
 	*Diagnosis
 	Confusion [][]float64 `json:"confusion,omitempty"`
@@ -53,6 +55,10 @@ func (r *Run) Score(ctx context.Context, m *offline.Model, d *offline.Data) (s S
 		return s, err
 	}
 	s = Score{Episodes: score.Examples, LabelAccuracy: score.LabelAccuracy, Maps: audit.Count().String(), Audit: "task", Symbols: r.Symbols()}
+	s.DetectorCheck, err = m.CheckDetector(ctx)
+	if err != nil {
+		return s, err
+	}
 	if audit.OfData {
 		s.Audit = "data"
 	}

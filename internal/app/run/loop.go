@@ -79,7 +79,7 @@ func (r *Run) markUnfinished(t training) error {
 	if err := r.reopen(t.steps()); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(r.Path(StoppedFile)); err != nil {
+	if err := errors.Join(os.RemoveAll(r.Path(StoppedFile)), os.RemoveAll(r.Path(framesFile))); err != nil {
 		return err
 	}
 	moved := r.recordChanges(t.steps())

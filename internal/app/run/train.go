@@ -63,6 +63,10 @@ func (r *Run) train(ctx context.Context, interval time.Duration, forms *formWatc
 	}
 	t := &worldTraining{run: r, trainer: trainer, forms: forms}
 	err = r.loop(ctx, t, began, interval, report)
+	interrupted := err != nil && err == ctx.Err() //nolint:errorlint // As in the loop, only this error leaves the trainer whole.
+	if interrupted || err == nil && r.Settings.Time != "" {
+		r.keepFrames(trainer)
+	}
 	return t.result, err
 }
 
@@ -142,7 +146,7 @@ func (r *Run) trainer(ctx context.Context, source envs.Source) (*agents.Trainer,
 	} else if err != nil {
 		return nil, err
 	}
-	trainer, err := agents.Resume(ctx, checkpoint, source)
+	trainer, err := agents.ResumeWith(ctx, checkpoint, source, r.keptFrames())
 	if err != nil {
 		// The plainer cause may be that the checkpoint is another run's.
 		_, cause := r.Agent()
