@@ -113,8 +113,8 @@ func environments() {
 	patrol := train("patrol", "F(door & F pickaxe) & G !gem", "--end", "repeat", "--steps", "500000")
 	printTrainings(
 		train("`flatworld`, one task", "F((red & magenta) & F(blue & green)) & G !yellow", "--world", "flatworld", "--until", "0.95"),
-		train("Pendulum", "F(fast & F(upright & slow))", "--world", gymnasium("swing.py:Pendulum"), "--until", "0.95", "--steps", "300000"),
-		train("MountainCar", "F(left & F summit)", "--world", gymnasium("swing.py:MountainCar"), "--until", "0.95", "--steps", "300000"),
+		train("Pendulum", "F(fast & F(upright & slow))", "--world", gymnasium("swing.py:Pendulum"), "--algo", "ppo", "--until", "0.95", "--steps", "300000"),
+		train("MountainCar", "F(left & F summit)", "--world", gymnasium("swing.py:MountainCar"), "--algo", "ppo", "--until", "0.95", "--steps", "300000"),
 		train("safety", "F door & G !lava & G(gem -> F door)", "--end", "horizon", "--until", "0.95", "--steps", "500000"), patrol)
 	fmt.Printf("Laps of the patrol: %s\n\n", spread(patrol.results, 1, func(r result) float64 { return r.Laps }))
 }
