@@ -138,6 +138,9 @@ func (m *Maps) offered(c choice, view renaming) (symbols []int) {
 	return symbols
 }
 
+// Symbols returns the alphabet that the maps are of. The caller must not change it.
+func (m *Maps) Symbols() []string { return m.model.symbols }
+
 // Count returns the number of admitted maps, the identity included.
 func (m *Maps) Count() *big.Int { return new(big.Int).Set(m.count) }
 

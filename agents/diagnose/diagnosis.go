@@ -135,7 +135,7 @@ func Diagnose(ctx context.Context, model *grounding.Model, e Evidence) (Diagnosi
 	d.Reported, d.Risk, d.Labels = e.Reported, e.Risk, model.LabelsUsed()
 	d.Unknown = model.Unknown()
 	if d.Verdict != rscheck.Grounded {
-		d.Cause = findCause(d, model.Symbols(), e.Paying, episodes)
+		d.Cause = findCause(d, e.Maps.Symbols(), e.Paying, episodes)
 	}
 	if e.Machines != nil {
 		d.States = byState(e.Machines, episodes)
