@@ -19,7 +19,7 @@ func (s Settings) encoder() string { return cmp.Or(s.Encoder, networks.Frozen) }
 
 func (s Settings) checkEncoder() error {
 	switch {
-	case s.Encoder != "" && !slices.Contains(networks.Encoders(), s.Encoder) && !networks.IsRetired(s.Encoder):
+	case s.Encoder != "" && !slices.Contains(networks.Encoders(), s.Encoder):
 		return spell.Unknown("encoder", s.Encoder, networks.Encoders())
 	case s.Encoder != "" && (s.Network != defaultNetwork || s.kind().Network != nil):
 		return errors.New("an encoder is a choice for the " + defaultNetwork + " network alone")
@@ -27,21 +27,9 @@ func (s Settings) checkEncoder() error {
 	return nil
 }
 
-// checkNewEncoder refuses an encoder that only stored runs may have.
-func (s Settings) checkNewEncoder() error {
-	if networks.IsRetired(s.Encoder) {
-		return &SettingError{"only stored runs have the " + s.Encoder + " encoder", "encoder", networks.Convolutions}
-	}
-	return nil
-}
-
 // survey looks at an environment's pictures. It returns the settings with the encoder that suits them, unless they name one.
 func survey(ctx context.Context, a *Agent, source envs.Source) (s Settings, noisy bool, err error) {
 	s = a.Settings
-	// A grounder that is given brings its own encoder.
-	if err := s.checkNewEncoder(); err != nil && !a.Frozen() && !s.FineTune {
-		return s, false, err
-	}
 	if a.Spec.Height*a.Spec.Width <= 1 {
 		return s, false, nil
 	}

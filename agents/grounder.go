@@ -33,9 +33,6 @@ func NewGrounder(spec envs.Spec, machines []*automaton.Machine, settings Setting
 	if settings.Agent != defaultKind || settings.Sample != "" {
 		return nil, errors.New("data trains the grounder of the " + defaultKind + " agent alone, on tasks that are given")
 	}
-	if err := settings.checkNewEncoder(); err != nil && frames != nil {
-		return nil, err
-	}
 	g, err := layOutGrounder(spec, machines, settings)
 	if err == nil && frames != nil {
 		g.Encoder().Fit(frames, seeds.Encoder.Rand(settings.Seed, 0))
