@@ -12,7 +12,8 @@ import (
 )
 
 // FormatVersion is the version of the files that Save writes. Version 2 added aids, worlds, reward models and stored frames.
-const FormatVersion = 2
+// Version 3 added each aid's own state, outputs by atom, conversions of spaces, convolutions and off-policy learners.
+const FormatVersion = 3
 
 // header is the entry agent.json: all that it takes to lay out the agent's networks.
 type header struct {

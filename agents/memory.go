@@ -96,6 +96,9 @@ func (m *memory) begin(slot int, key replayKey, start *aids.Episode, input []byt
 
 // remember keeps a step that has just been taken. It cuts short an episode that has outgrown its slot's share of half of the budget.
 func (w *Worker) remember(step *aids.Step, move envs.Move, bonus float64) {
+	if w.memory == nil {
+		return
+	}
 	m, e := w.memory, w.memory.live[move.Slot]
 	kept := keptStep{reward: step.Signal.Reward, bonus: float32(bonus), symbol: int32(step.Symbol)}
 	if step.Belief != nil {

@@ -26,17 +26,11 @@ func (w *Worker) takeStep(move envs.Move) rl.Result {
 	episode.NLL -= math.Log(max(likelihood, math.SmallestNonzeroFloat64))
 
 	// The policy is paid the machine's reward, with a full reward as 1. The aids may change that.
-	w.payPolicy(step, move)
-	paid := step.Reward
-	if w.agent.Settings.EnvReward > 0 {
-		step.Reward += w.agent.Settings.EnvReward * move.EnvReward
-	}
+	paid := w.payPolicy(step, move)
 	w.agent.aids.AfterStep(step)
 
 	// An off-policy learner keeps the step, to replay it.
-	if w.memory != nil {
-		w.remember(step, move, step.Reward-paid)
-	}
+	w.remember(step, move, step.Reward-paid)
 
 	// A finished episode goes to the grounder, which learns to make its rewards likely.
 	episode.Ended = step.Terminated || step.Truncated
@@ -59,8 +53,8 @@ func (w *Worker) describeStep(move envs.Move) *aids.Step {
 	return &w.latest
 }
 
-// payPolicy sets a step's reward, and what the rewards tell of its task.
-func (w *Worker) payPolicy(step *aids.Step, move envs.Move) {
+// payPolicy sets a step's reward, and what the rewards tell of its task. It returns the part of the reward that the task pays.
+func (w *Worker) payPolicy(step *aids.Step, move envs.Move) float64 {
 	episode := &w.episodes[move.Slot]
 	step.Stage, step.Symbol = w.stage(move.Slot), w.likeliestSymbol(move.Slot)
 	signal, paid := w.decode(step)
@@ -69,6 +63,11 @@ func (w *Worker) payPolicy(step *aids.Step, move envs.Move) {
 	if lapped {
 		episode.Laps++
 	}
+	byTask := step.Reward
+	if weight := w.agent.Settings.EnvReward; weight > 0 {
+		step.Reward += weight * move.EnvReward
+	}
+	return byTask
 }
 
 // decode returns the machine's likeliest signal for a step, and its expected reward.

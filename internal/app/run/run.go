@@ -21,7 +21,8 @@ import (
 )
 
 // FormatVersion is the version of a run's folder. Version 2 added the aids, and ends other than acceptance.
-const FormatVersion = 2
+// Version 3 added the progress reward, fitted forms of reward and conversions of spaces.
+const FormatVersion = 3
 
 // The files of a run's folder.
 const (
