@@ -57,6 +57,9 @@ func readPage(t *testing.T, path ...string) string {
 	return string(text)
 }
 
+// withoutApostrophes drops them as GitHub does from a heading's anchor.
+func withoutApostrophes(text string) string { return strings.ReplaceAll(text, "'", "") }
+
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	if err != nil {
@@ -67,7 +70,7 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 			target := filepath.Join(filepath.Dir(page), link[1])
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if heading := "(?mi)^#+ " + strings.ReplaceAll(link[2], "-", `\W+`) + "$"; link[2] != "" && !regexp.MustCompile(heading).MatchString(readPage(t, target)) {
+			} else if heading := "(?mi)^#+ " + strings.ReplaceAll(link[2], "-", `\W+`) + "$"; link[2] != "" && !regexp.MustCompile(heading).MatchString(withoutApostrophes(readPage(t, target))) {
 				t.Errorf("%s: %s has no heading for #%s", page, link[1], link[2])
 			}
 		}
