@@ -285,7 +285,6 @@ class RunFields:
     laps: float | None
     verdict: str | None = None
     kind: str | None = None
-    cause: CauseDict | None = None
     detector: list[AtomScoreDict] | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
@@ -297,6 +296,7 @@ class RunFields:
     f1: float | None = None
     collapse: float | None = None
     labels: int | None = None
+    cause: CauseDict | None = None
     misreadings: list[RunMisreadingDict] | None = None
     calibration_error: float | None = None
     entropy: dict[str, float] | None = None
@@ -343,7 +343,6 @@ class RepairFields:
     laps: float | None
     verdict: str | None = None
     kind: str | None = None
-    cause: CauseDict | None = None
     detector: list[AtomScoreDict] | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
@@ -355,6 +354,7 @@ class RepairFields:
     f1: float | None = None
     collapse: float | None = None
     labels: int | None = None
+    cause: CauseDict | None = None
     misreadings: list[RunMisreadingDict] | None = None
     calibration_error: float | None = None
     entropy: dict[str, float] | None = None
@@ -384,7 +384,6 @@ class DiagnosisFields:
     detector_check: DetectorCheckDict | None = None
     verdict: str | None = None
     kind: str | None = None
-    cause: CauseDict | None = None
     detector: list[AtomScoreDict] | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
@@ -396,6 +395,7 @@ class DiagnosisFields:
     f1: float | None = None
     collapse: float | None = None
     labels: int | None = None
+    cause: CauseDict | None = None
     misreadings: list[RunMisreadingDict] | None = None
     calibration_error: float | None = None
     entropy: dict[str, float] | None = None
@@ -642,13 +642,6 @@ RewardModelDict = TypedDict("RewardModelDict", {
 })
 
 
-CauseDict = TypedDict("CauseDict", {
-    "name": "str",
-    "atoms": "list[str]",
-    "transitions_help": NotRequired["bool"],
-})
-
-
 AtomScoreDict = TypedDict("AtomScoreDict", {
     "name": "str",
     "recall": "float",
@@ -661,6 +654,13 @@ GroupDict = TypedDict("GroupDict", {
     "outcome": "str",
     "agreed": "int",
     "episodes": "int",
+})
+
+
+CauseDict = TypedDict("CauseDict", {
+    "name": "str",
+    "atoms": "list[str]",
+    "transitions_help": NotRequired["bool"],
 })
 
 

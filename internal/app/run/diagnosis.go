@@ -50,8 +50,6 @@ type Diagnosis struct {
 	Verdict string `json:"verdict"`
 	// Kind is "map" or "context" for a shortcut.
 	Kind string `json:"kind,omitempty"`
-	// Cause says why the verdict is not grounded. Results that were stored without it lack it.
-	Cause *diagnose.Cause `json:"cause,omitempty"`
 	ByAtom
 	// Detector holds the same figures as Atoms for the user's detector, if there is one.
 	Detector []rscheck.AtomScore `json:"detector,omitempty"`
@@ -71,6 +69,8 @@ type Diagnosis struct {
 	Collapse float64 `json:"collapse"`
 	// Labels is the number of labelled frames that the agent has been given.
 	Labels int `json:"labels"`
+	// Cause says why the verdict is not grounded. Results that were stored without it lack it.
+	Cause *diagnose.Cause `json:"cause,omitempty"`
 	// Misreadings names the states in which fresh episodes were misread, if any were played.
 	Misreadings []Misreading `json:"misreadings,omitempty"`
 
