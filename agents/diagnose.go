@@ -8,6 +8,7 @@ import (
 
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/internal/seeds"
+	"github.com/nrm/nrm/agents/playback"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/rscheck"
@@ -48,9 +49,9 @@ func (a *Agent) Diagnose(ctx context.Context, source envs.Source, o DiagnoseOpti
 		return d, err
 	}
 	e.Risk = diagnose.RiskOfWalks(a.Machines, e.Own, e.Reported, seeds.Risk.Rand(o.Seed, 0))
-	var examples *diagnose.Examples
+	var examples *playback.Examples
 	if o.Examples {
-		examples = new(diagnose.Examples)
+		examples = new(playback.Examples)
 	}
 	e.Episodes = func() ([]diagnose.Episode, error) {
 		episodes, err := freshEpisodes(ctx, a, source, contextEpisodes, contextEpisodes, o.Seed, examples)
@@ -84,13 +85,13 @@ func (a *Agent) Diagnose(ctx context.Context, source envs.Source, o DiagnoseOpti
 }
 
 // addProbes offers the frames of a diagnosis as examples, since episodes may miss a rare symbol, or a rare mistake, that those have.
-func addProbes(examples *diagnose.Examples, a *Agent, prober envs.Prober, readings diagnose.Readings, seed uint64) {
+func addProbes(examples *playback.Examples, a *Agent, prober envs.Prober, readings diagnose.Readings, seed uint64) {
 	obs := make([]byte, a.input().Size())
 	for symbol, frames := range readings {
 		rng := seeds.Probes.Rand(seed, uint64(symbol))
 		for _, probabilities := range frames {
 			if prober.Probe(symbol, seeds.ForEvaluation(rng), obs) {
-				examples.Add(rscheck.Place{State: diagnose.NoState, Symbol: symbol}, a.frameOf(obs), probabilities)
+				examples.Add(rscheck.Place{State: playback.NoState, Symbol: symbol}, a.frameOf(obs), probabilities)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/internal/seeds"
+	"github.com/nrm/nrm/agents/playback"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
@@ -90,7 +91,7 @@ func evaluationEpisodes(a *Agent, seed uint64, n int) []Episode {
 
 // freshEpisodes plays a number of episodes by an agent's policy, and then at random until a number have not succeeded.
 // Random play meets what the agent has learned to avoid. Examples, if not nil, is offered every frame.
-func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, atRandom int, seed uint64, examples *diagnose.Examples) (all []diagnose.Episode, err error) {
+func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, atRandom int, seed uint64, examples *playback.Examples) (all []diagnose.Episode, err error) {
 	x, err := newEvaluator(a, source)
 	if err != nil {
 		return nil, err

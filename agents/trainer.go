@@ -49,27 +49,37 @@ func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
 	// Learn. The policy and the grounder share no weights, so they learn side by side.
 	t.schedule()
 	var losses rl.Losses
-	var policyErr, grounderErr error
-	replays := t.agent.Settings.OffPolicy()
-	parallel.Do(func() {
+	err = t.sideBySide(func() (err error) {
 		// The policy learns from the rollout by PPO or A2C, or from its memory of all rollouts by SAC or DQN.
-		losses, policyErr = t.learner.Update(ctx, t.round.RateScale)
-	}, func() {
+		losses, err = t.learner.Update(ctx, t.round.RateScale)
+		return err
+	}, func() error {
 		// The grounder minimises −log P(rewards | frames) of whole episodes, summed over all sequences of symbols.
-		if t.grounding != nil {
-			grounderErr = t.grounding.Learn(ctx)
-		}
-		if !replays {
-			t.agent.aids.Learn(&t.round)
-		}
+		return t.grounding.Learn(ctx)
 	})
-	if replays {
-		t.agent.aids.Learn(&t.round) // Replaying reads the aids' state, so they have waited for it.
-	}
-	if err := cmp.Or(policyErr, grounderErr); err != nil {
+	if err != nil {
 		return Progress{}, err
 	}
 	return t.progress(losses, curve), t.refreshFeatures()
+}
+
+// sideBySide has the policy, any grounder and the aids learn from a round.
+func (t *Trainer) sideBySide(policy, grounder func() error) error {
+	// An off-policy learner reads the aids' state as it replays, so the aids must wait for it.
+	aidsWait := t.agent.Settings.OffPolicy()
+	var policyErr, grounderErr error
+	parallel.Do(func() { policyErr = policy() }, func() {
+		if t.grounding != nil {
+			grounderErr = grounder()
+		}
+		if !aidsWait {
+			t.agent.aids.Learn(&t.round)
+		}
+	})
+	if aidsWait {
+		t.agent.aids.Learn(&t.round)
+	}
+	return cmp.Or(policyErr, grounderErr)
 }
 
 // schedule has the aids say how the policy is to learn now, and tells the learner.

@@ -1,7 +1,7 @@
 package replays
 
 import (
-	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/agents/playback"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/rscheck"
 )
@@ -28,7 +28,7 @@ func (s *Setting) Unchecked(e *Episode) []bool {
 }
 
 // Offer adds an episode's frames to some examples, or its Pictures if it has them. It returns false if it has no true symbols or no readings.
-func (s *Setting) Offer(examples *diagnose.Examples, e *Episode) bool {
+func (s *Setting) Offer(examples *playback.Examples, e *Episode) bool {
 	checks, frames := s.checks(e), e.Frames
 	if s.Picture != nil {
 		frames = e.Pictures

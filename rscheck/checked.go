@@ -1,6 +1,7 @@
 package rscheck
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -26,6 +27,11 @@ type Checks struct {
 
 // Place is a symbol in one state of one task.
 type Place struct{ Task, State, Symbol int }
+
+// Compare orders places by task, then by state, and then by symbol.
+func (p Place) Compare(other Place) int {
+	return cmp.Or(p.Task-other.Task, p.State-other.State, p.Symbol-other.Symbol)
+}
 
 // checkTable holds the checks in the states of one machine, whichever machine makes them.
 type checkTable struct {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/nrm/nrm/agents/grounding"
+	"github.com/nrm/nrm/agents/playback"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/rscheck"
@@ -41,7 +42,7 @@ type Diagnosis struct {
 	// Played says that the admitted maps are those of these episodes, which stand for a world that is no grid.
 	Played bool
 	// Examples is nil unless it was asked for.
-	Examples *Examples
+	Examples *playback.Examples
 	// Readings are the grounder's own, which the policy follows and the verdict judges.
 	// Reported are the same or, from an aware agent, the mean of its hypotheses.
 	Readings, Reported Readings

@@ -47,15 +47,11 @@ func byState(machines []*automaton.Machine, episodes []Episode) (all []StateRead
 			r.Misreadings[i].Checked = m.Checked || !checks[episode].Unchecked(step, m.As)
 		}
 	})
-	for _, at := range slices.SortedFunc(maps.Keys(found), comparePlaces) {
+	for _, at := range slices.SortedFunc(maps.Keys(found), rscheck.Place.Compare) {
 		slices.SortFunc(found[at].Misreadings, func(a, b Misreading) int { return cmp.Or(b.Steps-a.Steps, a.As-b.As) })
 		all = append(all, *found[at])
 	}
 	return all
-}
-
-func comparePlaces(a, b rscheck.Place) int {
-	return cmp.Or(a.Task-b.Task, a.State-b.State, a.Symbol-b.Symbol)
 }
 
 func (r *StateReadings) add(read int) {

@@ -60,6 +60,18 @@ func readPage(t *testing.T, path ...string) string {
 // withoutApostrophes drops them as GitHub does from a heading's anchor.
 func withoutApostrophes(text string) string { return strings.ReplaceAll(text, "'", "") }
 
+func TestTheArchitectureQuotesTheCodeAsItIs(t *testing.T) {
+	quotes := regexp.MustCompile("(?s)```go (\\S+)\n(.*?)```").FindAllStringSubmatch(readPage(t, "../../docs/architecture.md"), -1)
+	if len(quotes) != 2 {
+		t.Fatalf("the page has %d quotes, and should have Round and takeStep", len(quotes))
+	}
+	for _, quote := range quotes {
+		if !strings.Contains(readPage(t, "../..", quote[1]), quote[2]) {
+			t.Errorf("%s has changed since the page quoted it", quote[1])
+		}
+	}
+}
+
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	if err != nil {

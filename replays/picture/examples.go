@@ -5,7 +5,7 @@ import (
 	"image"
 	"slices"
 
-	"github.com/nrm/nrm/agents/diagnose"
+	"github.com/nrm/nrm/agents/playback"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/canvas"
@@ -15,7 +15,7 @@ import (
 
 // Sheet shows what a grounder sees: a row for each symbol, with its surest frames and its mistakes.
 type Sheet struct {
-	Examples *diagnose.Examples
+	Examples *playback.Examples
 	// Machines holds that of each task, and Draw makes a picture of a frame.
 	Machines []*automaton.Machine
 	Draw     func(frame []byte) *image.RGBA
@@ -34,7 +34,7 @@ const (
 
 // NewSheet returns a sheet, with no examples yet, for the episodes of a setting.
 func NewSheet(setting *replays.Setting) *Sheet {
-	s := &Sheet{Examples: new(diagnose.Examples), Draw: setting.Frame.Spec().Image}
+	s := &Sheet{Examples: new(playback.Examples), Draw: setting.Frame.Spec().Image}
 	if size := setting.Picture; size != nil {
 		s.Draw = envs.Spec{Height: size.Height, Width: size.Width, Channels: 3}.Image
 	}
@@ -98,17 +98,17 @@ func (p *Painter) sheet(s *Sheet, rows []int, note string) {
 		p.c.Box(row, 8, card)
 		p.squeezed(row.X+padding, row.Centre().Y, s.Machines[0].Symbols[symbol], strongText, nameWidth-padding-4)
 		p.examples(s, rect{X: surest, Y: row.Y, W: half, H: row.H}, s.Examples.Surest(symbol), "never read as itself")
-		p.examples(s, rect{X: mistakes, Y: row.Y, W: half, H: row.H}, s.Examples.Mistakes(symbol, diagnose.ExamplesKept), "none")
+		p.examples(s, rect{X: mistakes, Y: row.Y, W: half, H: row.H}, s.Examples.Mistakes(symbol, playback.ExamplesKept), "none")
 	}
 }
 
 // examples paints frames side by side, each with its reading and, if that is wrong, its state.
-func (p *Painter) examples(s *Sheet, room rect, frames []diagnose.Frame, none string) {
+func (p *Painter) examples(s *Sheet, room rect, frames []playback.Frame, none string) {
 	const captions = 30
 	if len(frames) == 0 {
 		p.c.Text(room.X+4, room.Centre().Y, none, smallText)
 	}
-	width := room.W / diagnose.ExamplesKept
+	width := room.W / playback.ExamplesKept
 	for i, f := range frames {
 		cell := rect{X: room.X + float64(i)*width, Y: room.Y, W: width, H: room.H}.Inset(4, 6)
 		frame, below := cell.CutTop(cell.H-captions, 2)
@@ -124,7 +124,7 @@ func (p *Painter) examples(s *Sheet, room rect, frames []diagnose.Frame, none st
 			continue
 		}
 		p.squeezed(x, below.Y+8, reading+" "+s.Machines[0].Symbols[f.Read], style.In(orange), width-8)
-		if f.State != diagnose.NoState {
+		if f.State != playback.NoState {
 			p.squeezed(x, below.Y+22, rscheck.NewRoutes(s.Machines[f.Task]).Where(f.State), style, width-8)
 		}
 	}

@@ -1,4 +1,4 @@
-package diagnose
+package playback
 
 import (
 	"bytes"
@@ -82,7 +82,7 @@ func (x *Examples) Surest(symbol int) []Frame {
 func (x *Examples) Mistakes(symbol, most int) (chosen []Frame) {
 	kinds := slices.DeleteFunc(slices.Collect(maps.Keys(x.kept)), func(k exampleKind) bool { return k.Symbol != symbol || k.read == symbol })
 	slices.SortFunc(kinds, func(a, b exampleKind) int {
-		return cmp.Or(surerFirst(x.kept[a][0], x.kept[b][0]), comparePlaces(a.Place, b.Place))
+		return cmp.Or(surerFirst(x.kept[a][0], x.kept[b][0]), a.Compare(b.Place))
 	})
 	for _, stateless := range []bool{false, true} {
 		for turn := range ExamplesKept {
