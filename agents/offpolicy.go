@@ -54,7 +54,7 @@ func (s Settings) checkEnvReward(source envs.Source) error {
 		return nil
 	case source.Spec().OwnRewards:
 		return errors.New("env_reward adds the environment's reward to the task's, and here the environment pays for the task itself: " +
-			"have it tell its symbols, and do not give the adapter --rewards")
+			"have it tell its symbols, and let the task's machine pay")
 	}
 	return &SettingError{"this world has no reward of its own beside the task's", "env_reward", "0"}
 }

@@ -30,6 +30,11 @@ var aidsOfVersion2 = []string{
 	aids.Jitter, aids.Novelty, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Retries, aids.Lookahead,
 }
 
+// AidsOfVersion1 returns the aids of a run of that version, which stored its settings and no list of them.
+func (s Settings) AidsOfVersion1() []string {
+	return slices.DeleteFunc(s.Upgrade(1).Aids(), func(aid string) bool { return !slices.Contains(aidsOfVersion2, aid) })
+}
+
 // upgrade completes a header of version 1 or 2 from the rest of its file.
 func (h *header) upgrade(file *archive.Archive) {
 	h.Settings = h.Settings.Upgrade(h.Format)

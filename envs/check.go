@@ -123,7 +123,7 @@ func (c *check) run(ctx context.Context, source Source, r *Report) error {
 	case !fits || better == c.forms[0].Reward:
 	case c.named:
 		fit, unfit = fitForm(trials, c.forms[:1])
-		r.Warnings = append(r.Warnings, fmt.Sprintf("its rewards fit the %s reward better than the %s reward: leave out --reward, or give --reward %[1]s", better, fit.Reward))
+		r.Warnings = append(r.Warnings, fmt.Sprintf("its rewards fit the %s reward better than the %s reward: name no reward, or name %[1]s", better, fit.Reward))
 	default:
 		// The machines have a say in how episodes end and in which succeed, so the episodes are played again under the right ones.
 		source, err = c.env.Source(fit.Machines, Pixels)

@@ -35,6 +35,6 @@ const prefixHint = `each operator comes before its operands, as in & F a F b; wr
 func suggestPrefix(fault *SyntaxError, several bool) {
 	_, err := parse(lexer{text: fault.Text, dialect: Prefix}, several)
 	if err == nil {
-		fault.Hint = "the operators come before their operands here, as in LBT and Lang2LTL: read it with --dialect prefix"
+		fault.Hint = "the operators come before their operands here, as in LBT and Lang2LTL: choose the prefix dialect"
 	}
 }

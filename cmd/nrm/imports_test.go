@@ -20,7 +20,7 @@ var layers = []string{
 	"envs/internal/limit", "envs/dataset", "envs/grid", "envs/spaces", "envs", "python",
 	"neural", "rl",
 	"agents/internal/seeds", "agents/internal/gradtest", "agents/belief", "agents/grounding", "agents/internal/toy",
-	"agents/losses", "agents/aids", "agents/induce", "agents/qrm", "agents/diagnose", "agents", "agents/offline",
+	"agents/losses", "agents/aids", "agents/induce", "agents/qrm", "agents/playback", "agents/diagnose", "agents", "agents/offline",
 	"replays", "internal/app/run", "internal/app/audit", "internal/app/sweep", "internal/app/report", "internal/app", "internal/app/cli",
 	".", "cmd/nrm",
 }

@@ -195,7 +195,7 @@ func (r *record) readManifest() {
 	r.Keys["steps"], r.Keys["until"], r.aids = keys["steps"], keys["until"], stored.Aids
 	r.Keys["time"] = json.RawMessage(strconv.Quote(keys.Text("time")))
 	if r.aids == nil && json.Unmarshal(stored.Settings, &settings) == nil {
-		r.aids = settings.Upgrade(stored.Format).Aids()
+		r.aids = settings.AidsOfVersion1()
 	}
 }
 

@@ -175,7 +175,7 @@ func Open(dir string) (*Run, error) {
 		r.env = r.World
 	}
 	if r.Settings = r.Settings.Upgrade(r.Format); r.Format == 1 {
-		r.Aids = r.Settings.Aids()
+		r.Aids = r.Settings.AidsOfVersion1()
 	}
 	r.Format = FormatVersion
 	for i := range r.Tasks {
