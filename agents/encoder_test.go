@@ -96,6 +96,9 @@ func TestTheEncoderSuitsTheFrames(t *testing.T) {
 
 // With no grounder of its own, a baseline would see the picture through untrained layers.
 func TestABaselineSeesThroughLayersThatLearn(t *testing.T) {
+	if testing.Short() {
+		t.Skip("other tests run the same goroutines in less time")
+	}
 	d := zones("F red")
 	for _, kind := range []string{"oracle", "reactive"} {
 		trainer := orPanic(NewTrainer(d.Source, d.machines, small(kind)))
@@ -187,6 +190,9 @@ func TestLearnedEncodersKeepTheirBits(t *testing.T) {
 }
 
 func TestEachAidForPicturesChangesSomething(t *testing.T) {
+	if testing.Short() {
+		t.Skip("other tests run the same goroutines in less time")
+	}
 	for aid, d := range map[string]drawn{aids.Jitter: strokes(t, ""), aids.Repeats: strokes(t, ""), aids.Motion: zones("F red"), aids.Forecast: zones("F red"), aids.SmoothNoise: zones("F red"), aids.Discount: zones("F red")} {
 		train := func(without ...string) ([]float32, float64) {
 			s := small("")

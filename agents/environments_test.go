@@ -202,6 +202,9 @@ func TestLearnsFromFloatsAndSetsOfAtomsWithAnyActions(t *testing.T) {
 }
 
 func TestRewardsThatNeverPayAreNoShortcut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("other tests run the same goroutines in less time")
+	}
 	game := setUp("wilds", envs.Pixels, "", "F gem")
 	source := variant{pay: func(float64, int, *rand.Rand) float64 { return -0.01 }}.of(game)
 	agent := playRounds(orPanic(NewTrainer(source, game.machines, small(""))), 3).Agent()

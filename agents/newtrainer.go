@@ -107,6 +107,7 @@ func NewTrainerWith(ctx context.Context, source envs.Source, machines []*automat
 		if err != nil {
 			return err
 		}
+		t.schedule()
 		followGrounder(a)
 		if err := given.label(ctx, a, source); err != nil {
 			return err
@@ -119,6 +120,7 @@ func NewTrainerWith(ctx context.Context, source envs.Source, machines []*automat
 func Continue(ctx context.Context, a *Agent, source envs.Source) (*Trainer, error) {
 	return openTrainer(a, source, func(t *Trainer) error {
 		t.compile()
+		t.schedule()
 		return t.begin(ctx)
 	})
 }
@@ -157,7 +159,6 @@ func openTrainer(a *Agent, source envs.Source, start func(*Trainer) error) (*Tra
 func (t *Trainer) compile() {
 	a := t.agent
 	t.learner = a.policy.Learner(t.workers)
-	t.schedule()
 	if a.model != nil {
 		t.grounding = newGroundingTrainer(a)
 	}

@@ -94,6 +94,9 @@ func TestOffPolicyLearnersLearnWithNoLabels(t *testing.T) {
 }
 
 func TestOffPolicyLearnersResumeToTheSameBits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("other tests run the same goroutines in less time")
+	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	wilds, paper := setUp("wilds", envs.Pixels, automaton.Sparse, "figure13", "paper3"), setUp("paper", envs.Coords, "", "paper3")
 	for name, c := range map[string]struct {

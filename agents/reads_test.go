@@ -9,6 +9,9 @@ import (
 )
 
 func TestTrainingOnTransitionsResumesExactly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("other tests run the same goroutines in less time")
+	}
 	game := setUp("wilds", envs.Pixels, "", "F gem")
 	for _, algo := range []string{rl.PPO, rl.DQN} {
 		s := DefaultSettings("", algo)

@@ -117,6 +117,7 @@ func ResumeWith(ctx context.Context, r io.Reader, source envs.Source, frames []b
 	}
 	return openTrainer(a, source, func(t *Trainer) error {
 		t.compile()
+		t.schedule()
 		var state trainingState
 		t.checkpoint(file, &state)
 		if file.Err() == nil && len(state.Shards) != len(t.workers) {

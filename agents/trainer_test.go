@@ -170,6 +170,9 @@ func (l lies) Step(moves []envs.Move) error {
 
 // The curves are measured on every round, so that probes and the planner are asked too.
 func TestOnlyDeclaredBaselinesAndLabelsLearnFromTheTruth(t *testing.T) {
+	if testing.Short() {
+		t.Skip("other tests run the same goroutines in less time")
+	}
 	game := setUp("paper", envs.Pixels, automaton.Sparse, "paper8")
 	for _, c := range []struct {
 		settings Settings

@@ -172,7 +172,7 @@ func TestCheckFitsTheFormOfTheRewards(t *testing.T) {
 			t.Errorf("%s: %+v", name, r)
 		}
 		successes[r.Successes] = true
-		if r := must(envs.CheckForms(t.Context(), env, forms, true, 3000)); want == automaton.Sparse && !strings.Contains(strings.Join(r.Warnings, ""), "--reward sparse") {
+		if r := must(envs.CheckForms(t.Context(), env, forms, true, 3000)); want == automaton.Sparse && !strings.Contains(strings.Join(r.Warnings, ""), "name sparse") {
 			t.Errorf("%s with the progress reward named: %+v", name, r)
 		}
 	}
