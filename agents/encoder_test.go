@@ -76,6 +76,9 @@ looks = {level = ["data:0"], upright = ["data:1"], slanted = ["data:2"], empty =
 }
 
 func TestTheEncoderSuitsTheFrames(t *testing.T) {
+	if testing.Short() {
+		t.Skip("other tests run the same goroutines in less time")
+	}
 	check := func(name string, d drawn, want string, noisy bool) {
 		a := orPanic(NewTrainer(d.Source, d.machines, small(""))).Agent()
 		if a.Settings.Encoder != want || a.noisy != noisy {

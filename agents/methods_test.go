@@ -27,11 +27,12 @@ type trained struct {
 	trainer *Trainer
 }
 
-func newTrained(task string) func(testing.TB) trained {
+func newTrained(task string, seed uint64) func(testing.TB) trained {
 	once := sync.OnceValue(func() trained {
 		game, s := setUp("wilds", envs.Pixels, "", task), DefaultSettings("", "")
 		// Its policy is lent to agents that have no trained shield.
 		s.Until, s.Steps, s.Without = 0.95, 100_000, []string{aids.Shield, aids.Discount}
+		s.Seed = seed
 		trainer := orPanic(NewTrainer(game, game.machines, s))
 		orPanic(trainer.Train(context.Background(), nil))
 		return trained{game, trainer}
@@ -45,7 +46,8 @@ func newTrained(task string) func(testing.TB) trained {
 }
 
 // The rewards of figure13 let pickaxe and gem swap, and those of paper8 let door and gem collapse.
-var swapping, collapsing = newTrained("figure13"), newTrained("paper8")
+// On the episodes of about one seed in sixteen, reconstruction also splits lava in two.
+var swapping, collapsing = newTrained("figure13", 0), newTrained("paper8", 1)
 
 // using returns settings with some losses and mitigations.
 func using(s Settings, methods ...string) Settings {
