@@ -80,7 +80,7 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 	if err != nil {
 		return nil, err
 	}
-	a.network, err = settings.newNetwork(spec, len(settings.alphabet(a.Symbols()).Outputs()))
+	a.network, err = settings.newNetwork(spec, len(settings.alphabet(a.Symbols()).Outputs()), hintsOfOutputs(a))
 	if err != nil {
 		return nil, err
 	}
@@ -103,13 +103,20 @@ func newAgent(spec envs.Spec, machines []*automaton.Machine, settings Settings) 
 }
 
 // newNetwork returns the network that the settings name, or that their kind of agent has.
-func (s Settings) newNetwork(spec envs.Spec, outputs int) (networks.Network, error) {
+func (s Settings) newNetwork(spec envs.Spec, outputs int, hints networks.Hints) (networks.Network, error) {
 	construct := s.kind().Network
 	if construct == nil {
 		construct, _ = networkRegistry.lookup(s.Network)
 	}
-	return construct(s.Input(spec), networks.Options{Symbols: outputs, Features: s.Features, Cellwise: s.mitigates(disentangleName), Encoder: s.Encoder})
+	return construct(s.Input(spec), networks.Options{
+		Symbols: outputs, Features: s.Features, Cellwise: s.mitigates(disentangleName), Encoder: s.Encoder, Thresholds: s.hasThresholds(), Hints: hints,
+	})
 }
+
+func (s Settings) hasThresholds() bool { return s.turnsOn(aids.Thresholds) != s.otherThresholds }
+
+// followThresholds has the settings lay out a grounder as a stored one is.
+func (s *Settings) followThresholds(has bool) { s.otherThresholds = has != s.turnsOn(aids.Thresholds) }
 
 func hasActions(spec envs.Spec) bool { return spec.Actions+spec.ControlSize() > 0 }
 

@@ -18,7 +18,7 @@ func (s Settings) checkAids() error {
 	if s.Preset != "" && !slices.Contains(Presets(), s.Preset) {
 		return spell.Unknown("preset", s.Preset, Presets())
 	}
-	if err := aidRegistry.check(s.Without...); err != nil {
+	if err := aidRegistry.check(s.turnedOff()...); err != nil {
 		return err
 	}
 	for _, aid := range lookUpAids(Aids()) {
@@ -33,7 +33,7 @@ func (s Settings) checkAids() error {
 }
 
 func (s Settings) turnsOn(aid string) bool {
-	return s.Preset != Plain && !slices.Contains(s.Without, aid)
+	return s.Preset != Plain && !slices.Contains(s.turnedOff(), aid)
 }
 
 // aidsTurnedOn lists the aids that the settings leave on, whether or not they apply.
@@ -56,7 +56,7 @@ func lookUpAids(names []string) (found []aids.Aid) {
 func (s Settings) describe() *aids.Agent {
 	kind := s.kind()
 	return &aids.Agent{
-		Seed: s.Seed, Settings: s.Settings, Temperature: s.Temperature, FailureWeight: s.FailureWeight, Advice: s.Advice,
+		Seed: s.Seed, Settings: s.Settings, Temperature: s.Temperature, FailureWeight: s.FailureWeight, Advice: s.Advice, EnvReward: s.EnvReward,
 		FineTune: s.FineTune, Encoding: s.Encoder, Sampled: s.Sample != "",
 		HasBelief: kind.Tracker != nil, Grounds: kind.Grounds, Inspects: kind.Inspects, LearnsMachine: kind.LearnsMachine, NeuralPolicy: kind.Policy == nil,
 	}
@@ -72,6 +72,17 @@ func (s Settings) Uses(aid string) bool { return slices.Contains(s.Aids(), aid) 
 
 // Aids lists the aids that the agent has.
 func (a *Agent) Aids() []string { return a.aids.Names() }
+
+// DropAids has a trained agent play without some of its aids, to measure what they add outside training.
+func (a *Agent) DropAids(names ...string) error {
+	without := a.Settings
+	without.Without = names
+	if err := without.checkAids(); err != nil {
+		return err
+	}
+	a.aids, a.episode = a.aids.Without(without.turnedOff()), nil
+	return nil
+}
 
 // chooseAids gives an agent those of some aids that apply to it. It returns what they are told of the agent, which their Start needs.
 func (a *Agent) chooseAids(names []string) *aids.Agent {

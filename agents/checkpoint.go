@@ -28,6 +28,8 @@ type header struct {
 	NoPolicy bool `json:"no_policy,omitempty"`
 	// SumsAtoms is as for a [grounding.Alphabet].
 	SumsAtoms bool `json:"sums_atoms,omitempty"`
+	// Thresholds is as in [networks.Options].
+	Thresholds bool `json:"thresholds,omitempty"`
 	// Aids lists the aids that the agent has, so that it gains none that is registered later.
 	Aids           []string `json:"aids"`
 	SuccessAverage float64  `json:"success_average"`
@@ -44,6 +46,7 @@ func saveAgent(file *archive.Archive, a *Agent) {
 	archive.Value(file, "agent", &header{
 		Format: FormatVersion, Steps: a.Steps, Settings: a.Settings, Spec: a.Spec, Machines: a.Machines, Rewards: a.Rewards,
 		Noisy: a.noisy, Aids: a.Aids(), SuccessAverage: a.successAverage, SumsAtoms: a.Settings.alphabet(a.Symbols()).SumsAtoms(),
+		Thresholds: a.Settings.hasThresholds(),
 	})
 	checkpointWeights(file, a)
 }

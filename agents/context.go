@@ -1,8 +1,12 @@
 package agents
 
 import (
+	"github.com/gomlx/gomlx/core/graph"
+
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/internal/vec"
+	"github.com/nrm/nrm/neural"
+	"github.com/nrm/nrm/neural/networks"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -43,6 +47,38 @@ func taskContextSize(a *Agent) int {
 		size += mostStates(a, m)
 	}
 	return size
+}
+
+// hintsOfOutputs returns what reads the hints in a context, by the outputs of the agent's grounder. It is nil if there are no hints.
+// An atom gets the mean hint of the symbols in which it holds.
+func hintsOfOutputs(a *Agent) networks.Hints {
+	if a.kind.Tracker == nil {
+		return nil
+	}
+	symbols, first := a.Symbols(), a.Spec.MaskSize()
+	if !a.Generalises() {
+		first += len(a.Machines)
+	}
+	var shares [][]float32
+	for _, output := range a.Settings.alphabet(symbols).Outputs() {
+		row, count := make([]float32, len(symbols)), float32(0)
+		for s, symbol := range symbols {
+			if symbol == output || automaton.Holds(symbol, output) {
+				row[s] = 1
+				count++
+			}
+		}
+		for s := range row {
+			row[s] /= max(count, 1)
+		}
+		shares = append(shares, row)
+	}
+	return func(context *graph.Node) (seek, avoid *graph.Node) {
+		byOutput := func(start int) *graph.Node {
+			return graph.Einsum("ns,os->no", neural.Columns(context, start, start+len(symbols)), graph.Const(context.Graph(), shares))
+		}
+		return byOutput(first), byOutput(first + len(symbols))
+	}
 }
 
 // actingContextSize is the number of floats in the context outside training.
@@ -87,24 +123,23 @@ func (o *Observer) writeContext(context []float32, v *view) {
 		o.writeBelief(hints[2*o.symbols:], v)
 	}
 	for _, penalty := range o.penalties {
-		penalty.Context(&v.Episode, o.policyBelief(v), rest[:penalty.Size])
+		penalty.Context(&v.Episode, o.shownBelief(v), rest[:penalty.Size])
 		rest = rest[penalty.Size:]
 	}
 }
 
-// policyBelief returns a copy of a slot's belief, over the states as the policy knows them. It lasts until the next call.
-func (o *Observer) policyBelief(v *view) []float64 {
-	if v.Belief != nil {
-		o.agent.history.translate(v.spare, v.Belief, v.TaskIndex)
+// shownBelief returns a copy of a slot's belief as the policy is shown it: over the states as the policy
+// knows them, and as the aids have changed it. It lasts until the next call.
+func (o *Observer) shownBelief(v *view) []float64 {
+	if v.Belief == nil {
+		return v.spare
+	}
+	o.agent.history.translate(v.spare, v.Belief, v.TaskIndex)
+	o.agent.aids.Condition(v.Task, v.spare)
+	if !o.training {
+		o.agent.aids.Show(v.Task, v.spare)
 	}
 	return v.spare
-}
-
-// shownBelief is policyBelief as the aids condition it.
-func (o *Observer) shownBelief(v *view) []float64 {
-	shown := o.policyBelief(v)
-	o.agent.aids.Condition(v.Task, shown)
-	return shown
 }
 
 // writeHints leaves the shown belief in the slot's spare.

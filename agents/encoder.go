@@ -19,7 +19,7 @@ func (s Settings) encoder() string { return cmp.Or(s.Encoder, networks.Frozen) }
 
 func (s Settings) checkEncoder() error {
 	switch {
-	case s.Encoder != "" && !slices.Contains(networks.Encoders(), s.Encoder):
+	case s.Encoder != "" && !slices.Contains(networks.Encoders(), s.Encoder) && !networks.IsRetired(s.Encoder):
 		return spell.Unknown("encoder", s.Encoder, networks.Encoders())
 	case s.Encoder != "" && (s.Network != defaultNetwork || s.kind().Network != nil):
 		return errors.New("an encoder is a choice for the " + defaultNetwork + " network alone")
@@ -27,9 +27,21 @@ func (s Settings) checkEncoder() error {
 	return nil
 }
 
+// checkNewEncoder refuses an encoder that only stored runs may have.
+func (s Settings) checkNewEncoder() error {
+	if networks.IsRetired(s.Encoder) {
+		return &SettingError{"only stored runs have the " + s.Encoder + " encoder", "encoder", networks.Convolutions}
+	}
+	return nil
+}
+
 // survey looks at an environment's pictures. It returns the settings with the encoder that suits them, unless they name one.
 func survey(ctx context.Context, a *Agent, source envs.Source) (s Settings, noisy bool, err error) {
 	s = a.Settings
+	// A grounder that is given brings its own encoder.
+	if err := s.checkNewEncoder(); err != nil && !a.Frozen() && !s.FineTune {
+		return s, false, err
+	}
 	if a.Spec.Height*a.Spec.Width <= 1 {
 		return s, false, nil
 	}
@@ -47,6 +59,17 @@ func survey(ctx context.Context, a *Agent, source envs.Source) (s Settings, nois
 		s.Encoder = found.Encoder
 	}
 	return s, found.Noisy, errors.Join(err, batch.Close())
+}
+
+// mostTileTrials of a grounder on tiles may be stuck before the fault is taken to be the encoder's. They take about 100,000 steps.
+const mostTileTrials = 2
+
+// NeedsConvolutions reports whether the agent reads its pictures as tiles, and its grounder cannot fit the rewards from them.
+// The grounder of tiles reads a few cells each by itself, so it misses a symbol that is a relation between cells.
+func (t *Trainer) NeedsConvolutions() bool {
+	a := t.agent
+	readsTiles := a.Settings.Network == defaultNetwork && a.Settings.encoder() == networks.Frozen && a.Spec.Height*a.Spec.Width > 1
+	return readsTiles && a.Grounds() && t.grounding.Trials() > mostTileTrials && !t.grounding.Fitted()
 }
 
 // randomFrames returns the frames of random play, for as long as step allows after each step. It notes the first error.
@@ -68,11 +91,30 @@ func randomFrames(ctx context.Context, a *Agent, batch envs.Batch, inputs *stepI
 func (t *Trainer) fitEncoder(ctx context.Context) (err error) {
 	a := t.agent
 	rng := seeds.Encoder.Rand(a.Settings.Seed, 0)
-	a.network.Encoder().Fit(randomFrames(ctx, a, t.workers[0].batch, newStepInputs(a), rng, a.Settings.encoder() != networks.Frozen, &err, func() bool {
+	frames := randomFrames(ctx, a, t.workers[0].batch, newStepInputs(a), rng, a.Settings.encoder() != networks.Frozen, &err, func() bool {
 		a.Steps++
 		return a.Steps < a.Settings.Cap()/2
-	}), rng)
+	})
+	// Floats are fitted on a fixed number of frames, which would otherwise be those of two or three long episodes.
+	const framesOfEpisode = 200
+	if a.Spec.FloatsAlone() && a.continuous() {
+		frames = every(max(a.Spec.Horizon/framesOfEpisode, 1), frames)
+	}
+	a.network.Encoder().Fit(frames, rng)
 	return err
+}
+
+// every yields the first of each n frames.
+func every(n int, frames iter.Seq[[]byte]) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		count := 0
+		for frame := range frames {
+			if count%n == 0 && !yield(frame) {
+				return
+			}
+			count++
+		}
+	}
 }
 
 // followGrounder has an encoder that shows the policy the grounder's readings take its latest weights. It reports whether there is one.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/nrm/nrm/agents/aids"
@@ -91,10 +92,18 @@ func TestTheEncoderSuitsTheFrames(t *testing.T) {
 		check(name, draw(world, "F "+world.Symbols()[0]), "", bytes.Contains([]byte(text), []byte("\nnoise = ")))
 	}
 	board := orPanic(envs.ParseWorld("board.toml", "size = [7, 7]\nlegend = {G = \"gem\", L = \"lava\"}\nplace = {gem = 2, lava = 3}"))
-	check("a board", draw(board, "F gem"), networks.Board, false)
+	check("a board", draw(board, "F gem"), networks.Convolutions, false)
 	check("zones", zones("F red"), networks.Convolutions, false)
 	check("strokes", strokes(t, ""), networks.Cells, false)
 	check("noisy strokes", strokes(t, "noise = 0.05"), networks.Cells, true)
+}
+
+func TestANewRunCannotHaveARetiredEncoder(t *testing.T) {
+	d, s := zones("F red"), small("")
+	s.Encoder = networks.Centred
+	if _, err := NewTrainer(d.Source, d.machines, s); err == nil || !strings.Contains(err.Error(), "set encoder to convolutions") {
+		t.Errorf("got %v", err)
+	}
 }
 
 // With no grounder of its own, a baseline would see the picture through untrained layers.

@@ -33,6 +33,9 @@ func NewGrounder(spec envs.Spec, machines []*automaton.Machine, settings Setting
 	if settings.Agent != defaultKind || settings.Sample != "" {
 		return nil, errors.New("data trains the grounder of the " + defaultKind + " agent alone, on tasks that are given")
 	}
+	if err := settings.checkNewEncoder(); err != nil && frames != nil {
+		return nil, err
+	}
 	g, err := layOutGrounder(spec, machines, settings)
 	if err == nil && frames != nil {
 		g.Encoder().Fit(frames, seeds.Encoder.Rand(settings.Seed, 0))
@@ -44,7 +47,7 @@ func layOutGrounder(spec envs.Spec, machines []*automaton.Machine, settings Sett
 	if err := cmp.Or(settings.Check(), settings.checkNames(), checkMachines(machines), checkSizes(spec)); err != nil {
 		return nil, err
 	}
-	network, err := settings.newNetwork(spec, len(settings.alphabet(machines[0].Symbols).Outputs()))
+	network, err := settings.newNetwork(spec, len(settings.alphabet(machines[0].Symbols).Outputs()), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +94,7 @@ func LoadGrounder(saved []byte) (*Grounder, error) {
 func (g *Grounder) SaveTo(file *archive.Archive) {
 	archive.Value(file, "agent", &header{
 		Format: FormatVersion, Steps: g.Steps, Settings: g.Settings, Spec: g.Spec, Machines: g.Machines, Aids: []string{},
-		SumsAtoms: g.Alphabet().SumsAtoms(), NoPolicy: hasActions(g.Spec),
+		SumsAtoms: g.Alphabet().SumsAtoms(), Thresholds: g.Settings.hasThresholds(), NoPolicy: hasActions(g.Spec),
 	})
 	g.checkpoint(file)
 }

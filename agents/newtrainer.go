@@ -35,6 +35,7 @@ func newAgentFor(source envs.Source, machines []*automaton.Machine, settings Set
 	if given.Grounder != nil {
 		settings.Reads = cmp.Or(settings.Reads, given.Grounder.Settings.Reads)
 		settings.outputPerSet = given.Grounder.Settings.outputPerSet
+		settings.followThresholds(given.Grounder.Settings.hasThresholds())
 	}
 	a, err := newAgent(source.Spec(), machines, withinCopies(settings, source.Spec()))
 	if err != nil {

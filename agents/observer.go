@@ -19,6 +19,7 @@ type Observer struct {
 	stepInputs  *stepInputs
 	views       []view
 	contextSize int
+	training    bool
 	penalties   []*aids.Penalty // These are nil in training.
 }
 
@@ -47,7 +48,7 @@ func newObservers(a *Agent, truths []envs.Inspector, slots int, training bool) (
 		grounders = nil
 	}
 	for shard, p := range newPerceptions(a, a.network.Encoder(), grounders, len(truths), slots) {
-		o := &Observer{perception: p, agent: a, contextSize: contextSize(a), views: make([]view, slots)}
+		o := &Observer{perception: p, agent: a, contextSize: contextSize(a), training: training, views: make([]view, slots)}
 		o.frames, o.stepInputs = p.observations, newStepInputs(a)
 		if a.Settings.Reads == ReadsTransition {
 			o.frames = slices.Collect(slices.Chunk(make([]byte, slots*a.Spec.Size()), a.Spec.Size()))

@@ -17,14 +17,18 @@ import (
 	"github.com/nrm/nrm/rl"
 )
 
-// AlgoForSimulator returns the algorithm that learns best in a world whose steps are costly, from its spaces alone.
-// In a world in Go, PPO's many cheap steps take less time than replaying a few. DQN was not measured to beat PPO anywhere.
-func AlgoForSimulator(spec envs.Spec) string {
-	// Whole numbers become floats too, but SAC was measured only on those that vary smoothly.
+// AlgoForSimulator returns the algorithm that learns best in a world that is no grid, from its spaces and
+// from whether its steps are costly. Where they are cheap, PPO's many steps take less time than DQN's few.
+func AlgoForSimulator(spec envs.Spec, costly bool) string {
+	// Whole numbers become floats too, but the off-policy learners were measured only on those that vary smoothly.
 	isWhole := func(part spaces.Part) bool { return !part.IsFloat() || part.Text }
 	hasWhole := spec.Conversion != nil && slices.ContainsFunc(spec.Conversion.Parts, isWhole)
-	if spec.Controls > 0 && len(spec.Choices) == 0 && spec.FloatsAlone() && !hasWhole {
+	switch {
+	case !spec.FloatsAlone() || hasWhole:
+	case spec.Controls > 0 && len(spec.Choices) == 0:
 		return rl.SAC
+	case spec.Controls == 0 && costly:
+		return rl.DQN
 	}
 	return rl.PPO
 }

@@ -302,12 +302,15 @@ func TestTheDefaultLearnerFollowsFromTheSpaces(t *testing.T) {
 	}{
 		{envs.Spec{Floats: 3, Controls: 1}, rl.SAC},
 		{envs.Spec{Height: 1, Width: 1, Channels: 8, FloatArray: true, Controls: 4}, rl.SAC},
-		{envs.Spec{Floats: 3, Actions: 2}, rl.PPO},
+		{envs.Spec{Floats: 3, Actions: 2}, rl.DQN},
 		{envs.Spec{Floats: 9, Controls: 4, Conversion: whole}, rl.PPO},
 		{envs.Spec{Height: 8, Width: 8, Channels: 1, FloatArray: true, Floats: 2, Controls: 1}, rl.PPO},
 	} {
-		if got := AlgoForSimulator(c.spec); got != c.want {
+		if got := AlgoForSimulator(c.spec, true); got != c.want {
 			t.Errorf("%+v gets %s, want %s", c.spec, got, c.want)
 		}
+	}
+	if got := AlgoForSimulator(envs.Spec{Floats: 3, Actions: 2}, false); got != rl.PPO {
+		t.Errorf("cheap steps get %s", got)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	. "github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/grounding"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
@@ -44,6 +45,10 @@ type ExportedTask struct {
 	Arcs [][4]float64 `json:"arcs"`
 	// Kept marks the states in which a belief is kept, before it is scaled to sum to 1 and used. It and Contexts are nil with no policy.
 	Kept []bool `json:"kept,omitempty"`
+	// Caution, if not 0, says that the policy is shown one state in place of the belief. Among the states that have at least
+	// that much belief, or else the most, it is the one of least Advancement, and of those the likeliest.
+	Caution     float64   `json:"caution,omitempty"`
+	Advancement []float64 `json:"advancement,omitempty"`
 	// Contexts holds the policy's context when it is sure of each state. That of a belief is their mean under it.
 	Contexts [][]float32 `json:"contexts,omitempty"`
 }
@@ -59,7 +64,7 @@ func (s Settings) ExportedReads() string {
 // mostContexts bounds the entries of an export's tables of contexts, which grow as the square of the states.
 const mostContexts = 1 << 24
 
-// Export returns the agent's networks, with their encoder's normalisation, and its machines. It leaves out the Lookahead aid.
+// Export returns the agent's networks, with their encoder's normalisation, and its machines. It leaves out the aids that act only outside training, but for Shield.
 func (a *Agent) Export() (e Export, err error) {
 	policy, ok := a.policy.(*neuralPolicy)
 	if !ok {
@@ -121,6 +126,9 @@ func exportTasks(a *Agent) (tasks []ExportedTask, err error) {
 			return nil, fmt.Errorf("the policy's contexts would take over %d numbers: %w", mostContexts, automaton.ErrLimit)
 		}
 		task := ExportTask(m, a.tasks[i].Probabilistic.Arcs)
+		if a.aids.Has(aids.Caution) {
+			task.Caution, task.Advancement = aids.LeastDoubt, aids.Advancement(a.tasks[i])
+		}
 		o.reset(0, i)
 		// A state is kept unless the aids condition it away.
 		kept := slices.Repeat([]float64{1}, m.States())

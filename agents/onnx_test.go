@@ -114,7 +114,7 @@ func TestONNXRuntimeGivesTheSameProbabilities(t *testing.T) {
 		for _, spec := range specs {
 			for _, sample := range []string{"", "mixed"} {
 				s := DefaultSettings("", "")
-				s.Network, s.Sample, s.Without = network, sample, []string{aids.Lookahead}
+				s.Network, s.Sample, s.Without = network, sample, []string{aids.Replanning}
 				if a, err := scrambled(spec, game.machines, s, rng); err == nil {
 					cases[fmt.Sprint(network, " on ", spec.DescribeObservations(), " ", sample)] = newExportCase(t, a, rng)
 				}
@@ -129,7 +129,7 @@ func TestONNXRuntimeGivesTheSameProbabilities(t *testing.T) {
 		s.Mitigate = slices.DeleteFunc(variant[1:], func(name string) bool { return name == "" })
 		cases[fmt.Sprint(variant)] = newExportCase(t, orPanic(scrambled(specs[0], game.machines, s, rng)), rng)
 	}
-	for _, encoder := range networks.Encoders()[1:] {
+	for _, encoder := range append(networks.Encoders()[1:], networks.Centred, networks.Board) {
 		s := DefaultSettings("", "")
 		s.Encoder = encoder
 		for _, spec := range []envs.Spec{specs[0], {Height: 32, Width: 48, Channels: 1, Patch: 16, Actions: 4}} {

@@ -58,7 +58,7 @@ func TestRepairCarriesARegionPastItsEdge(t *testing.T) {
 	}
 }
 
-func TestEdgesChangesAGrounderOfFloats(t *testing.T) {
+func TestEachAidForAGrounderOfFloatsChangesIt(t *testing.T) {
 	world := orPanic(envs.NewCustom("cart", envs.Spec{Floats: 4, Actions: 2, Horizon: 20}, []string{"east", "west"}, func() (envs.Env, error) { return &cart{}, nil }))
 	machines := []*automaton.Machine{orPanic(orPanic(tasks.Parse("F east", ltlf.Default)).Machine(world.Symbols(), ""))}
 	train := func(without ...string) []float32 {
@@ -67,7 +67,9 @@ func TestEdgesChangesAGrounderOfFloats(t *testing.T) {
 		trainer := orPanic(NewTrainer(orPanic(world.Source(machines, envs.Pixels)), machines, s))
 		return playRounds(trainer, 6).Agent().model.Grounders[0].Weights.Vector()
 	}
-	if slices.Equal(train(), train(aids.Edges)) {
-		t.Error("it changes nothing")
+	for _, aid := range []string{aids.Edges, aids.Thresholds} {
+		if slices.Equal(train(), train(aid)) {
+			t.Errorf("%s changes nothing", aid)
+		}
 	}
 }

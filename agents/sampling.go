@@ -10,6 +10,7 @@ import (
 	"github.com/nrm/nrm/agents/internal/seeds"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/tasks"
 )
 
@@ -17,6 +18,9 @@ import (
 const mostSampledStates = 5000
 
 func (s Settings) checkSample() error {
+	if s.Sample == "" && len(s.HoldOut) > 0 {
+		return &SettingError{Problem: "hold_out keeps formulas from being drawn", Key: "sample"}
+	}
 	if s.Sample == "" {
 		return nil
 	}
@@ -34,8 +38,14 @@ func (s Settings) checkSample() error {
 	return nil
 }
 
+// taskSampler draws the tasks of training episodes.
+type taskSampler struct {
+	*tasks.Sampler
+	heldOut []*automaton.Machine
+}
+
 // newSampler returns that of an agent's training episodes, or nil.
-func newSampler(a *Agent, source envs.Source) (*tasks.Sampler, error) {
+func newSampler(a *Agent, source envs.Source) (*taskSampler, error) {
 	switch {
 	case a.Settings.Sample == "":
 		return nil, nil
@@ -48,17 +58,40 @@ func newSampler(a *Agent, source envs.Source) (*tasks.Sampler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sampler, sampler.Check(a.Symbols())
+	s := &taskSampler{Sampler: sampler}
+	for _, text := range a.Settings.HoldOut {
+		m, err := compileHeldOut(a, text)
+		if err != nil {
+			return nil, fmt.Errorf("hold_out %q: %w", text, err)
+		}
+		s.heldOut = append(s.heldOut, m)
+	}
+	return s, sampler.Check(a.Symbols())
+}
+
+func compileHeldOut(a *Agent, text string) (*automaton.Machine, error) {
+	formula, err := ltlf.Parse(text, ltlf.Default)
+	if err != nil {
+		return nil, err
+	}
+	return ltlf.Machine(formula, a.Symbols(), automaton.Sparse)
 }
 
 // drawTask returns the task of the training episode with a seed.
 func (t *Trainer) drawTask(seed uint64) (*belief.Task, error) {
+	const mostDraws = 1000
 	a := t.agent
-	m, err := t.sampler.Draw(a.Symbols(), seeds.Tasks.Rand(a.Settings.Seed, seed)).Machine(a.Symbols(), a.sampleReward())
-	if err != nil {
-		return nil, err
+	rng := seeds.Tasks.Rand(a.Settings.Seed, seed)
+	for range mostDraws {
+		m, err := t.sampler.Draw(a.Symbols(), rng).Machine(a.Symbols(), a.sampleReward())
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(t.sampler.heldOut, m.EndsAlike) {
+			return belief.NewTask(m), nil
+		}
 	}
-	return belief.NewTask(m), nil
+	return nil, fmt.Errorf("hold_out leaves the sampler %s next to no tasks", a.Settings.Sample)
 }
 
 // sampleReward returns the reward of drawn tasks. If the settings name none, it is the dense reward that the agent's own

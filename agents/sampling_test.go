@@ -56,7 +56,6 @@ func TestOnePolicyPlaysTasksThatItNeverSaw(t *testing.T) {
 
 func TestEachSampledEpisodeHasATaskOfItsOwn(t *testing.T) {
 	game, s := sampled("letters"), smallSampled("")
-	s.Without = []string{aids.Retries}
 	trainer, distinct, episodes := playRounds(orPanic(NewTrainer(game, game.machines, s)), 20), map[string]bool{}, 0
 	for e := range trainer.grounding.Buffer.All() {
 		if distinct[fmt.Sprint(e.Machine.Arcs)], episodes = true, episodes+1; !e.Machine.Possible(e.Signals) {
@@ -95,37 +94,35 @@ func TestOnlyAnAgentOfSampledTasksTakesOthers(t *testing.T) {
 	}
 }
 
-func TestEachAidForSampledTasksChangesSomething(t *testing.T) {
+func TestSubgoalsChangeWhatIsLearned(t *testing.T) {
 	game := sampled("wilds")
-	train := func(without ...string) *Agent {
+	train := func(without ...string) []float32 {
 		s := smallSampled("")
 		s.Without = without
-		return playRounds(orPanic(NewTrainer(game, game.machines, s)), 10).Agent()
+		return weightsOf(playRounds(orPanic(NewTrainer(game, game.machines, s)), 10).Agent())
 	}
-	all := train()
-	for _, aid := range []string{aids.Subgoals, aids.Retries} {
-		if slices.Equal(weightsOf(train(aid)), weightsOf(all)) {
-			t.Errorf("%s changes nothing", aid)
-		}
+	if slices.Equal(train(aids.Subgoals), train()) {
+		t.Error("the aid changes nothing")
 	}
 }
 
-// After a, which is nearer than b, the trap is in the way.
-func TestLookaheadPassesByASubgoalThatRuinsTheNext(t *testing.T) {
-	const corridor = `horizon = 30
-grid = "C.B.T.@.A"
-legend = {A = "a", B = "b", C = "c", T = "trap"}
-looks = {a = ["gem"], b = ["key"], c = ["door"], trap = ["lava"]}`
-	s := SampledSettings("", "", "mixed")
-	s.Steps, s.EvalEvery = 100_000, -1
-	agent, _ := trainUntil(t, sampled(corridor), s)
-	game := setUp(corridor, envs.Pixels, "", "(!a & !b) U ((a | b) & (!trap U c))")
-	success := func() float64 {
-		return orPanic(orPanic(agent.WithTasks(game.machines...)).Evaluate(t.Context(), game, 20, 0)).Success
+func TestAHeldOutFormulaIsNeverDrawn(t *testing.T) {
+	// The sampler writes this task with X, and as an Until.
+	const heldOut = "F door & (!lava U (door & F gem))"
+	game, wanted := sampled("wilds"), orPanic(ltlf.Parse(heldOut, ltlf.Default))
+	machine := orPanic(ltlf.Machine(wanted, game.machines[0].Symbols, ""))
+	count := func(holdOut ...string) (drawn int) {
+		s := smallSampled("")
+		s.HoldOut = holdOut
+		trainer := orPanic(NewTrainer(game, game.machines, s))
+		for seed := range uint64(3000) {
+			if slices.Equal(orPanic(trainer.drawTask(seed)).Machine.Next, machine.Next) {
+				drawn++
+			}
+		}
+		return drawn
 	}
-	planned := success()
-	dropAid(agent, aids.Lookahead)
-	if greedy := success(); planned < 0.9 || greedy > 0.2 {
-		t.Errorf("success is %.2f with lookahead, and %.2f without", planned, greedy)
+	if usual, held := count(), count(heldOut); usual == 0 || held > 0 {
+		t.Errorf("it is drawn %d times, and %d times when it is held out", usual, held)
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/induce"
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/rl"
 )
 
@@ -28,11 +30,15 @@ type Settings struct {
 	// machines are then its [tasks.Sampler.Examples], and its policy can play other tasks: see [Agent.WithTasks].
 	Sample       string           `toml:"sample" json:"sample,omitempty"`
 	SampleReward automaton.Reward `toml:"-" json:"sample_reward,omitempty"`
+	// HoldOut lists formulas. A drawn task that is equivalent to one of them is drawn again, so that they can be evaluated as unseen.
+	HoldOut []string `toml:"hold_out" json:"hold_out,omitempty"`
 
 	// UnmetSets lists the symbols that are in the alphabet only in case they turn up: see [grounding.Alphabet].
 	UnmetSets []string `toml:"-" json:"unmet_sets,omitempty"`
 	// outputPerSet is set for an agent whose grounder is, or comes from, one that was stored before grounders summed atoms.
 	outputPerSet bool
+	// otherThresholds is set for an agent whose grounder is, or comes from, one that was made with the other choice for that aid.
+	otherThresholds bool
 
 	// EvalEvery is the number of steps between the evaluations that draw the learning curves. 0 spaces them by their cost, and −1 makes none.
 	EvalEvery int `toml:"eval_every" json:"eval_every,omitempty"`
@@ -100,7 +106,10 @@ func DefaultSettings(agent, algo string) Settings {
 		MaxStates: 24, MaxSymbols: 12,
 	}
 	if s.OffPolicy() {
-		s.Hidden, s.FailureWeight = 128, 0.25
+		s.Hidden = 128
+	}
+	if s.Algo == rl.SAC {
+		s.FailureWeight = 0.25
 	}
 	if defaults := s.kind().Defaults; defaults != nil {
 		defaults(&s)
@@ -115,9 +124,30 @@ func SampledSettings(agent, algo, sampler string) Settings {
 	if s.Sample = sampler; sampler == "" {
 		return s
 	}
-	s.Gamma, s.LearningRate, s.FailureWeight, s.Hidden = 0.99, 1e-3, 0.05, 128
+	s.Gamma, s.LearningRate, s.FailureWeight, s.Hidden = aids.SampledGamma, 1e-3, 0.05, 128
 	if s.Algo == rl.PPO {
 		s.Rollout, s.Epochs = 32, 3
+	}
+	return s
+}
+
+// ForSimulator returns default settings as they suit a world that is no grid, from its declared spaces alone.
+func (s Settings) ForSimulator(spec envs.Spec) Settings {
+	switch {
+	case s.HasOwnLearner():
+	case s.Algo == rl.PPO && s.Sample == "":
+		// Steps cost more than in a grid, so PPO learns more from each. These values were tuned on the suite's pictures.
+		// Before anything has paid, any cost of failing is all that a policy learns, and it learns to stay at its start.
+		s.Epochs, s.LearningRate, s.FailureWeight = 4, 1.5e-3, 0
+		// With less, a policy settles on running through a hazard before it has learned to see it. With more, the noise of controls stays at its limit.
+		s.EntropyBonus = 0.04
+		if spec.Controls > 0 {
+			s.EntropyBonus = 0.005
+		}
+	case s.Algo == rl.SAC && s.Sample != "":
+		// A policy for many tasks needs many episodes, and gains little by replaying each more often. These values were tuned in zoneenv.
+		s.Envs, s.UpdateRatio, s.ReturnSteps, s.ReplaySteps = 32, 0.03, 12, 1_000_000
+		s.FailureWeight, s.GrounderSteps = 0.5, 12
 	}
 	return s
 }

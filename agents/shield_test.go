@@ -23,7 +23,7 @@ func TestTheShieldStopsNearlyAllFailures(t *testing.T) {
 		return n
 	}
 	shielded := failures()
-	dropAid(agent, aids.Shield)
+	orPanic(0, agent.DropAids(aids.Shield))
 	if bare := failures(); bare < 5 || 4*shielded > bare {
 		t.Errorf("%d episodes fail with the shield, and %d without", shielded, bare)
 	}
@@ -36,7 +36,7 @@ func TestTheShieldIsNotTrustedWhereTheViewStandsStill(t *testing.T) {
 		t.Fatal("the agent has no shield")
 	}
 	shielded := actionProbabilities(t, agent, game, 20)
-	dropAid(agent, aids.Shield)
+	orPanic(0, agent.DropAids(aids.Shield))
 	if !slices.Equal(shielded, actionProbabilities(t, agent, game, 20)) {
 		t.Error("the shield changes the policy")
 	}

@@ -65,7 +65,8 @@ func (w *Worker) payPolicy(step *aids.Step, move envs.Move) float64 {
 	}
 	byTask := step.Reward
 	if weight := w.agent.Settings.EnvReward; weight > 0 {
-		step.Reward += weight * move.EnvReward
+		step.EnvReward = weight * move.EnvReward
+		step.Reward += step.EnvReward
 	}
 	return byTask
 }
@@ -141,7 +142,6 @@ func (w *Worker) finish(move envs.Move, succeeded bool) {
 		success = truth.Laps > 0 || machine.Accepting(truth.State)
 	}
 	w.outcomes = append(w.outcomes, outcome{e.Task, success, achieved, e.Return, len(e.Signals), e.NLL, e.Laps})
-	e.Unachieved = !achieved
 	w.finished = append(w.finished, e.record)
 }
 

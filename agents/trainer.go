@@ -10,7 +10,6 @@ import (
 	"github.com/nrm/nrm/envs"
 	"github.com/nrm/nrm/internal/parallel"
 	"github.com/nrm/nrm/rl"
-	"github.com/nrm/nrm/tasks"
 )
 
 // Trainer trains an Agent in one environment. Close it when done.
@@ -21,11 +20,11 @@ type Trainer struct {
 	learner   Learner
 	grounding *grounding.Trainer // Nil with no grounder.
 	records   map[*grounding.Episode]*record
-	sampler   *tasks.Sampler // Nil unless each episode has a new task.
-	rewards   *rewardFitter  // Nil unless the environment pays its own, and the machines are known.
-	induction *induction     // Nil unless the agent learns its machines.
-	evaluator *evaluator     // Nil until the first evaluation.
-	watch     *frameWatch    // Nil unless WatchFrames was called.
+	sampler   *taskSampler  // Nil unless each episode has a new task.
+	rewards   *rewardFitter // Nil unless the environment pays its own, and the machines are known.
+	induction *induction    // Nil unless the agent learns its machines.
+	evaluator *evaluator    // Nil until the first evaluation.
+	watch     *frameWatch   // Nil unless WatchFrames was called.
 	callbacks []Callback
 
 	statistics    statistics

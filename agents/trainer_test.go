@@ -8,7 +8,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -71,10 +70,6 @@ func playRounds(t *Trainer, rounds int) *Trainer {
 }
 
 // dropAid takes an aid from an agent. The others lose their state.
-func dropAid(a *Agent, name string) {
-	a.startAids(slices.DeleteFunc(a.Aids(), func(aid string) bool { return aid == name }))
-}
-
 func saved(save func(io.Writer) error) []byte {
 	var file bytes.Buffer
 	if err := save(&file); err != nil {

@@ -23,11 +23,27 @@ func (s Settings) Upgrade(format int) Settings {
 	return s
 }
 
+// formerAids holds the names that stored settings may turn off and that no aid has now, each with the aid that took its place, if any did.
+var formerAids = map[string]string{"lookahead": aids.Replanning, "retries": ""}
+
+// turnedOff returns the aids that the settings turn off, by their present names.
+func (s Settings) turnedOff() (names []string) {
+	for _, name := range s.Without {
+		successor, isFormer := formerAids[name]
+		if !isFormer {
+			names = append(names, name)
+		} else if successor != "" {
+			names = append(names, successor)
+		}
+	}
+	return names
+}
+
 // aidsOfVersion2 lists the aids that existed then. An older agent must not gain an aid that has been added since.
 var aidsOfVersion2 = []string{
 	aids.Correction, aids.Running, aids.Repeats, aids.Shaping, aids.HelpHarm, aids.FailureSchedule, aids.Annealing,
 	aids.EarlyCuts, aids.Teacher, aids.Temperature, aids.Shield, aids.Restarts, aids.Strata, aids.EmptyBias,
-	aids.Jitter, aids.Novelty, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Retries, aids.Lookahead,
+	aids.Jitter, aids.Novelty, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Replanning,
 }
 
 // AidsOfVersion1 returns the aids of a run of that version, which stored its settings and no list of them.
@@ -38,6 +54,7 @@ func (s Settings) AidsOfVersion1() []string {
 // upgrade completes a header of version 1 or 2 from the rest of its file.
 func (h *header) upgrade(file *archive.Archive) {
 	h.Settings = h.Settings.Upgrade(h.Format)
+	h.Settings.followThresholds(h.Thresholds)
 	if len(h.Machines) > 0 && h.Machines[0] != nil {
 		h.Settings.outputPerSet = !h.SumsAtoms && automaton.HasSets(h.Machines[0].Symbols)
 	}

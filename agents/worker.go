@@ -56,10 +56,8 @@ type liveEpisode struct {
 
 // episodeState is what replaying the seed and the actions cannot restore.
 type episodeState struct {
-	Ended bool `json:"ended"`
-	// Unachieved says that it has ended, and that its rewards do not tell of success.
-	Unachieved bool    `json:"unachieved,omitempty"`
-	Return     float64 `json:"return"`
+	Ended  bool    `json:"ended"`
+	Return float64 `json:"return"`
 	// Excess is how far Return is above the sum of the machine's rewards, as they were decoded.
 	Excess float64 `json:"excess,omitempty"`
 	// NLL is the negative log-likelihood of the rewards so far, by the grounder as it was on each step.
@@ -71,11 +69,8 @@ type episodeState struct {
 func (w *Worker) begin(slot int) error {
 	rng := seeds.Episodes.Rand(w.agent.Settings.Seed, uint64(w.shard)<<40|uint64(w.begun))
 	w.begun++
-	task, last := rng.IntN(w.agent.groups()), &w.episodes[slot]
+	task := rng.IntN(w.agent.groups())
 	start := aids.Start{Slot: w.views[slot].Slot, Seed: seeds.ForTraining(rng), Rand: rng}
-	if last.record != nil {
-		start.LastSeed, start.LastFailed = last.key.Seed, last.Unachieved
-	}
 	w.agent.aids.BeginEpisode(&start)
 	return w.open(slot, task, start.Seed)
 }

@@ -52,3 +52,26 @@ func IgnoredAtoms(machines []*Machine) (ignored []string) {
 	}
 	return ignored
 }
+
+// EndsAlike reports whether two machines over one alphabet end each trace on the same step, with the same outcome.
+func (m *Machine) EndsAlike(other *Machine) bool {
+	pairs := [][2]int{{0, 0}}
+	seen := map[[2]int]bool{pairs[0]: true}
+	for i := 0; i < len(pairs); i++ {
+		p, q := pairs[i][0], pairs[i][1]
+		if m.Outcomes[p] != other.Outcomes[q] {
+			return false
+		}
+		if m.Terminal(p) {
+			continue
+		}
+		for s := range m.Symbols {
+			next := [2]int{m.Step(p, s), other.Step(q, s)}
+			if !seen[next] {
+				seen[next] = true
+				pairs = append(pairs, next)
+			}
+		}
+	}
+	return true
+}

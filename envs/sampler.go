@@ -147,7 +147,9 @@ func (s *sampler) sample(ctx context.Context, search bool) (sample, error) {
 
 	// One that turns up only later is wanted too, or its verdict would rest on a frame or two.
 	met := func(symbol int) bool { return reservoirs[symbol].met > 0 }
-	wanted := func(symbol int32) bool { return met(int(symbol)) }
+	wanted := func(symbol int32) bool {
+		return met(int(symbol)) && !atomsShown(alphabet, reservoirs, int(symbol), keep)
+	}
 	if search {
 		missing := missingSymbols(s.symbolOf, alphabet, met)
 		wanted = func(symbol int32) bool { return missing[symbol] }
@@ -169,6 +171,21 @@ func (s *sampler) sample(ctx context.Context, search bool) (sample, error) {
 		frames[symbol] = r.frames
 	}
 	return sample{frames, &recording{episodes: slices.Concat(recorded.episodes, further.episodes), steps: recorded.steps + further.steps}}, err
+}
+
+// atomsShown reports whether each atom of a set has enough frames in some symbol. A verdict goes by atoms, so a rare set is worth no further play.
+func atomsShown(alphabet []string, reservoirs []reservoir, set, keep int) bool {
+	atoms := automaton.Atoms(alphabet[set])
+	for _, atom := range atoms {
+		shown := false
+		for symbol, name := range alphabet {
+			shown = shown || automaton.Holds(name, atom) && reservoirs[symbol].enough(keep)
+		}
+		if !shown {
+			return false
+		}
+	}
+	return len(atoms) > 0
 }
 
 // missingSymbols marks those of a world's symbols that play has not met, except for the ones that it does not claim to show:

@@ -87,7 +87,7 @@ func offPolicySettings(algo string) Settings {
 		BatchSize: 256, UpdateRatio: 0.25, ReturnSteps: 5, ReplaySteps: 300_000, ReplayMiB: 512,
 	}
 	if algo == DQN {
-		s.BatchSize = 128
+		s.BatchSize, s.UpdateRatio, s.ReturnSteps = 128, 0.125, 10
 	}
 	return s
 }

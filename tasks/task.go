@@ -27,7 +27,7 @@ type Task struct {
 	Symbols []string
 	// About describes a built-in task in a few words.
 	About string
-	// End says what acceptance does to an episode of Machine. The zero value ends it.
+	// End says what acceptance does to an episode of Machine. The zero value ends it. Under EndRepeat, the machine is that of its Lap, if it has one.
 	End automaton.End
 
 	written *handWritten
@@ -66,7 +66,7 @@ func (t *Task) Machine(symbols []string, reward automaton.Reward) (*automaton.Ma
 		}
 		return g.Machine().WithEnd(t.End)
 	}
-	m, err := ltlf.Machine(t.Formula, symbols, reward)
+	m, err := ltlf.Machine(t.episodeFormula(), symbols, reward)
 	if err != nil {
 		return nil, err
 	}

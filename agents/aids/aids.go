@@ -32,15 +32,15 @@ type Aid struct {
 func BuiltIn() []Aid {
 	return []Aid{
 		// These act on the belief, and on what the policy is told of it.
-		runningAid, correctionAid, repeatsAid, helpHarmAid,
+		runningAid, cautionAid, correctionAid, repeatsAid, helpHarmAid,
 		// These change the rewards and the episodes. Each sees the reward as the aids before it have left it.
-		shapingAid, earnedAid, subgoalsAid, lookaheadAid, failureScheduleAid, retriesAid, earlyCutsAid,
+		shapingAid, earnedAid, subgoalsAid, failureScheduleAid, forfeitAid, earlyCutsAid,
 		// These change how the policy learns and explores.
-		annealingAid, discountAid, smoothNoiseAid, teacherAid, rehearsalAid, noveltyAid, frontierAid, counterfactualAid,
+		annealingAid, discountAid, smoothNoiseAid, teacherAid, noveltyAid, frontierAid, counterfactualAid,
 		// These change how the policy acts outside training.
-		temperatureAid, shieldAid,
+		replanningAid, temperatureAid, shieldAid,
 		// These turn on settings of the grounder.
-		restartsAid, strataAid, emptyBiasAid, jitterAid, motionAid, forecastAid, edgesAid,
+		restartsAid, strataAid, emptyBiasAid, jitterAid, thresholdsAid, motionAid, forecastAid, edgesAid,
 	}
 }
 
@@ -57,8 +57,8 @@ type Agent struct {
 	// Seed and the fields up to Encoding are settings of the same names.
 	Seed uint64
 	rl.Settings
-	Temperature, FailureWeight, Advice float64
-	FineTune                           bool
+	Temperature, FailureWeight, Advice, EnvReward float64
+	FineTune                                      bool
 	// Encoding names the encoder of pictures.
 	Encoding string
 	// Taught says that the grounder starts out knowing its symbols, from labels or from another run. It is false where a run is described from its settings alone.
@@ -112,5 +112,3 @@ func trainsGrounder(a *Agent) bool { return a.TrainsGrounder }
 func hasNeuralPolicy(a *Agent) bool { return a.NeuralPolicy }
 
 func learnsOnPolicy(a *Agent) bool { return a.NeuralPolicy && !a.OffPolicy() }
-
-func isSampled(a *Agent) bool { return a.Sampled }

@@ -79,3 +79,22 @@ func TestSchedulesFollowTheSuccess(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEndingWithTheTaskUndoneForfeitsTheEnvironmentsBonus(t *testing.T) {
+	hooks := forfeitAid.New(nil)
+	for _, c := range []struct {
+		step Step
+		want float64
+	}{
+		{Step{Reward: 1, EnvReward: 1, Terminated: true}, 0},
+		{Step{Reward: -1.5, EnvReward: -1, Terminated: true}, -1.5},
+		{Step{Reward: 2, EnvReward: 1, Terminated: true, Succeeded: true}, 2},
+		{Step{Reward: 1, EnvReward: 1, Truncated: true}, 1},
+	} {
+		step := c.step
+		hooks.AfterStep(&step)
+		if step.Reward != c.want {
+			t.Errorf("%+v pays %v, want %v", c.step, step.Reward, c.want)
+		}
+	}
+}

@@ -10,21 +10,30 @@ const (
 	continuousGamma, continuousLambda = 0.98, 0.9
 	// leastGamma bounds how far γ falls elsewhere.
 	leastGamma = 0.75
+	// SampledGamma is the default γ for sampled tasks, whose goals may be far. It falls no lower than leastSampledGamma.
+	SampledGamma, leastSampledGamma = 0.99, 0.9
 )
 
 var discountAid = Aid{
 	Name: Discount,
 	Applies: func(a *Agent) bool {
 		usual := rl.DefaultSettings(a.Algo)
-		return learnsOnPolicy(a) && a.Gamma == usual.Gamma && a.Lambda == usual.Lambda
+		if a.Sampled {
+			usual.Gamma = SampledGamma
+		}
+		return learnsOnPolicy(a) && !(a.Sampled && a.Continuous) && a.Gamma == usual.Gamma && a.Lambda == usual.Lambda
 	},
 	New: func(a *Agent) Hooks {
+		least := leastGamma
+		if a.Sampled {
+			least = leastSampledGamma
+		}
 		return Hooks{Schedule: func(r *Round) {
 			if a.Continuous {
 				r.Gamma, r.Lambda = continuousGamma, continuousLambda
 			} else if a.endsAtAcceptance() {
 				// Lower γ once the policy succeeds, to penalise wasted steps. The final γ looks half an episode ahead.
-				final := max(1-2/r.Length, leastGamma)
+				final := max(1-2/r.Length, least)
 				r.Gamma += r.SuccessAverage * min(final-r.Gamma, 0)
 			}
 		}}

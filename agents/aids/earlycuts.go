@@ -3,7 +3,10 @@ package aids
 import (
 	"errors"
 	"math"
+	"slices"
 
+	"github.com/nrm/nrm/agents/belief"
+	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/neural/archive"
 )
 
@@ -16,19 +19,34 @@ const (
 	leastPatience, patienceOdds = 50, 3
 	// An off-policy learner replays the first steps anyway, and cuts only to save those of an agent that is stuck, such as one that has fallen.
 	leastReplayedPatience = 100
+	// Where states are continuous, a step can be of any size, and only the horizon tells how many a subgoal takes. It holds at most horizonPatiences.
+	horizonPatiences = 5
 	// noticeableGain is the least reward, as a share of a full one, that renews the patience.
 	noticeableGain = 0.01
 )
 
 var earlyCutsAid = Aid{
 	Name: EarlyCuts,
+	Applies: func(a *Agent) bool {
+		// Where only success pays, no episode shows a gain, and a cut would only take away the long walks that find the first successes.
+		return a.Tasks == nil || a.Sampled || a.LearnsMachine || slices.ContainsFunc(a.Tasks, paysOnTheWay)
+	},
 	New: func(a *Agent) Hooks {
 		c, patience := make(cuts, a.Envs), leastPatience
 		if a.OffPolicy() {
 			patience = leastReplayedPatience
 		}
+		if a.Continuous {
+			patience = max(patience, a.Spec.Horizon/horizonPatiences)
+		}
 		return Hooks{BeginEpisode: func(s *Start) { c.begin(s, patience) }, AfterStep: c.step, Checkpoint: c.checkpoint}
 	},
+}
+
+// paysOnTheWay reports whether a task pays for any step that does not end its episode.
+func paysOnTheWay(task *belief.Task) bool {
+	p := task.Probabilistic
+	return slices.ContainsFunc(p.Signals, func(signal automaton.Signal) bool { return !signal.Terminated && p.Gains(signal) })
 }
 
 // cuts holds the state of each slot's episode.

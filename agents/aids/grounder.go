@@ -17,6 +17,8 @@ const (
 	EmptyBias = "empty-bias"
 	// Jitter turns, stretches and moves the pictures that a grounder learns from: see [networks.JitterOf].
 	Jitter = "jitter"
+	// Thresholds lets a grounder of floats read a symbol as any one float passing a threshold: see [networks.Options].
+	Thresholds = "thresholds"
 )
 
 // SetUpGrounder turns on the settings of a grounder that the set's aids stand for, in play and on data alike.
@@ -53,8 +55,8 @@ var restartsAid = Aid{
 	Name: Restarts,
 	Applies: func(a *Agent) bool {
 		// A grounder that was given is not to be lost. With a learned machine the fault may be the machine's,
-		// and on raw pixels a loss that stays high is doubt about them. So it is at the edges of regions, which an off-policy learner keeps to.
-		return a.TrainsGrounder && !a.FineTune && !a.LearnsMachine && !networks.ReadsRawPixels(a.Encoding) && (!a.OffPolicy() || !a.Continuous)
+		// and on raw pixels a loss that stays high is doubt about them. So it is at the edges of regions of floats.
+		return a.TrainsGrounder && !a.FineTune && !a.LearnsMachine && !networks.ReadsRawPixels(a.Encoding) && !(a.Continuous && (a.OffPolicy() || a.Spec.FloatsAlone()))
 	},
 	New: noHooks,
 }
@@ -63,10 +65,16 @@ var strataAid = Aid{Name: Strata, Applies: trainsGrounder, New: noHooks}
 
 var emptyBiasAid = Aid{Name: EmptyBias, Applies: trainsGrounder, New: noHooks}
 
+var thresholdsAid = Aid{
+	Name:    Thresholds,
+	Applies: func(a *Agent) bool { return a.TrainsGrounder && networks.HasThresholds(a.Encoder) },
+	New:     noHooks,
+}
+
 var jitterAid = Aid{
 	Name: Jitter,
 	Applies: func(a *Agent) bool {
-		return a.TrainsGrounder && (a.Encoding == networks.Cells || a.Encoding == networks.Whole)
+		return a.TrainsGrounder && (a.Encoding == networks.Cells || a.Encoding == networks.Whole || a.Encoding == networks.Convolutions)
 	},
 	New: noHooks,
 }

@@ -40,6 +40,8 @@ type Hooks struct {
 
 	// Condition changes a belief in place before it is advanced or shown to the policy, in training and outside it.
 	Condition func(task *belief.Task, belief []float64)
+	// Show changes, after that, the copy of a belief that the policy is to be shown outside training.
+	Show func(task *belief.Task, belief []float64)
 	// Hint tells the policy how much to seek and to avoid each symbol, in training and outside it. It must not change the belief.
 	Hint func(e *Episode, belief []float64, seek, avoid []float32)
 
@@ -79,9 +81,6 @@ type Start struct {
 	Slot int
 	// Seed decides the episode's layout, and its task if tasks are sampled. An aid may replace it.
 	Seed uint64
-	// LastSeed is the seed of the slot's last episode, and LastFailed says that its rewards did not tell of success.
-	LastSeed   uint64
-	LastFailed bool
 	// Rand is the episode's own generator, which keeps a resumed run exact.
 	Rand *rand.Rand
 }
@@ -138,6 +137,8 @@ type Step struct {
 	Symbol int
 	// Succeeded and Failed say what the rewards tell of the task.
 	Succeeded, Failed bool
+	// EnvReward is the part of Reward that comes from the environment's own. It is set for AfterStep alone.
+	EnvReward float64
 	// The policy learns from the rest, which are as in [rl.Result]. A full Reward is 1. Setting Truncated cuts the episode short.
 	Reward                          float64
 	Terminated, Truncated, Boundary bool

@@ -20,6 +20,8 @@ const (
 	countBits = 12
 	// noveltyBonus is what a frame never seen pays, as a share of a full reward.
 	noveltyBonus = 0.1
+	// A familiar frame costs up to the usual bonus. Ending the episode costs as much as endingSteps of those, or a policy would end it to escape them.
+	endingSteps = 10
 	// It is paid while fewer than stuckSuccess of the episodes succeed, after stuckSteps. Tasks that need no help are past that by then.
 	stuckSuccess, stuckSteps = 0.01, 8000
 )
@@ -39,6 +41,9 @@ var noveltyAid = Aid{
 				}
 				v := visit{c.project(networks.Situation(a.Encoder, s.Features)), s.Stage*len(a.Tasks) + s.TaskIndex}
 				s.Reward += c.bonus(v)
+				if s.Terminated && !s.Succeeded {
+					s.Reward -= endingSteps * c.Usual
+				}
 				visits[s.Shard] = append(visits[s.Shard], v)
 			},
 			Learn: func(r *Round) {

@@ -38,6 +38,17 @@ func (s *Set) Start(a *Agent) {
 	}
 }
 
+// Without returns the started set with some aids left out. The others keep their state.
+func (s *Set) Without(names []string) *Set {
+	kept := &Set{}
+	for i, aid := range s.chosen {
+		if !slices.Contains(names, aid.Name) {
+			kept.chosen, kept.hooks = append(kept.chosen, aid), append(kept.hooks, s.hooks[i])
+		}
+	}
+	return kept
+}
+
 // Names lists the aids. The list is never nil.
 func (s *Set) Names() []string {
 	names := make([]string, len(s.chosen))
@@ -146,6 +157,15 @@ func (s *Set) Condition(task *belief.Task, belief []float64) {
 	for i := range s.hooks {
 		if condition := s.hooks[i].Condition; condition != nil {
 			condition(task, belief)
+		}
+	}
+}
+
+// Show calls that hook.
+func (s *Set) Show(task *belief.Task, belief []float64) {
+	for i := range s.hooks {
+		if show := s.hooks[i].Show; show != nil {
+			show(task, belief)
 		}
 	}
 }

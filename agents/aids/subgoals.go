@@ -8,7 +8,7 @@ const Subgoals = "subgoals"
 
 var subgoalsAid = Aid{
 	Name:    Subgoals,
-	Applies: isSampled,
+	Applies: func(a *Agent) bool { return a.Sampled },
 	New:     func(*Agent) Hooks { return Hooks{Pay: paySubgoal} },
 }
 

@@ -153,11 +153,17 @@ func (p *Progress) Helping(q int) []int32 { return p.helping[q] }
 // Harming returns the symbols that would lose something in a state.
 func (p *Progress) Harming(q int) []int32 { return p.harming[q] }
 
+// Failing returns the symbols that would fail the task in a state.
+func (p *Progress) Failing(q int) []int32 { return p.fatal[q] }
+
 // CanLap reports whether some symbol counts a lap in a state.
 func (p *Progress) CanLap(q int) bool { return p.canLap[q] }
 
 // Share returns the expected progress, from 0 to 1.
 func (p *Progress) Share(belief []float64) float64 { return expect(belief, p.share) }
+
+// Shares returns the Share of being sure of each state.
+func (p *Progress) Shares() []float64 { return p.share }
 
 func expect(belief, values []float64) (sum float64) {
 	for q, mass := range belief {

@@ -1,6 +1,8 @@
 package grounding
 
 import (
+	"math/rand/v2"
+
 	. "github.com/gomlx/gomlx/core/graph"
 
 	"github.com/nrm/nrm/internal/vec"
@@ -46,9 +48,10 @@ func newForecast(s Settings, g *Grounder) *forecast {
 func (f *forecast) due(steps int) bool { return f != nil && steps%forecastSpacing == 0 }
 
 // addGradient adds to a batch's gradient at the grounder's weights.
-func (f *forecast) addGradient(b *Batch) {
+func (f *forecast) addGradient(b *Batch, jitter jitter) {
 	call := f.calls[b.Shard]
 	size := len(call.In[0]) / forecastPairs
+	spare := make([]float32, size)
 	for pair := range forecastPairs {
 		e := b.Buffer.Draw(b.Rand)
 		step := b.Rand.IntN(len(e.Signals))
@@ -57,9 +60,14 @@ func (f *forecast) addGradient(b *Batch) {
 			step = (step + 1) % len(e.Signals)
 		}
 		// The other frame is an earlier one, in which a thing that the agent takes is still there.
+		seed := b.Rand.Uint64()
 		for side, t := range []int{step, b.Rand.IntN(step + 1)} {
-			row := vec.Row(call.In[side], pair, size)
-			copy(row, e.frame(row, t))
+			row, frame := vec.Row(call.In[side], pair, size), e.frame(spare, t)
+			if jitter == nil {
+				copy(row, frame)
+			} else {
+				jitter(row, frame, rand.New(rand.NewPCG(seed, 0))) // Both frames are moved alike.
+			}
 		}
 	}
 	call.Run()

@@ -132,7 +132,7 @@ func (m *member) step(from source) (spent bool, err error) {
 			m.motion.addGradient(b)
 		}
 		if m.forecast.due(m.adam.Steps) {
-			m.forecast.addGradient(b)
+			m.forecast.addGradient(b, jitter)
 		}
 	})
 	detector.end()

@@ -190,6 +190,9 @@ func (t *Trainer) Loss(member int) float64 { return t.members[member].loss }
 // Fitted reports whether the first grounder explains the episodes in the Buffer.
 func (t *Trainer) Fitted() bool { return t.members[0].fitted() }
 
+// Trials counts the starts of the first grounder: 1, and one more for each restart.
+func (t *Trainer) Trials() int { return t.members[0].search.Restarts + 1 }
+
 // Settled reports whether it explains new episodes too, given their mean negative log-likelihood.
 func (t *Trainer) Settled(freshNLL float64) bool {
 	return t.Fitted() && (t.soft() || freshNLL < fittedLoss)

@@ -2,7 +2,7 @@
 //
 //	go run ./bench/field -data MNIST [GROUP...]
 //
-// The groups are letterworld, flatworld, pictures and environments. Runs are kept in -out, and a finished one is not trained again.
+// The groups are letterworld, flatworld, zoneenv, pictures and environments. Runs are kept in -out, and a finished one is not trained again.
 package main
 
 import (
@@ -15,10 +15,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -31,6 +33,7 @@ var (
 	data   = flag.String("data", "", "the `FOLDER` of MNIST's four files")
 	out    = flag.String("out", "runs/field", "the `FOLDER` to keep the runs in")
 	seeds  = flag.Int("seeds", 5, "the number of seeds, from 0")
+	jobs   = flag.Int("jobs", 1, "the number of seeds at once, which share the cores")
 )
 
 func main() {
@@ -47,6 +50,7 @@ func main() {
 type result struct {
 	Steps, Success, Seconds, Laps float64
 	MeanSteps                     float64 `json:"mean_steps"`
+	OptimalSteps                  float64 `json:"optimal_steps"`
 	RewardAccuracy                float64 `json:"reward_accuracy"`
 	Calibration                   float64 `json:"belief_calibration_error"`
 	EnvSteps                      float64 `json:"env_steps"`
@@ -59,7 +63,9 @@ type result struct {
 
 // ask runs nrm. An exit code of 1 only says that a goal was missed.
 func ask(args ...string) (r result) {
-	output, err := exec.Command(*nrm, append(args, "--json")...).Output()
+	command := exec.Command(*nrm, append(args, "--json")...)
+	command.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", max(runtime.GOMAXPROCS(0) / *jobs, 1)))
+	output, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() != 1 {
 		log.Fatalf("nrm %q: %s", args, exit.Stderr)
 	} else if !ok && err != nil {
@@ -78,24 +84,38 @@ type training struct {
 	results []result
 }
 
+// eachSeed returns the results of some work on each seed.
+func eachSeed(work func(seed int) result) []result {
+	results := make([]result, *seeds)
+	var group errgroup.Group
+	group.SetLimit(*jobs)
+	for seed := range results {
+		group.Go(func() error {
+			results[seed] = work(seed)
+			return nil
+		})
+	}
+	_ = group.Wait() // Work that fails ends the program.
+	return results
+}
+
 func train(name string, args ...string) (t training) {
 	t.name = name
 	for seed := range *seeds {
-		var r result
-		dir := filepath.Join(*out, fmt.Sprint(strings.NewReplacer("`", "", ",", "", " ", "-").Replace(name), "-", seed))
-		if stored, err := os.ReadFile(filepath.Join(dir, "result.json")); err != nil || json.Unmarshal(stored, &r) != nil {
-			r = ask(slices.Concat([]string{"train", "--seed", strconv.Itoa(seed), "--out", dir}, args)...)
-		}
-		t.dirs, t.results = append(t.dirs, dir), append(t.results, r)
+		t.dirs = append(t.dirs, filepath.Join(*out, fmt.Sprint(strings.NewReplacer("`", "", ",", "", " ", "-").Replace(name), "-", seed)))
 	}
+	t.results = eachSeed(func(seed int) (r result) {
+		stored, err := os.ReadFile(filepath.Join(t.dirs[seed], "result.json"))
+		if err == nil && json.Unmarshal(stored, &r) == nil {
+			return r
+		}
+		return ask(slices.Concat([]string{"train", "--seed", strconv.Itoa(seed), "--out", t.dirs[seed]}, args)...)
+	})
 	return t
 }
 
-func (t training) evaluate(args ...string) (results []result) {
-	for _, dir := range t.dirs {
-		results = append(results, ask(append([]string{"eval", dir}, args...)...))
-	}
-	return results
+func (t training) evaluate(args ...string) []result {
+	return eachSeed(func(seed int) result { return ask(append([]string{"eval", t.dirs[seed]}, args...)...) })
 }
 
 func column(results []result, field func(result) float64) (values []float64) {
@@ -120,8 +140,12 @@ func spread(results []result, digits int, field func(result) float64) string {
 
 func success(r result) float64 { return r.Success }
 
+func meanSteps(r result) float64 { return r.MeanSteps }
+
+func laps(r result) float64 { return r.Laps }
+
 func scores(results []result) string {
-	return interval(results, 3, success) + ", " + interval(results, 1, func(r result) float64 { return r.MeanSteps })
+	return interval(results, 3, success) + ", " + interval(results, 1, meanSteps)
 }
 
 func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }

@@ -69,7 +69,7 @@ CASES = (
     Case("control", "simulators.py", "pendulum", 0.95, 15_000, CONTROL_PEER, quick=True),
     Case("control", "simulators.py", "reacher", 0.95, 60_000, CONTROL_PEER, quick=True),
     Case("control", "simulators.py", "cheetah", 0.95, 200_000, (*CONTROL_PEER, "--gamma", "0.99")),
-    Case("control", "simulators.py", "lander", 0.9, 500_000, (*CONTROL_PEER, "--gamma", "0.99", "--env-reward", "0.02"), env_reward=0.01),
+    Case("control", "simulators.py", "lander", 0.9, 500_000, (*CONTROL_PEER, "--gamma", "0.99", "--env-reward", "0.02"), env_reward=0.003),
     Case("minigrid", "simulators.py", "unlock", 0.95, 200_000, own_rewards=True, quick=True),
     Case("minigrid", "simulators.py", "red_blue_doors", 0.95, 500_000, own_rewards=True),
     Case("minigrid", "simulators.py", "lava_crossing", 0.95, 1_000_000, own_rewards=True),

@@ -17,7 +17,9 @@ type attentionHead struct {
 	placeScores, placeLogits *neural.Param
 	// foresee and foreseeBias give a second set of logits: what the grounder will read at a place once the agent is there.
 	foresee, foreseeBias *neural.Param
-	classify, bias       *neural.Param
+	// sceneKey and sceneClassify are a second attention, which only the rewards train. It reads what shows away from the agent, such as an inventory.
+	sceneKey, sceneClassify *neural.Param
+	classify, bias          *neural.Param
 }
 
 // headRate is the share of a grounder's learning rate that suits the head, and headDeviation starts it near uniform.
@@ -29,6 +31,7 @@ func newAttentionHead(next declare, s stem, symbols int) attentionHead {
 		stem: s, symbols: symbols,
 		key: param(headDeviation, 1, stemWidth), placeScores: param(0, 1, s.count()),
 		placeLogits: param(0, s.count(), symbols), foresee: param(0, stemWidth, symbols), foreseeBias: param(0, 1, symbols),
+		sceneKey: next(stemRate, headDeviation, 1, stemWidth), sceneClassify: next(stemRate, 0, stemWidth, symbols),
 		classify: param(headDeviation, stemWidth, symbols), bias: next(1, 0, 1, symbols),
 	}
 }
@@ -43,9 +46,13 @@ type Look struct {
 
 func (h attentionHead) look(b *neural.Builder, pixels *Node) Look {
 	features := h.features(b, pixels)
-	scores := Einsum("xd,kd->xk", Reshape(features, -1, stemWidth), h.key.Node(b))
-	scores = Add(Reshape(scores, -1, h.count()), h.placeScores.Node(b))
+	scores := Add(h.scores(b, features, h.key), h.placeScores.Node(b))
 	return Look{Reshape(pixels, -1, h.count(), h.placeSize()), features, Exp(neural.LogProbabilities(scores))}
+}
+
+// scores returns [frames, places]: how well the features of each place match a key.
+func (h attentionHead) scores(b *neural.Builder, features *Node, key *neural.Param) *Node {
+	return Reshape(Einsum("xd,kd->xk", Reshape(features, -1, stemWidth), key.Node(b)), -1, h.count())
 }
 
 // attended returns the features under the attention.
@@ -54,11 +61,18 @@ func (l Look) attended() *Node {
 	return Reshape(Einsum("nkp,npd->nkd", Reshape(l.Attention, n, 1, -1), l.Features), n, -1)
 }
 
+// attentionShare is the share of the logits' gradient that reaches the attention. With all of it, a grounder
+// in zones learned to look away from the agent on a yellow disc, and not to tell yellow from red.
+const attentionShare = 0.15
+
 // logits is the grounder.
 func (h attentionHead) logits(b *neural.Builder, l Look) *Node {
+	l.Attention = Add(MulScalar(l.Attention, attentionShare), MulScalar(StopGradient(l.Attention), 1-attentionShare))
+	scene := Look{Features: l.Features, Attention: Exp(neural.LogProbabilities(h.scores(b, l.Features, h.sceneKey)))}
 	byLook := Einsum("nd,ds->ns", l.attended(), h.classify.Node(b))
 	byPlace := Einsum("np,ps->ns", l.Attention, h.placeLogits.Node(b))
-	return Add(Add(byLook, byPlace), h.bias.Node(b))
+	byScene := Einsum("nd,ds->ns", scene.attended(), h.sceneClassify.Node(b))
+	return Add(Add(Add(byLook, byPlace), byScene), h.bias.Node(b))
 }
 
 // logitsOfPlaces returns [frames, places, symbols]: the grounder's logits if it attended to each place alone.

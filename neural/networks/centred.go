@@ -11,6 +11,8 @@ import (
 	"github.com/nrm/nrm/neural"
 )
 
+// This file holds the encoders Centred and Board, which only stored runs have.
+
 // centredEncoder shows a picture from where its agent is, so that what a policy learns in one place holds in all.
 // Its features are the pixels round the agent, and then a map for each colour of a palette: how much of it
 // lies at each of a few distances, and in what direction. Pixels are first counted in boxes that grow with their distance.
@@ -36,8 +38,6 @@ const (
 	moments   = rings*(1+2*harmonics) + bearings
 	// The last entries give the colour's bearing from the agent whatever its distance, so what is learned of near goals holds for far ones.
 	bearings = 4
-	// unusedColour is farther from any pixel than any colour is.
-	unusedColour = 1000
 	// roundUp is over a half, so that no agent that is drawn symmetrically lies on the border between two pixels.
 	roundUp = 0.51
 )
@@ -105,21 +105,18 @@ func (e *centredEncoder) Size() int { return e.window().Size() + e.maps().size()
 
 func (e *centredEncoder) Weights() *neural.Weights { return &e.weights }
 
-// Fit leaves the window in the middle of the picture if it finds no agent.
-func (e *centredEncoder) Fit(frames iter.Seq[[]byte], _ *rand.Rand) {
-	sample := e.collect(frames)
-	colours := chooseColours(e.picture, sample, paletteSize)
-	for i := range e.palette.Values() {
-		if e.palette.Values()[i] = unusedColour; i/e.Channels < len(colours) {
-			e.palette.Values()[i] = float32(colours[i/e.Channels][i%e.Channels])
-		}
-	}
-	if m := findAgent(e.picture, sample); m != nil {
-		for i := range e.Channels {
-			e.agent.Values()[i] = float32(m.colour[i])
-		}
-		e.agent.Values()[e.Channels] = float32(m.radius)
-	}
+// Fit does nothing. Only stored runs have this encoder, and their weights hold the palette and the agent's colour.
+func (*centredEncoder) Fit(iter.Seq[[]byte], *rand.Rand) {}
+
+// mostChannels is the most that a colour has.
+const mostChannels = 4
+
+// colour is a pixel's channels. Those that it lacks are 0.
+type colour [mostChannels]byte
+
+func (p picture) colourAt(frame []byte, pixel int) (c colour) {
+	copy(c[:], frame[pixel*p.Channels:][:p.Channels])
+	return c
 }
 
 // shade is what the encoder makes of a colour.

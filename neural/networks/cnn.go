@@ -32,7 +32,7 @@ func CNN(spec envs.Spec, o Options) (Network, error) {
 	} else if o.Cellwise {
 		return nil, ErrNoCells
 	}
-	return withFloats(spec, func(array envs.Spec) (Network, error) { return cnn{array, height * width * cnnChannels}, nil })
+	return withFloats(spec, o, func(array envs.Spec) (Network, error) { return cnn{array, height * width * cnnChannels}, nil })
 }
 
 type cnn struct {

@@ -18,18 +18,19 @@ import (
 type convolutional struct {
 	attentionHead
 	palette palette
+	hints   Hints
 	// copied holds the weights of attentionHead.
 	copied  neural.Weights
 	weights *neural.Weights
 }
 
-func newConvolutional(p picture, symbols int) *convolutional {
+func newConvolutional(p picture, o Options) *convolutional {
 	var fitted neural.Weights
-	grid, c := newPlaces(p), &convolutional{}
+	grid, c := newPlaces(p), &convolutional{hints: o.Hints}
 	mean, gain := fitted.Param(0, grid.placeSize(), 1), fitted.Param(0, 1, 1)
 	c.palette = newPalette(&fitted, grid)
 	next := declareOn(&c.copied)
-	c.attentionHead = newAttentionHead(next, newStem(next, grid, mean, gain), symbols)
+	c.attentionHead = newAttentionHead(next, newStem(next, grid, mean, gain), o.Symbols)
 	fitted.Init(nil)
 	c.copied.Init(rand.New(rand.NewPCG(0, 0)))
 	c.weights = neural.Join(&fitted, &c.copied)
@@ -42,13 +43,26 @@ func (c *convolutional) Size() int { return c.pixels() + c.summarySize() }
 
 func (c *convolutional) Weights() *neural.Weights { return c.weights }
 
+// Policy reads the maps through filters that it learns. With hints, it also reads the maps of what to seek and of what to avoid.
+// What it learns of heading for one symbol then serves the next as soon as that has a map.
 func (c *convolutional) Policy(w *neural.Weights, contextSize int) (PolicyLayers, int) {
-	filter, filtered := c.maps().filtered(w, contextSize)
+	const symbolTerms = mapsOfSymbol * mapTerms
+	filter, size := c.maps().filtered(w, contextSize)
 	mapsEnd := c.pixels() + c.maps().size()
+	size += c.Size() - mapsEnd
+	if c.hints != nil {
+		size += 2 * symbolTerms
+	}
 	return func(b *neural.Builder, features, context *Node) *Node {
-		maps := filter(b, neural.Columns(features, c.pixels(), mapsEnd), context)
-		return Concatenate([]*Node{maps, neural.Columns(features, mapsEnd, c.Size())}, 1)
-	}, filtered + c.Size() - mapsEnd
+		parts := []*Node{filter(b, neural.Columns(features, c.pixels(), mapsEnd), context), neural.Columns(features, mapsEnd, c.Size())}
+		if c.hints != nil {
+			seek, avoid := c.hints(context)
+			bySymbol := Reshape(neural.Columns(features, mapsEnd-c.symbols*symbolTerms, mapsEnd), -1, c.symbols, symbolTerms)
+			hinted := Einsum("nhs,nst->nht", Stack([]*Node{seek, avoid}, 1), bySymbol)
+			parts = append(parts, Reshape(hinted, -1, 2*symbolTerms))
+		}
+		return Concatenate(parts, 1)
+	}, size
 }
 
 func (c *convolutional) Grounder(w *neural.Weights, symbols int) Classifier {

@@ -2,6 +2,8 @@ package networks
 
 import (
 	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/nrm/nrm/envs"
@@ -38,5 +40,31 @@ func TestTheStemReadsMeansOfPixelsPlaceByPlace(t *testing.T) {
 				t.Fatalf("%+v: value %d is %g/255, want %d/255", spec, i, 255*value, want)
 			}
 		}
+	}
+}
+
+func TestJitterMovesAPictureByUpToHalfAPlace(t *testing.T) {
+	p := newPlaces(picture{envs.Spec{Height: 32, Width: 40, Channels: 2}})
+	arranged := func(down, right int) []float32 {
+		frame, pixels := make([]byte, p.Size()), make([]float32, p.pixels())
+		for i := range frame {
+			// The first channel holds a pixel's row, and the second its column.
+			row, column := i/2/p.Width, i/2%p.Width
+			frame[i] = byte([]int{min(max(row-down, 0), p.Height-1), min(max(column-right, 0), p.Width-1)}[i%2])
+		}
+		p.arranger()(pixels, frame)
+		return pixels
+	}
+	var moves [][]float32
+	for i := range 25 {
+		moves = append(moves, arranged(i/5-2, i%5-2))
+	}
+	rng, seen, moved := rand.New(rand.NewPCG(0, 0)), map[int]bool{}, make([]float32, p.pixels())
+	for range 300 {
+		p.jitter(moved, arranged(0, 0), rng)
+		seen[slices.IndexFunc(moves, func(move []float32) bool { return slices.Equal(move, moved) })] = true
+	}
+	if seen[-1] || len(seen) != len(moves) {
+		t.Errorf("the moves were %v", seen)
 	}
 }

@@ -17,6 +17,7 @@ import (
 // gets random Fourier features (Rahimi and Recht, 2007), without which dense layers learn sharp regions slowly.
 type floatEncoder struct {
 	floats, waves int
+	thresholds    bool // As in Options.
 	weights       neural.Weights
 	// mean and gain have an entry for each float. Frequencies has a row for each wave.
 	mean, gain, frequencies *neural.Param
@@ -34,8 +35,8 @@ const (
 	linearRange = 3
 )
 
-func newFloatEncoder(floats int) *floatEncoder {
-	e := &floatEncoder{floats: floats}
+func newFloatEncoder(floats int, o Options) *floatEncoder {
+	e := &floatEncoder{floats: floats, thresholds: o.Thresholds && floats*o.Symbols <= mostThresholds}
 	e.mean, e.gain = e.weights.Param(0, floats), e.weights.Param(0, floats)
 	if floats <= mostWaveFloats {
 		e.waves, e.frequencies = waves, e.weights.Param(0, waves, floats)

@@ -32,3 +32,28 @@ func (p picture) jitter(to, from []float32, rng *rand.Rand) {
 		}
 	}
 }
+
+// jitter writes arranged pixels moved by up to half a place along each axis. What lies outside is like the edge.
+// A convolution makes a thing look the same one place on, and this shows it to the stem at the positions in between.
+func (p places) jitter(to, from []float32, rng *rand.Rand) {
+	down, right := rng.IntN(p.side+1)-p.side/2, rng.IntN(p.side+1)-p.side/2
+	height, segment := p.rows*p.side, p.side*p.Channels
+	start := func(y, column int) int { return (y/p.side*p.columns+column)*p.placeSize() + y%p.side*segment }
+	// A line of the picture has one place of padding at each end.
+	line := make([]float32, (p.columns+2)*segment)
+	end := len(line) - segment
+	for y := range height {
+		source := min(max(y-down, 0), height-1)
+		for column := range p.columns {
+			copy(line[(column+1)*segment:][:segment], from[start(source, column):])
+		}
+		for i := 0; i < segment; i += p.Channels {
+			copy(line[i:][:p.Channels], line[segment:])
+			copy(line[end+i:][:p.Channels], line[end-p.Channels:])
+		}
+		for column := range p.columns {
+			copy(to[start(y, column):][:segment], line[(column+1)*segment-right*p.Channels:])
+		}
+	}
+	copy(to[p.pixels():], from[p.pixels():])
+}

@@ -12,10 +12,10 @@ import (
 )
 
 // withFloats returns the network for any observation, given the one for an array of bytes.
-func withFloats(spec envs.Spec, forArray func(envs.Spec) (Network, error)) (network Network, err error) {
+func withFloats(spec envs.Spec, o Options, forArray func(envs.Spec) (Network, error)) (network Network, err error) {
 	array := arrayOf(spec).Spec
 	if array.Size() == 0 || spec.FloatArray && spec.Height*spec.Width == 1 {
-		return Dense(newFloatEncoder(array.Size() + spec.Floats)), nil
+		return Dense(newFloatEncoder(array.Size()+spec.Floats, o)), nil
 	}
 	if network, err = forArray(array); err != nil {
 		return nil, err
@@ -24,7 +24,7 @@ func withFloats(spec envs.Spec, forArray func(envs.Spec) (Network, error)) (netw
 		network = recoded{network, newQuantiser(network.Encoder(), array)}
 	}
 	if spec.Floats > 0 {
-		network = newJoined(network, Dense(newFloatEncoder(spec.Floats)), spec.ArrayBytes())
+		network = newJoined(network, Dense(newFloatEncoder(spec.Floats, o)), spec.ArrayBytes())
 	}
 	return network, nil
 }

@@ -39,7 +39,14 @@ type Options struct {
 	Cellwise bool
 	// Encoder is one of [Encoders], for a network that has several. "" is Frozen.
 	Encoder string
+	// Thresholds lets a grounder of floats read a symbol as any one float passing a threshold.
+	Thresholds bool
+	// Hints is nil for a policy that has none.
+	Hints Hints
 }
+
+// Hints reads from rows of a policy's context how much to seek and to avoid each of the Symbols of [Options].
+type Hints func(context *Node) (seek, avoid *Node)
 
 // Constructor returns a Network for an environment, or says why it does not suit.
 type Constructor func(spec envs.Spec, options Options) (Network, error)
@@ -75,6 +82,9 @@ func (d dense) Policy(*neural.Weights, int) (PolicyLayers, int) {
 }
 
 func (d dense) Grounder(w *neural.Weights, symbols int) Classifier {
+	if floats, ok := d.encoder.(*floatEncoder); ok {
+		return floats.grounder(w, symbols)
+	}
 	return perceptron(w, d.encoder.Size(), denseHidden, symbols)
 }
 

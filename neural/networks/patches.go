@@ -34,9 +34,9 @@ func Patches(spec envs.Spec, o Options) (Network, error) {
 	} else if (o.Encoder == Centred || o.Encoder == Board) && spec.Channels > mostChannels {
 		return nil, fmt.Errorf("the %s encoder finds the agent by its colour, so it takes at most %d channels", o.Encoder, mostChannels)
 	}
-	return withFloats(spec, func(array envs.Spec) (Network, error) {
+	return withFloats(spec, o, func(array envs.Spec) (Network, error) {
 		if o.Encoder == Convolutions {
-			return newConvolutional(picture{array}, o.Symbols), nil
+			return newConvolutional(picture{array}, o), nil
 		} else if o.Encoder == Whole {
 			return newWhole(picture{array}), nil
 		} else if count == 1 {

@@ -12,7 +12,7 @@ import (
 // Plain returns the encoder that keeps every value. It scales the array's to the range from 0 to 1,
 // in their order, and follows them with the features of any further floats.
 func Plain(spec envs.Spec) Encoder {
-	network, _ := withFloats(spec, func(array envs.Spec) (Network, error) { return Dense(byteScaler(array.Size())), nil })
+	network, _ := withFloats(spec, Options{}, func(array envs.Spec) (Network, error) { return Dense(byteScaler(array.Size())), nil })
 	return network.Encoder()
 }
 

@@ -21,14 +21,17 @@ const (
 	thingsInPicture = 30
 	// Each map that a policy has no use for slows its learning, so the less reliable ones count for less. The stem's
 	// features are dense. At ten times featureGain they drowned the others where things differ in shape alone.
-	paletteGain, forecastGain, readingGain, featureGain = 1.5, 1.5, 0.75, 0.03
+	paletteGain, forecastGain, featureGain = 1.5, 1.5, 0.03
 	// These scale the features and the position under the attention.
-	attendedGain, positionGain = 0.15, 2
+	attendedGain, positionGain = 0.3, 2
 )
 
-// maps is the shape of the first part of a summary: the stem's features, the palette, and each output's reading and forecast.
+// Each symbol has mapsOfSymbol maps: its forecast, and the peaks of that.
+const mapsOfSymbol = 2
+
+// maps is the shape of the first part of a summary: the stem's features, the palette, and the maps of each output.
 func (c *convolutional) maps() cells {
-	return cells{stemWidth + paletteColours + 2*c.symbols, mapTerms}
+	return cells{stemWidth + paletteColours + mapsOfSymbol*c.symbols, mapTerms}
 }
 
 func (c *convolutional) summarySize() int { return c.maps().size() + stemWidth + 2 }
@@ -40,15 +43,21 @@ func (c *convolutional) summary(b *neural.Builder, pixels *Node) *Node {
 	terms := MulScalar(c.terms(position), thingsInPicture/float64(c.count()))
 	// With a mean of 0, a term ignores what is the same all over the picture, as much of each feature is.
 	centred := Sub(terms, ReduceAndKeep(terms, ReduceMean, 2))
-	maps := Concatenate([]*Node{
-		MulScalar(c.palette.maps(b, l.Pixels), paletteGain),
-		MulScalar(symbolMaps(c.logitsOfPlaces(b, l)), readingGain),
-		MulScalar(symbolMaps(c.forecastsOfPlaces(b, l)), forecastGain),
-	}, 1)
+	forecasts := symbolMaps(c.forecastsOfPlaces(b, l))
+	// The peaks count as much as one thing does, however faint the forecast is, so that a policy follows a first guess and tests it.
+	bySymbol := MulScalar(Stack([]*Node{forecasts, MulScalar(peaks(forecasts), float64(c.count())/thingsInPicture)}, 2), forecastGain)
+	maps := Concatenate([]*Node{MulScalar(c.palette.maps(b, l.Pixels), paletteGain), Reshape(bySymbol, -1, mapsOfSymbol*c.symbols, c.count())}, 1)
 	sums := Concatenate([]*Node{MulScalar(Einsum("npd,ntp->ndt", l.Features, centred), featureGain), Einsum("nmp,ntp->nmt", maps, terms)}, 1)
 	x := Concatenate([]*Node{Reshape(sums, -1, c.maps().size()), MulScalar(l.attended(), attendedGain), MulScalar(position, positionGain)}, 1)
 	// This stays between −1 and 1, so that a thing which fills the view does not swamp the policy.
 	return Div(x, AddScalar(Abs(x), 1))
+}
+
+// peaks returns the squares of maps of [frames, maps, places], scaled to a sum of 1. A map that is next to empty stays so.
+func peaks(maps *Node) *Node {
+	const leastSum = 1e-3
+	squares := Square(maps)
+	return Div(squares, AddScalar(ReduceAndKeep(squares, ReduceSum, 2), leastSum))
 }
 
 // coordinates returns the x and the y of each place. The longer side runs from −1 to 1.

@@ -15,17 +15,18 @@ const (
 	Cells = "cells"
 	// Convolutions learns where the agent is and what each place shows. It is for any other picture.
 	Convolutions = "convolutions"
-	// Centred finds the agent by its colour, learns to read the pixels round it, and shows the policy the picture from there.
-	// It is far faster than Convolutions, but blind to shapes, so no survey chooses it.
-	Centred = "centred"
-	// Board is Frozen, with the policy also shown the picture as by Centred. It is for a large board of tiles, seen whole, with many layouts.
-	Board = "board"
 	// Whole learns to read all the pixels, and shows a policy the same. It is for a picture of one thing, as data sets have.
 	Whole = "whole"
+
+	// Centred and Board found the agent by its colour. Stored runs may have them, and no new run can.
+	Centred, Board = "centred", "board"
 )
 
-// Encoders lists the values of Options.Encoder.
-func Encoders() []string { return []string{Frozen, Cells, Convolutions, Centred, Board, Whole} }
+// Encoders lists the values of Options.Encoder for a new run.
+func Encoders() []string { return []string{Frozen, Cells, Convolutions, Whole} }
+
+// IsRetired reports whether only stored runs have an encoder.
+func IsRetired(encoder string) bool { return encoder == Centred || encoder == Board }
 
 // ReadsRawPixels reports whether the grounder of an agent with an encoder learns from raw pixels, which takes it thousands of steps.
 func ReadsRawPixels(encoder string) bool {
@@ -78,8 +79,8 @@ func NewSurvey(spec envs.Spec, frames iter.Seq[[]byte]) Survey {
 		s.Encoder = Convolutions
 	case !looks.varied():
 		// A policy on frozen tiles learns each place apart, which is slow on a large board whose layout changes.
-		if array.cells() >= leastBoard && looks.showsLayouts(seen) && array.Channels <= mostChannels && findAgent(array, seen) != nil {
-			s.Encoder = Board
+		if array.cells() >= leastBoard && looks.showsLayouts(seen) {
+			s.Encoder = Convolutions
 		}
 	case array.Patch > 1 && spec.Floats == 0 && looks.movesByTiles(seen):
 		s.Encoder = Cells

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nrm/nrm/automaton"
+	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/rscheck"
 	"github.com/nrm/nrm/tasks"
 )
@@ -123,7 +124,7 @@ func (j *job) fill(ctx context.Context, r *Report) error {
 // note adds what a user should know about each task of a problem.
 func (j *job) note(ctx context.Context, r *Report, all []*tasks.Task, p rscheck.Problem) error {
 	for i, task := range all {
-		notes := task.Notes(p.Machines[i])
+		notes := run.Notes(task, p.Machines[i])
 		if p.Support != nil || p.World != nil {
 			possible, err := p.Possible(ctx, i)
 			switch {

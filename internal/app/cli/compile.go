@@ -11,6 +11,7 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/export"
+	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/tasks"
@@ -129,7 +130,7 @@ func (c *compileCommand) compile(cmd *cobra.Command, task *tasks.Task, result *c
 	}
 	result.States, result.Accepting = g.Count()
 	if result.Notes = task.Assumed; !c.props {
-		result.Notes = task.Notes(g.Machine())
+		result.Notes = run.Notes(task, g.Machine())
 	}
 	if !wantsJSON(cmd) {
 		return c.write(cmd.OutOrStdout(), g, result)

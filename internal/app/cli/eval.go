@@ -16,6 +16,7 @@ func newEval() *cobra.Command {
 	var f runFlags
 	var episodes int
 	var mixture bool
+	var without []string
 	cmd := &cobra.Command{
 		Use:     "eval RUN [TASK...]",
 		GroupID: groupAgents,
@@ -32,6 +33,9 @@ symbols, and layouts from seeds that training never uses.
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.other.args, f.other.Factored = args[1:], true
 			t, err := f.open(cmd.Context(), args[0])
+			if err == nil {
+				err = t.agent.DropAids(without...)
+			}
 			if err == nil && mixture {
 				err = t.agent.Mix(cmd.Context(), t.source, f.seed)
 			}
@@ -48,6 +52,8 @@ symbols, and layouts from seeds that training never uses.
 	f.bind(cmd)
 	f.other.bind(cmd)
 	cmd.Flags().IntVar(&episodes, "episodes", agents.ConfirmEpisodes, "the number of episodes of each task")
+	cmd.Flags().StringSliceVar(&without, "without", nil, "play without these `AIDS`, such as shield or temperature")
+	completeFrom(cmd, "without", agents.Aids())
 	bindMixture(cmd, &mixture)
 	return cmd
 }

@@ -46,8 +46,8 @@ A run of ground has no policy, and gives grounder.onnx and machines.json.`,
 			if err != nil {
 				return err
 			}
-			if r.Settings.Uses(aids.Lookahead) {
-				field(cmd.ErrOrStderr(), "Note", "The export leaves out the lookahead aid: its policy heads for whatever helps next.")
+			if r.Settings.Uses(aids.Replanning) {
+				field(cmd.ErrOrStderr(), "Note", "The export leaves out the replanning aid: its policy keeps to one subgoal even when it has stalled.")
 			}
 			return emit(cmd, exportOutput{out, files}, func(w io.Writer) { field(w, "Wrote", files...) })
 		},

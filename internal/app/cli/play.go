@@ -7,6 +7,7 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/app/run"
 	"github.com/nrm/nrm/replays"
 	"github.com/nrm/nrm/replays/player"
 	"github.com/nrm/nrm/tasks"
@@ -76,7 +77,7 @@ func (f *playFlags) player(cmd *cobra.Command, args []string) (*player.Player, e
 			return nil, err
 		}
 		shown[i] = replays.NewTask(task.Name, task.String(), machines[i], task.StateNames(symbols))
-		for _, note := range task.Notes(machines[i]) {
+		for _, note := range run.Notes(task, machines[i]) {
 			fmt.Fprintln(cmd.ErrOrStderr(), note)
 		}
 	}

@@ -17,6 +17,7 @@ func settingsFlags(s *agents.Settings) *pflag.FlagSet {
 	f := pflag.NewFlagSet("settings", pflag.ContinueOnError)
 	f.SortFlags = false
 	f.StringVar(&s.Sample, "sample", s.Sample, "draw a new task for each episode, from a `SAMPLER`: "+sampleHelp())
+	f.StringArrayVar(&s.HoldOut, "hold-out", s.HoldOut, "with --sample, draw no task that is equivalent to this `FORMULA`; it may be repeated")
 	f.StringVar(&s.Agent, "agent", s.Agent, "the `KIND` of agent: "+strings.Join(agents.Kinds(), ", "))
 	f.StringVar(&s.Algo, "algo", s.Algo, "the `ALGORITHM` that trains the policy: "+strings.Join(rl.Algorithms, ", ")+" (default: what suits the world)")
 	f.Lookup("algo").DefValue = ""
@@ -94,7 +95,7 @@ func bindSettings(cmd *cobra.Command) func() (agents.Settings, error) {
 				err = f.Value.Set(typed.Value.String())
 			}
 		})
-		s.Mitigate, s.Without, s.Callbacks = given.Mitigate, given.Without, given.Callbacks // A list's text form does not read back.
+		s.Mitigate, s.Without, s.Callbacks, s.HoldOut = given.Mitigate, given.Without, given.Callbacks, given.HoldOut // A list's text form does not read back.
 		return s, err
 	}
 }

@@ -18,15 +18,20 @@ const algoKey = "algo"
 // isProgram reports whether a world's name is that of a program, whose steps cost far more than those of a world in Go.
 func isProgram(world string) bool { return strings.HasPrefix(world, exec.Prefix) }
 
-// leavesAlgoOpen reports whether the request's world is to choose its algorithm.
-func (r Request) leavesAlgoOpen() bool {
-	return r.Named != nil && !slices.Contains(r.Named, algoKey) && isProgram(r.World) && r.Settings.Sample == ""
+// isSimulator reports whether a world's name is that of a program, or of a world in Go that is no grid.
+func isSimulator(world string) bool {
+	return isProgram(world) || slices.Contains(envs.WorldNames(), world) && !slices.Contains(envs.GridNames(), world)
 }
 
-// withAlgo returns the request with the defaults of an algorithm, changed by the keys that it names.
-func (r Request) withAlgo(algo string) Request {
+// leavesAlgoOpen reports whether the request's world is to choose its algorithm.
+func (r Request) leavesAlgoOpen() bool {
+	return r.Named != nil && !slices.Contains(r.Named, algoKey) && isSimulator(r.World)
+}
+
+// withDefaults returns the request with some other defaults, changed by the keys that it names.
+func (r Request) withDefaults(defaults agents.Settings) Request {
 	named := maps.Collect(fields(reflect.ValueOf(r.Settings)))
-	r.Settings = agents.DefaultSettings(r.Settings.Agent, algo)
+	r.Settings = defaults
 	for key, field := range fields(reflect.ValueOf(&r.Settings).Elem()) {
 		if slices.Contains(r.Named, key) {
 			field.Set(named[key])
@@ -37,38 +42,48 @@ func (r Request) withAlgo(algo string) Request {
 
 // checkBeforeWorld is Check, but lets through settings that suit an algorithm which the world may yet choose.
 func (r Request) checkBeforeWorld() error {
-	if r.leavesAlgoOpen() && r.withAlgo(rl.SAC).Check() == nil {
+	if r.leavesAlgoOpen() && r.withDefaults(agents.SampledSettings(r.Settings.Agent, rl.SAC, r.Settings.Sample)).Check() == nil {
 		return nil
 	}
 	return r.Check()
 }
 
-// settingsFor returns the request's settings, with the algorithm that suits its world if it names none.
-// PPO stays where the keys that it names, or its kind of agent, do not go with that algorithm.
+// settingsFor returns the request's settings, with the defaults that suit its world for the keys that it does not name.
+// PPO stays where those keys, or its kind of agent, do not go with the algorithm that suits the world.
 func (r Request) settingsFor(env envs.Environment) agents.Settings {
-	custom, isCustom := env.(*envs.Custom)
-	if !isCustom || !r.leavesAlgoOpen() {
+	world, hasSpec := env.(interface{ Spec() envs.Spec })
+	if !hasSpec || r.Named == nil || !isSimulator(r.World) {
 		return r.Settings
 	}
-	suited := r.withAlgo(agents.AlgoForSimulator(custom.Spec()))
-	if suited.Check() != nil {
-		return r.Settings
+	with := func(algo string) Request {
+		return r.withDefaults(agents.SampledSettings(r.Settings.Agent, algo, r.Settings.Sample).ForSimulator(world.Spec()))
+	}
+	suited := with(agents.AlgoForSimulator(world.Spec(), isProgram(r.World)))
+	if !r.leavesAlgoOpen() || suited.Check() != nil {
+		return with(r.Settings.Algo).Settings
 	}
 	return suited.Settings
 }
 
-// LeaveAlgoOpen takes from complete keys the algorithm and each default that depends on it, if
-// the given keys leave the algorithm to a world that is a program. The run then settles them.
-func (k Keys) LeaveAlgoOpen(given Keys) {
-	if given[algoKey] != nil || !isProgram(k.Text("world")) {
+// LeaveToWorld takes from complete keys each default that a simulator may change, unless it is among the given keys. The run then settles them.
+func (k Keys) LeaveToWorld(given Keys) {
+	world := k.Text("world")
+	if !isSimulator(world) {
 		return
 	}
-	usual := k.defaults().keys()
-	for _, algo := range rl.Algorithms {
-		other := Keys{"agent": k["agent"], "sample": k["sample"], algoKey: get(reflect.ValueOf(algo))}
-		for key, value := range other.defaults().keys() {
-			if given[key] == nil && !bytes.Equal(value, usual[key]) {
-				delete(k, key)
+	algos := []string{k.Text(algoKey)}
+	if given[algoKey] == nil {
+		algos = rl.Algorithms
+	}
+	usual, agent, sampler := k.defaults().keys(), k.Text("agent"), k.Text("sample")
+	for _, algo := range algos {
+		for _, spec := range []envs.Spec{{Actions: 1}, {Controls: 1}} {
+			other := k.defaults()
+			other.Settings = agents.SampledSettings(agent, algo, sampler).ForSimulator(spec)
+			for key, value := range other.keys() {
+				if given[key] == nil && !bytes.Equal(value, usual[key]) {
+					delete(k, key)
+				}
 			}
 		}
 	}

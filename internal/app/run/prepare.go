@@ -10,7 +10,8 @@ import (
 	"github.com/nrm/nrm/agents"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
-	_ "github.com/nrm/nrm/envs/plane" // registers flatworld and zones
+	_ "github.com/nrm/nrm/envs/plane"   // registers flatworld and zones
+	_ "github.com/nrm/nrm/envs/zoneenv" // registers zoneenv
 	"github.com/nrm/nrm/internal/spell"
 	"github.com/nrm/nrm/internal/version"
 	"github.com/nrm/nrm/ltlf"
@@ -37,7 +38,7 @@ type Request struct {
 	Test     string `toml:"test"`
 	Static   string
 	Settings agents.Settings
-	// Named lists the keys that the user gave. If it is not nil and lacks algo, the world chooses the algorithm.
+	// Named lists the keys that the user gave. If it is not nil, a simulator chooses the defaults of the others.
 	Named []string
 	// DefaultReward stands for an empty Reward in place of progress, in a sweep that was begun under another default.
 	DefaultReward automaton.Reward
@@ -150,10 +151,13 @@ func (m *Manifest) addTask(task *tasks.Task, symbols []string, factored bool) er
 		return err
 	}
 	if err := trainable(machine); err != nil {
+		if note := recurringNote(task, machine); note != "" {
+			err = fmt.Errorf("%w. %s", err, note)
+		}
 		return fmt.Errorf("%s %w", task.Name, err)
 	}
 	if machine.Starts == nil {
-		stored.Notes = task.Notes(machine)
+		stored.Notes = Notes(task, machine)
 	}
 	m.Tasks, m.Machines = append(m.Tasks, stored), append(m.Machines, machine)
 	return nil

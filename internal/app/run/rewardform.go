@@ -68,7 +68,11 @@ func (r *Run) loadForms() (formHistory, error) {
 }
 
 // otherFormError stops training whose rewards have turned out to have another form.
-type otherFormError struct{ automaton.Form }
+type otherFormError struct {
+	automaton.Form
+	// guessed says that no reward has shown the form yet.
+	guessed bool
+}
 
 func (e otherFormError) Error() string {
 	return fmt.Sprintf("the environment's rewards have the form of the %s reward", e.Reward)
@@ -115,19 +119,42 @@ func (w *formWatch) better(traces []automaton.Trace) (form automaton.Form, found
 }
 
 // afterFit is given the episodes to which the scale has just been fitted, if any. It returns an otherFormError if the run is to change its reward.
-func (w *formWatch) afterFit(traces []automaton.Trace) error {
+func (w *formWatch) afterFit(traces []automaton.Trace, steps int) error {
 	if w.told {
 		return nil
 	}
 	form, found := w.better(traces)
 	if found && w.open() {
-		return otherFormError{form}
+		return otherFormError{Form: form}
+	}
+	if sparse, likelier := w.guessSparse(traces, steps); likelier {
+		return otherFormError{sparse, true}
 	}
 	if found {
 		w.told = true
 		w.run.notify(fmt.Sprintf("The environment's rewards fit the %s reward better than the %s reward, which this run has: train with --reward %[1]s.", form.Reward, w.run.Reward))
 	}
 	return nil
+}
+
+// unpaidSteps with no reward on the way make the sparse form the better guess. Only a success can prove that form.
+// A start from step 0 would then throw away the search for that success, which can take 200,000 steps.
+const unpaidSteps = 4000
+
+// guessSparse returns the sparse form, if the run is young, is on its first guess, and no episode has been paid on the way.
+func (w *formWatch) guessSparse(traces []automaton.Trace, steps int) (form automaton.Form, likelier bool) {
+	i := slices.IndexFunc(w.forms, func(f automaton.Form) bool { return f.Reward == automaton.Sparse })
+	if len(w.history) != 1 || i < 1 || steps < unpaidSteps || steps > 2*unpaidSteps || len(traces) == 0 {
+		return form, false
+	}
+	for _, trace := range traces {
+		for _, signal := range trace.Signals {
+			if !signal.Terminated && signal.Reward != trace.Signals[0].Reward {
+				return form, false
+			}
+		}
+	}
+	return w.forms[i], true
 }
 
 // explain returns the error that ended training, unless that refuses rewards which another form gives.
@@ -141,15 +168,18 @@ func (w *formWatch) explain(err error) error {
 		return fmt.Errorf("%w; if they are a dense reward beside the task, have the environment tell its symbols, "+
 			"do not give the adapter --rewards, and train with --env-reward W", err)
 	case w.open():
-		return otherFormError{form}
+		return otherFormError{Form: form}
 	default:
 		return fmt.Errorf("%w; they do fit the %s reward: train with --reward %[2]s", err, form.Reward)
 	}
 }
 
 // changeForm takes a locked run back to step 0, with another reward. What it learned was from a wrong reading of the rewards.
-func (r *Run) changeForm(form automaton.Form, history formHistory) error {
+func (r *Run) changeForm(form otherFormError, history formHistory) error {
 	note := fmt.Sprintf("The environment's rewards have the form of the %s reward, so training starts again with that.", form.Reward)
+	if form.guessed {
+		note = "The environment has paid nothing on the way so far, so training starts again with the sparse reward."
+	}
 	return r.startAgain(note, fmt.Sprintf("checkpoint-%d-%s.zip", len(history), r.Reward), func() {
 		r.Reward, r.Machines, r.source = form.Reward, form.Machines, nil
 	})

@@ -63,14 +63,19 @@ var hallPayments = map[string]func(bool, int) float64{
 	"minigrid": atGoal(func(steps int) float64 { return 1 - 0.9*float64(steps)/hallHorizon }),
 }
 
-func newHall(name string) (envs.Environment, error) {
+func newHall(name string, pay func(bool, int) float64) (envs.Environment, error) {
 	spec := envs.Spec{Height: 1, Width: 1, Channels: hallCells + 1, Actions: 2, Horizon: hallHorizon}
-	return envs.NewCustom("hall-"+name, spec, nil, func() (envs.Env, error) { return &hall{pay: hallPayments[name]}, nil })
+	return envs.NewCustom("hall-"+name, spec, nil, func() (envs.Env, error) { return &hall{pay: pay}, nil })
 }
 
 func init() {
+	envs.Register("hall-never", func(context.Context, envs.Options) (envs.Environment, error) {
+		return newHall("never", func(bool, int) float64 { return 0 })
+	})
 	for name := range hallPayments {
-		envs.Register("hall-"+name, func(context.Context, envs.Options) (envs.Environment, error) { return newHall(name) })
+		envs.Register("hall-"+name, func(context.Context, envs.Options) (envs.Environment, error) {
+			return newHall(name, hallPayments[name])
+		})
 	}
 }
 
@@ -104,6 +109,16 @@ func TestTrainingFitsTheFormOfTheRewards(t *testing.T) {
 		result := must(trainIn(r.Dir, 0))
 		if got := must(Open(r.Dir)).Reward; got != c.want || !result.Solved {
 			t.Errorf("%s: the reward is %s, and the success %v", c.keys, got, result.Success)
+		}
+	}
+}
+
+func TestARunThatIsPaidNothingGuessesTheSparseFormEarly(t *testing.T) {
+	for world, want := range map[string]automaton.Reward{"hall-never": automaton.Sparse, "hall-subgoals": automaton.Progress} {
+		r := interrupted(t, hallTask+`"steps": 9000, "world": "`+world+`"`)
+		must(trainIn(r.Dir, 0))
+		if got := must(Open(r.Dir)).Reward; got != want {
+			t.Errorf("%s has the %s reward", world, got)
 		}
 	}
 }
@@ -163,7 +178,7 @@ func TestCheckFitsTheFormOfTheRewards(t *testing.T) {
 	}))
 	successes := map[int]bool{}
 	for name := range hallPayments {
-		env, want := must(newHall(name)), automaton.Sparse
+		env, want := must(newHall(name, hallPayments[name])), automaton.Sparse
 		if name == "subgoals" {
 			want = automaton.Progress
 		}

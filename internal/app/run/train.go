@@ -22,9 +22,11 @@ func (r *Run) Train(ctx context.Context, interval time.Duration, report func(Sam
 		err = forms.explain(err)
 		switch other, changes := errors.AsType[otherFormError](err); {
 		case changes:
-			err = r.changeForm(other.Form, forms.history)
+			err = r.changeForm(other, forms.history)
 		case errors.Is(err, errNeedsTransitions):
 			err = r.changeReads()
+		case errors.Is(err, errNeedsConvolutions):
+			err = r.changeEncoder()
 		default:
 			return result, err
 		}
@@ -97,10 +99,10 @@ func (t *worldTraining) begin() (changed bool, err error) {
 func (t *worldTraining) train(ctx context.Context, afterRound func(agents.Progress) error) (err error) {
 	t.result.Result, err = t.trainer.Train(ctx, func(p agents.Progress) error {
 		// A round that shows the reward to have another form must not be saved.
-		if err := t.forms.afterFit(t.trainer.FittedTraces()); err != nil {
+		if err := t.forms.afterFit(t.trainer.FittedTraces(), p.Steps); err != nil {
 			return err
 		}
-		if err := t.checkFrames(); err != nil {
+		if err := cmp.Or(t.checkFrames(), t.checkTiles()); err != nil {
 			return err
 		}
 		return afterRound(p)

@@ -227,7 +227,7 @@ func (g grid) runs(given run.Keys, s *Sweep) (runs []Run, err error) {
 		keys["world"] = encode(request.World)
 	}
 	if s.OpenAlgo {
-		keys.LeaveAlgoOpen(given)
+		keys.LeaveToWorld(given)
 	}
 	essence, inputs := keys.EssenceUnder(s.DefaultReward), contents(paths)
 	stem := run.Slug(filepath.Base(names[0])) + "-" + run.Slug(keys.Text("agent"))
