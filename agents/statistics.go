@@ -50,14 +50,17 @@ type statistics struct {
 	// BestLapRate is the most laps a step so far, to within lapGain, and BestLapStep is when it was reached.
 	BestLapRate float64 `json:"best_lap_rate,omitempty"`
 	BestLapStep int     `json:"best_lap_step,omitempty"`
-	// Paths adds up the lengths of all achieved episodes, and PathsAt holds what that was each time that the steps had grown by pathSpacing.
-	Paths   vec.Mean  `json:"paths"`
-	PathsAt []pathsAt `json:"paths_at,omitempty"`
+	// Paths adds up the lengths of all achieved episodes, and Surprise the negative log-likelihoods of all episodes.
+	// PathsAt holds what they were each time that the steps had grown by pathSpacing.
+	Paths    vec.Mean  `json:"paths"`
+	Surprise vec.Mean  `json:"surprise,omitzero"`
+	PathsAt  []pathsAt `json:"paths_at,omitempty"`
 }
 
 type pathsAt struct {
-	Steps int      `json:"steps"`
-	Paths vec.Mean `json:"paths"`
+	Steps    int      `json:"steps"`
+	Paths    vec.Mean `json:"paths"`
+	Surprise vec.Mean `json:"surprise,omitzero"`
 }
 
 const (
@@ -71,11 +74,14 @@ const (
 	leastPathSteps = 55_000
 	// An off-policy learner gets as far in a quarter of the steps or fewer.
 	leastReplayedPathSteps = leastPathSteps / 4
+	// A grounder has stopped learning when its surprise falls by less than surpriseGain in the same way. An episode counts for at most mostSurprise nats.
+	surpriseGain, mostSurprise = 0.2, 10
 )
 
 func (s *statistics) add(outcomes []outcome) {
 	s.Episodes += len(outcomes)
 	for _, o := range outcomes {
+		s.Surprise.Add(min(o.NLL, mostSurprise))
 		if o.Achieved {
 			s.Paths.Add(float64(o.Length))
 		}
@@ -125,23 +131,40 @@ func (s *statistics) endRound(steps int) {
 		s.BestLapRate, s.BestLapStep = laps.Value(), steps
 	}
 	if n := len(s.PathsAt); n == 0 || float64(steps) > (1+pathSpacing)*float64(s.PathsAt[n-1].Steps) {
-		s.PathsAt = append(s.PathsAt, pathsAt{steps, s.Paths})
+		s.PathsAt = append(s.PathsAt, pathsAt{steps, s.Paths, s.Surprise})
 	}
+}
+
+// lately returns the totals of the last half of a number of steps, and those of the quarter before.
+func (s *statistics) lately(steps int) (earlier, later pathsAt) {
+	var quarter, half pathsAt
+	for _, at := range s.PathsAt {
+		if at.Steps <= steps/4 {
+			quarter = at
+		}
+		if at.Steps <= steps/2 {
+			half = at
+		}
+	}
+	return half.since(quarter), pathsAt{steps, s.Paths, s.Surprise}.since(half)
+}
+
+func (p pathsAt) since(start pathsAt) pathsAt {
+	minus := func(a, b vec.Mean) vec.Mean { return vec.Mean{Sum: a.Sum - b.Sum, N: a.N - b.N} }
+	return pathsAt{p.Steps - start.Steps, minus(p.Paths, start.Paths), minus(p.Surprise, start.Surprise)}
 }
 
 // pathsSettled reports whether episodes have all but stopped growing shorter, after a number of steps. The later ones must hold leastSteps.
 func (s *statistics) pathsSettled(steps int, leastSteps float64) bool {
-	var quarter, half vec.Mean
-	for _, at := range s.PathsAt {
-		if at.Steps <= steps/4 {
-			quarter = at.Paths
-		}
-		if at.Steps <= steps/2 {
-			half = at.Paths
-		}
-	}
-	earlier, later := vec.Mean{Sum: half.Sum - quarter.Sum, N: half.N - quarter.N}, vec.Mean{Sum: s.Paths.Sum - half.Sum, N: s.Paths.N - half.N}
-	return earlier.N > 0 && later.Sum >= leastSteps && math.Abs(earlier.Value()-later.Value()) < pathGain*earlier.Value()
+	earlier, later := s.lately(steps)
+	gain := math.Abs(earlier.Paths.Value() - later.Paths.Value())
+	return earlier.Paths.N > 0 && later.Paths.Sum >= leastSteps && gain < pathGain*earlier.Paths.Value()
+}
+
+// surpriseSettled reports whether the grounder has all but stopped getting better at new episodes, after a number of steps.
+func (s *statistics) surpriseSettled(steps int) bool {
+	earlier, later := s.lately(steps)
+	return earlier.Surprise.N > 0 && later.Surprise.Value() > (1-surpriseGain)*earlier.Surprise.Value()
 }
 
 func (t *Trainer) progress(losses rl.Losses, curve *CurvePoint) Progress {

@@ -47,10 +47,9 @@ func (t *Trainer) settled(p Progress) bool {
 		return true
 	case a.Aware() && !t.grounding.Converged():
 		return false
-	case a.Settings.OffPolicy() && a.continuous():
-		return true // Its policy keeps to the edges of regions, where the grounder's loss never comes near 0.
 	}
-	return a.Settings.Until > 0 || t.grounding.Settled(p.FreshNLL)
+	// Where a frame shows the edge of a region only so exactly, the loss never comes near 0. It then settles by ceasing to fall.
+	return a.Settings.Until > 0 || t.grounding.Settled(p.FreshNLL) || t.statistics.surpriseSettled(a.Steps)
 }
 
 // confirm reports whether validation episodes confirm the goal, and how many steps they took. Their success

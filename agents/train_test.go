@@ -78,7 +78,9 @@ func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 	if testing.Short() {
 		t.Skip("trains twice for each aid")
 	}
-	game := setUp("office", envs.Pixels, automaton.Sparse, "F(a & F b) & G !plant")
+	sparse := setUp("office", envs.Pixels, automaton.Sparse, "F(a & F b) & G !plant")
+	dense := setUp("office", envs.Pixels, automaton.Progress, "F(a & F b) & G !plant")
+	game := sparse
 	train := func(change func(*Settings)) string {
 		s := DefaultSettings("", "")
 		s.Envs, s.Rollout, s.GrounderSteps = 16, 32, 2
@@ -102,8 +104,13 @@ func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 	}
 	usual := train(untaught)
 	for _, aid := range Aids() {
-		if slices.Contains([]string{aids.Shield, aids.Repeats, aids.Jitter, aids.Motion, aids.Forecast, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Replanning, aids.Frontier, aids.Counterfactual, aids.Edges, aids.Thresholds, aids.Forfeit}, aid) {
+		if slices.Contains([]string{aids.Shield, aids.Repeats, aids.Jitter, aids.Motion, aids.Forecast, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Replanning, aids.Frontier, aids.Counterfactual, aids.Edges, aids.Thresholds, aids.Forfeit, aids.Caution}, aid) {
 			continue // These have tests in the worlds that they are for.
+		}
+		game = sparse
+		if aid == aids.EarlyCuts || aid == aids.Strata {
+			game = dense // These go by the rewards on the way.
+			cases[aid] = untaught
 		}
 		prepare, with := untaught, usual
 		if cases[aid] != nil {

@@ -277,7 +277,7 @@ func TestOffPolicyLearnsToAnswerCues(t *testing.T) {
 		if _, continuous := actions.(Squashed); continuous {
 			s, answer = DefaultSettings(SAC), answers["rl.Gaussian"]
 		}
-		s.Shards, s.BatchSize, s.LearningRate = 1, 32, 0.003
+		s.Shards, s.BatchSize, s.LearningRate, s.UpdateRatio = 1, 32, 0.003, 0.25
 		m := &chainMemory{rng: rand.New(rand.NewPCG(2, 2)), answer: answer, inputs: make([][]float32, s.Envs), ages: make([]int, s.Envs)}
 		for slot := range s.Envs {
 			m.begin(slot)

@@ -69,6 +69,13 @@ func TestEventLogs(t *testing.T) {
 	}
 }
 
+func TestAFullWidthCaseIsTheSameCase(t *testing.T) {
+	got, err := ReadEpisodes(writeFile(t, "log", "case,activity\n12,a\n１２,b"), []string{"a", "b"})
+	if fmt.Sprint(got) != "[[0 1]]" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestFaultsInEventLogs(t *testing.T) {
 	for text, want := range map[string]string{
 		cafeLog[:400]:                                        "unexpected EOF",

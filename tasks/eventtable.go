@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/width"
+
 	"github.com/nrm/nrm/internal/csvfile"
 	"github.com/nrm/nrm/internal/textfile"
 )
@@ -60,7 +62,7 @@ func parseEventTable(table *csvfile.Table) ([]Trace, error) {
 				return nil, table.Errorf(row, "%s is blank", table.Header[column])
 			}
 		}
-		name := textfile.PlainName(row.Cells[id])
+		name := width.Fold.String(textfile.PlainName(row.Cells[id]))
 		number, seen := numbers[name]
 		if !seen {
 			number, numbers[name] = len(cases), len(cases)

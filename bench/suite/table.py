@@ -73,7 +73,15 @@ CASES = (
     Case("minigrid", "simulators.py", "unlock", 0.95, 200_000, own_rewards=True, quick=True),
     Case("minigrid", "simulators.py", "red_blue_doors", 0.95, 500_000, own_rewards=True),
     Case("minigrid", "simulators.py", "lava_crossing", 0.95, 1_000_000, own_rewards=True),
+    Case("unseen", "unseen.py", "Catch", 0.95, 200_000, PICTURES_PEER),
+    Case("unseen", "unseen.py", "Vault", 0.95, 200_000, PICTURES_PEER),
+    Case("detectors", "detectors.py", "orchard_noisy", 0.95, 200_000),
+    Case("detectors", "detectors.py", "orchard_swapped", 0.95, 200_000),
+    Case("detectors", "detectors.py", "reacher_noisy", 0.95, 60_000),
+    Case("detectors", "detectors.py", "reacher_swapped", 0.95, 60_000),
 )
+# These groups are no part of the suite, and run only when they are named.
+EXTRA_GROUPS = ("unseen", "detectors")
 
 COLUMNS = ("Environment", "Learner", "Goal", "Met", "Success", "Steps (k)", "`env_steps` (k)", "Seconds", "Verdicts", "`task_grounded`", "Recall/precision")
 
@@ -215,7 +223,7 @@ def parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
     split = words.index("--") if "--" in words else len(words)
     flags = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     known = [*dict.fromkeys(case.group for case in CASES), *(case.name for case in CASES)]
-    flags.add_argument("names", nargs="*", metavar="NAME", help="groups and environments (default: all): " + ", ".join(known))
+    flags.add_argument("names", nargs="*", metavar="NAME", help="groups and environments (default: the suite): " + ", ".join(known))
     flags.add_argument("--quick", action="store_true", help="use one seed and, if none are named, a few environments")
     flags.add_argument("--seeds", type=int, help="the number of seeds (default: 3)")
     flags.add_argument("--first-seed", type=int, default=0)
@@ -244,7 +252,7 @@ def parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
 def chosen(args: argparse.Namespace) -> list[Case]:
     if args.names:
         return [case for case in CASES if case.name in args.names or case.group in args.names]
-    return [case for case in CASES if case.quick or not args.quick]
+    return [case for case in CASES if case.group not in EXTRA_GROUPS and (case.quick or not args.quick)]
 
 
 def main() -> int:

@@ -191,6 +191,7 @@ def diagnose(
             # Several runs, or one that learned its own symbols, have no confusion matrix. Any other fault comes up again.
             diagnosis = None
         diagnosis = diagnosis or call(Diagnosis, "diagnose", (run, *others), options, env, quiet)
+        picture = Path(options.get("maps") or picture)  # A notebook shows the maps if they were asked for.
         diagnosis._png = picture.read_bytes() if picture.exists() else None
     return diagnosis
 

@@ -76,6 +76,7 @@ class TrainOptions(TypedDict, total=False):
     dialect: Text | None
     symbols: Text | Collection[Value] | None
     sample: Text | None
+    hold_out: Text | Collection[Value] | None
     agent: Text | None
     algo: Text | None
     network: Text | None
@@ -131,6 +132,7 @@ class EvalOptions(TypedDict, total=False):
     mixture: bool | None
     sample: Text | None
     seed: float | None
+    without: Text | Collection[Value] | None
     world: Text | None
 
 

@@ -19,7 +19,7 @@ func reference() string {
 		if cmd.Hidden {
 			continue
 		}
-		parts := []string{cmd.UseLine(), cmd.Long, cmd.Example, cmd.LocalFlags().FlagUsages()}
+		parts := []string{cmd.UseLine(), cmd.Long, cmd.Example, groupedFlags(cmd)}
 		if cmd.Long == "" {
 			parts[1] = cmd.Short + "."
 		}

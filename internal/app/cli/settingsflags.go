@@ -33,7 +33,7 @@ func settingsFlags(s *agents.Settings) *pflag.FlagSet {
 	f.BoolVar(&s.FineTune, "fine-tune", s.FineTune, "let the grounder from --grounder go on learning")
 	f.Uint64Var(&s.Seed, "seed", s.Seed, "the seed: it gives the same weights on any number of cores")
 	f.IntVar(&s.Steps, "steps", s.Steps, "learn from at most `N` steps; without --until, train until they are used")
-	f.Float64Var(&s.Until, "until", s.Until, "stop once 1,000 fresh episodes confirm a success rate of `P`")
+	f.Float64Var(&s.Until, "until", s.Until, "stop once fresh episodes confirm a success rate of `P`")
 	f.StringVar(&s.Time, "time", s.Time, "stop as --steps does once the run has taken this `TIME`, such as 10m, and then evaluate")
 	f.IntVar(&s.EvalEvery, "eval-every", s.EvalEvery, "`STEPS` between the points of the evaluation curves (default: by their cost; -1 for none)")
 	f.StringSliceVar(&s.Callbacks, "callback", s.Callbacks, "the `NAMES` of training callbacks that this program has registered: "+strings.Join(agents.Callbacks(), ", "))

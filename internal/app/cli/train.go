@@ -71,6 +71,7 @@ The exit code is 1 if the goal was not reached.`, agents.DefaultGoal, thousands(
 	f.tasks.bind(cmd)
 	f.settings = bindSettings(cmd)
 	completeFrom(cmd, "obs", envs.Observations())
+	showFlagGroups(cmd)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("resume"), cmd.MarkFlagDirname("grounder"),
 		cmd.MarkFlagDirname("label-dir"), cmd.MarkFlagFilename("config", "toml")))
 	return cmd
