@@ -43,7 +43,7 @@ func (t *Trainer) conclude(ctx context.Context, confirmed bool, spent int) (Resu
 	p, goal := t.progress(rl.Losses{}, nil), t.agent.Settings.Goal()
 	// An episode that fails may take the whole horizon.
 	length := p.Success*p.Length + (1-p.Success)*float64(t.agent.Spec.Horizon)
-	episodes := max(t.affordable(length, spent), leastEpisodes)
+	episodes := max(t.affordable(length, spent+diagnosisSteps), leastEpisodes)
 	e, _, err := t.evaluate(ctx, seeds.ForEvaluation, episodes, 0)
 	inDoubt := !confirmed && t.agent.Settings.HasGoal() && math.Abs(e.Success-goal) < margin(goal, episodes)
 	if err == nil && inDoubt && episodes < ConfirmEpisodes {

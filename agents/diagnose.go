@@ -20,6 +20,8 @@ const DiagnosisFrames = 200
 const (
 	// contextEpisodes of each play, the policy's and a random one, show whether the readings reproduce the rewards.
 	contextEpisodes = 200
+	// Where episodes are long, each play ends after about diagnosisSteps.
+	diagnosisSteps = 20_000
 	// sampledEpisodes show what an aware agent's hypotheses read, and comparedEpisodes how learned machines fit.
 	sampledEpisodes, comparedEpisodes = 100, 500
 )

@@ -105,7 +105,7 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 		e.Signals, e.True, e.Read, e.Success = append(e.Signals, signalOf(move)), append(e.True, truth.Symbol), append(e.Read, vec.Argmax(read)), truth.Success
 	}
 	all = make([]diagnose.Episode, byPolicy)
-	err = x.play(ctx, 0, byPolicy, episodeSet{seed, seeds.ForEvaluation}, func(m *Moment) {
+	watch := func(m *Moment) {
 		e := &all[m.Index]
 		e.Task = m.Task
 		see(e, m.Move)
@@ -119,7 +119,19 @@ func freshEpisodes(ctx context.Context, a *Agent, source envs.Source, byPolicy, 
 		for i, probabilities := range m.Hypotheses {
 			e.Hypotheses[i] = append(e.Hypotheses[i], vec.Argmax(probabilities))
 		}
-	})
+	}
+	// The episodes come in parts, so that their number does not depend on the timing of the cores.
+	const part = 50
+	done := 0
+	for taken := 0; err == nil && done < byPolicy && taken < diagnosisSteps; {
+		end := min(done+part, byPolicy)
+		err = x.play(ctx, done, end, episodeSet{seed, seeds.ForEvaluation}, watch)
+		for _, e := range all[done:end] {
+			taken += len(e.Signals)
+		}
+		done = end
+	}
+	all = all[:done]
 	if err != nil || atRandom == 0 {
 		return all, err
 	}

@@ -8,8 +8,10 @@ import (
 
 // rewardFitter keeps the model of an environment's own rewards up to date.
 type rewardFitter struct {
-	// Eventful holds recent episodes in which something paid or that were impossible, and Idle the others.
+	// Eventful holds recent episodes in which something gained or that were impossible. Lost holds
+	// the others that paid or terminated, which would crowd out a rare success, and Idle the rest.
 	Eventful []automaton.Trace `json:"eventful"`
+	Lost     []automaton.Trace `json:"lost,omitempty"`
 	Idle     []automaton.Trace `json:"idle"`
 	// A fit comes at the step Due, or from the step Allowed if an episode was impossible.
 	Due     int  `json:"due"`
@@ -22,7 +24,7 @@ type rewardFitter struct {
 }
 
 const (
-	// A fit reads about fitSteps steps of eventful episodes, and a quarter as many of idle ones, but at least fitEpisodes episodes.
+	// A fit reads about fitSteps steps of eventful episodes, and a quarter as many of each other kind, but at least fitEpisodes of each.
 	fitSteps, fitEpisodes = 3000, 12
 	// fitSpacing is the least share by which the steps grow between two fits, in case none can explain everything.
 	fitSpacing = 0.05
@@ -37,13 +39,20 @@ func (f *rewardFitter) add(a *Agent, trace automaton.Trace) {
 		f.Impossible++
 	}
 	fits := make([]float64, len(p.Signals))
+	gained, lost := false, false
 	for t, signal := range trace.Signals {
-		if decoded, _ := p.Decode(fits, signal, t); !possible || signal.Terminated || p.Pays(decoded) {
-			f.Eventful = keepRecent(append(f.Eventful, trace), fitSteps)
-			return
-		}
+		decoded, _ := p.Decode(fits, signal, t)
+		gained = gained || p.Gains(decoded)
+		lost = lost || signal.Terminated || p.Pays(decoded)
 	}
-	f.Idle = keepRecent(append(f.Idle, trace), fitSteps/4)
+	switch {
+	case gained || !possible:
+		f.Eventful = keepRecent(append(f.Eventful, trace), fitSteps)
+	case lost:
+		f.Lost = keepRecent(append(f.Lost, trace), fitSteps/4)
+	default:
+		f.Idle = keepRecent(append(f.Idle, trace), fitSteps/4)
+	}
 }
 
 func keepRecent(traces []automaton.Trace, steps int) []automaton.Trace {
@@ -58,8 +67,8 @@ func keepRecent(traces []automaton.Trace, steps int) []automaton.Trace {
 // update fits the model again if it is time to, and reports whether it did. Until enough episodes have ended, it reads the live ones too.
 func (f *rewardFitter) update(a *Agent, workers []*Worker) (bool, error) {
 	f.fitted = nil
-	traces := slices.Concat(f.Eventful, f.Idle)
-	early := len(f.Eventful) < fitEpisodes
+	traces := slices.Concat(f.Eventful, f.Lost, f.Idle)
+	early := len(f.Eventful)+len(f.Lost) < fitEpisodes
 	if a.Steps < f.Due && (!f.Stale && !early || a.Steps < f.Allowed) {
 		return false, nil
 	}

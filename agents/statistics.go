@@ -39,6 +39,8 @@ type outcome struct {
 
 // statistics keeps what the metrics, the schedules and the stopping rule need.
 type statistics struct {
+	// KL is that of the policy's latest update.
+	KL       float64   `json:"kl,omitempty"`
 	Episodes int       `json:"episodes"`
 	Recent   []outcome `json:"recent"`
 	// NextConfirm and NextCurve are the steps before which no evaluation of that sort is made.

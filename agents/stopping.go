@@ -20,6 +20,8 @@ const (
 	confirmSpacing = 0.1
 	// lapPatience is the share by which the steps grow with no gain in laps before those count as settled.
 	lapPatience = 0.5
+	// A policy can master an easy task before the grounder has fitted its rewards. The grounder then gets leastGrounderSteps to do so.
+	leastGrounderSteps = 200
 )
 
 // due reports whether it is worth asking if the agent has reached its goal.
@@ -48,8 +50,11 @@ func (t *Trainer) settled(p Progress) bool {
 	case a.Aware() && !t.grounding.Converged():
 		return false
 	}
+	if a.Settings.Until > 0 {
+		return t.grounding.Fitted() || t.grounding.TrialSteps() >= leastGrounderSteps
+	}
 	// Where a frame shows the edge of a region only so exactly, the loss never comes near 0. It then settles by ceasing to fall.
-	return a.Settings.Until > 0 || t.grounding.Settled(p.FreshNLL) || t.statistics.surpriseSettled(a.Steps)
+	return t.grounding.Settled(p.FreshNLL) || t.statistics.surpriseSettled(a.Steps)
 }
 
 // confirm reports whether validation episodes confirm the goal, and how many steps they took. Their success

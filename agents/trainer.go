@@ -59,6 +59,7 @@ func (t *Trainer) Round(ctx context.Context, length int) (Progress, error) {
 	if err != nil {
 		return Progress{}, err
 	}
+	t.statistics.KL = losses.KL
 	return t.progress(losses, curve), t.refreshFeatures()
 }
 
@@ -85,7 +86,7 @@ func (t *Trainer) sideBySide(policy, grounder func() error) error {
 func (t *Trainer) schedule() {
 	a := t.agent
 	t.round = aids.Round{
-		Steps: a.Steps, Length: t.statistics.meanLength(), Success: t.statistics.achieved(), SuccessAverage: a.successAverage,
+		Steps: a.Steps, Length: t.statistics.meanLength(), Success: t.statistics.achieved(), SuccessAverage: a.successAverage, KL: t.statistics.KL,
 		Gamma: a.Settings.Gamma, Lambda: a.Settings.Lambda, RateScale: 1, ShapingScale: 1,
 	}
 	a.aids.Schedule(&t.round)

@@ -52,25 +52,70 @@ func FitRewards(machines []*Probabilistic, traces []Trace) (RewardModel, error) 
 			f.leastNoise = max(f.leastNoise, leastNoise*math.Abs(s.Reward))
 		}
 	}
-	if exact := f.decode(RewardModel{Scale: 1}); len(exact.unexplained) == 0 {
-		return exact.model, nil
+	best := f.search(RewardModel{})
+	failure, canBeFlat := f.commonestFailure()
+	if canBeFlat {
+		flat := f.search(RewardModel{FlatFailure: true, Failure: failure})
+		if f.displaces(flat, best) {
+			best = flat
+		}
+	}
+	if err := f.judge(best); err != nil {
+		return best.model, &UnfitError{traces, err}
+	}
+	return best.model, nil
+}
+
+// search returns the best decoding among the models that pay failures as a given one does.
+func (f *rewardFit) search(like RewardModel) decoding {
+	decode := func(model RewardModel) decoding {
+		model.FlatFailure, model.Failure = like.FlatFailure, like.Failure
+		return f.decode(model)
+	}
+	if exact := decode(RewardModel{Scale: 1}); len(exact.unexplained) == 0 {
+		return exact
 	}
 	var candidates []decoding
 	for _, model := range f.candidates() {
-		candidates = append(candidates, f.decode(model))
+		candidates = append(candidates, decode(model))
 	}
 	slices.SortStableFunc(candidates, betterFirst)
 	candidates = candidates[:min(len(candidates), refinedCandidates)]
 	for i := range candidates {
 		for range refinements {
-			candidates[i] = f.decode(candidates[i].refit())
+			candidates[i] = decode(candidates[i].refit())
 		}
 	}
-	best := slices.MinFunc(candidates, betterFirst)
-	if err := f.judge(best); err != nil {
-		return best.model, &UnfitError{traces, err}
+	return slices.MinFunc(candidates, betterFirst)
+}
+
+// commonestFailure returns the median reward of the last steps that ended an episode and paid no more than a usual step.
+// It returns false if there is no such step, or if no task charges for a failure.
+func (f *rewardFit) commonestFailure() (reward float64, found bool) {
+	all, ends := f.sortedRewards()
+	if len(ends) == 0 {
+		return 0, false
 	}
-	return best.model, nil
+	mode, noise := densest(all)
+	ends = slices.DeleteFunc(ends, func(r float64) bool { return r > mode+eventDeviations*noise })
+	canFail := func(p *Probabilistic) bool { return slices.ContainsFunc(p.Signals, p.chargesFailure) }
+	if len(ends) == 0 || !slices.ContainsFunc(f.chains, canFail) {
+		return 0, false
+	}
+	return ends[len(ends)/2], true
+}
+
+// displaces reports whether a decoding with a flat payment for failure is clearly better than one without.
+func (f *rewardFit) displaces(flat, scaled decoding) bool {
+	switch {
+	case f.judge(flat) != nil || flat.stopped > scaled.stopped:
+		return false
+	case f.judge(scaled) != nil:
+		return true
+	case len(flat.unexplained) != len(scaled.unexplained):
+		return len(flat.unexplained) < len(scaled.unexplained)
+	}
+	return flat.logLikelihood > scaled.logLikelihood+formMargin
 }
 
 // signalChain returns the machine that reads its own signals in place of symbols, and mostly stays where it is.
@@ -106,6 +151,8 @@ type decoding struct {
 	// unexplained lists the traces that the model cannot give, and eventful counts the others in which something paid.
 	unexplained []Trace
 	eventful    int
+	// stopped counts the traces that terminated just as a subgoal paid, which the model must take for chance.
+	stopped int
 }
 
 type decodedStep struct {
@@ -136,6 +183,9 @@ func (f *rewardFit) decode(model RewardModel) decoding {
 		d.logLikelihood += f.trellis.logDensity
 		eventful := false
 		for t, number := range numbers {
+			if chain.paysFlat(chain.Signals[number]) {
+				continue // It says nothing of the scale.
+			}
 			reward := chain.Signals[number].Reward
 			d.steps = append(d.steps, decodedStep{trace.Signals[t].Reward, reward, chain.largest, t, reward == chain.usual})
 			eventful = eventful || reward != chain.usual
@@ -143,22 +193,32 @@ func (f *rewardFit) decode(model RewardModel) decoding {
 		if eventful {
 			d.eventful++
 		}
+		last := len(numbers) - 1
+		if last >= 0 && trace.Signals[last].Terminated && chain.paysSubgoal(chain.Signals[numbers[last]]) {
+			d.stopped++
+		}
 	}
 	return d
 }
 
-// candidates pairs a few of the rewards that stand out with each that the machines can pay.
-func (f *rewardFit) candidates() (models []RewardModel) {
-	var all, ends []float64
+// sortedRewards returns the rewards of all steps, and those of the steps that terminated.
+func (f *rewardFit) sortedRewards() (all, ends []float64) {
 	for _, trace := range f.traces {
 		for _, s := range trace.Signals {
-			if all = append(all, s.Reward); s.Terminated {
+			all = append(all, s.Reward)
+			if s.Terminated {
 				ends = append(ends, s.Reward)
 			}
 		}
 	}
 	slices.Sort(all)
 	slices.Sort(ends)
+	return all, ends
+}
+
+// candidates pairs a few of the rewards that stand out with each that the machines can pay.
+func (f *rewardFit) candidates() (models []RewardModel) {
+	all, ends := f.sortedRewards()
 	mode, noise := densest(all)
 	add := func(scale, level, usual float64) {
 		m := RewardModel{Scale: scale, Cost: scale*usual - level, Noise: noise, Spread: searchSpread}

@@ -79,6 +79,32 @@ func TestFitRewardsRecoversTheModel(t *testing.T) {
 	}
 }
 
+// MiniGrid and FrozenLake pay 0 for a failure, and other environments charge less or more for it than they pay for success.
+func TestAFailureMayHaveAPaymentOfItsOwn(t *testing.T) {
+	for _, reward := range []automaton.Reward{automaton.Sparse, automaton.Distance} {
+		for _, failure := range []float64{0, -0.1, -10} {
+			m, rng := errand(reward), rand.New(rand.NewPCG(3, 1))
+			traces := walk(m, 60, 0.3, rng, func(r float64, _ int) float64 {
+				if r <= -100 {
+					return failure
+				}
+				return r / 100
+			})
+			p := m.Probabilistic()
+			model, err := automaton.FitRewards([]*automaton.Probabilistic{p}, traces)
+			if err != nil || !model.FlatFailure || model.Failure != failure || math.Abs(model.Scale-0.01) > 1e-6 {
+				t.Errorf("%s, with %g for a failure: got %+v (%v)", reward, failure, model, err)
+			}
+			p.Model = &model
+			ended := []automaton.Signal{{Reward: failure, Terminated: true}}
+			decoded, _ := p.Decode(make([]float64, len(p.Signals)), ended[0], 0)
+			if p.Outcome(decoded) != automaton.Failure || !p.Reproduces([]int{2}, ended) {
+				t.Errorf("%s, with %g for a failure: reading c does not explain the end", reward, failure)
+			}
+		}
+	}
+}
+
 func TestFitRewardsRefusesWhatTheTaskCannotPay(t *testing.T) {
 	rng, distance, drift := rand.New(rand.NewPCG(1, 1)), errand(automaton.Distance), 0.0
 	for name, traces := range map[string][]automaton.Trace{

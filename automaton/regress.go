@@ -2,6 +2,7 @@ package automaton
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -11,8 +12,10 @@ import (
 func (d decoding) refit() RewardModel {
 	// A decay must cut the squared error by this many variances, which noise alone does once in 16,000 fits.
 	const significance = 16
-	plain := d.regress(false)
-	if decaying := d.regress(true); decaying.Decay > 0 && d.squaredError(plain, decaying)-d.squaredError(decaying, decaying) > significance {
+	plain, decaying := d.regress(false), d.regress(true)
+	// A decay that reaches 0 within an episode would explain any later step that pays nothing.
+	reachesZero := slices.ContainsFunc(d.steps, func(s decodedStep) bool { return decaying.Decay*float64(s.step) > 1 })
+	if decaying.Decay > 0 && !reachesZero && d.squaredError(plain, decaying)-d.squaredError(decaying, decaying) > significance {
 		return decaying
 	}
 	return plain

@@ -15,6 +15,9 @@ type RewardModel struct {
 	// Noise is the deviation on every step, and Spread a further one, as a share of the scaled reward.
 	Noise  float64 `json:"noise"`
 	Spread float64 `json:"spread"`
+	// FlatFailure says that a step which fails the task is paid Failure, whatever the machine charges. Many environments charge nothing.
+	FlatFailure bool    `json:"flat_failure,omitempty"`
+	Failure     float64 `json:"failure,omitempty"`
 }
 
 const (
@@ -47,6 +50,9 @@ func (m *RewardModel) String() string {
 	if m.Noise > 10*least {
 		text += fmt.Sprintf(", with noise of %.3g", m.Noise)
 	}
+	if m.FlatFailure {
+		text += fmt.Sprintf("; a failure pays %.3g", m.Failure)
+	}
 	return text
 }
 
@@ -75,6 +81,9 @@ func (p *Probabilistic) Fits(fits []float64, observed Signal, step int) (logBest
 	}
 	for i, s := range p.Signals {
 		scaled := p.Model.scaled(s.Reward, step)
+		if p.paysFlat(s) {
+			scaled = p.Model.Failure + p.Model.Cost
+		}
 		residual, variance := observed.Reward+p.Model.Cost-scaled, p.Model.variance(scaled)
 		fits[i] = math.Inf(-1)
 		if z2 := residual * residual / variance; z2 <= farthest*farthest && (observed.Terminated || !s.Terminated) {
@@ -93,6 +102,12 @@ func (p *Probabilistic) Fits(fits []float64, observed Signal, step int) (logBest
 	}
 	return logBest
 }
+
+// chargesFailure reports whether one of the machine's signals ends an episode at a loss.
+func (p *Probabilistic) chargesFailure(s Signal) bool { return s.Terminated && s.Reward < p.usual }
+
+// paysFlat reports whether the Model has its flat payment in place of one of the machine's signals.
+func (p *Probabilistic) paysFlat(s Signal) bool { return p.Model.FlatFailure && p.chargesFailure(s) }
 
 // Decode returns the machine's signal that an observed one likeliest stands for, and the expected reward of
 // the machine. It may use fits as [Probabilistic.Fits] does. A signal that nothing explains is taken for the usual one.

@@ -36,7 +36,7 @@ func BuiltIn() []Aid {
 		// These change the rewards and the episodes. Each sees the reward as the aids before it have left it.
 		shapingAid, earnedAid, subgoalsAid, failureScheduleAid, forfeitAid, earlyCutsAid,
 		// These change how the policy learns and explores.
-		annealingAid, discountAid, smoothNoiseAid, teacherAid, noveltyAid, frontierAid, counterfactualAid,
+		annealingAid, klLimitAid, discountAid, smoothNoiseAid, teacherAid, noveltyAid, frontierAid, counterfactualAid,
 		// These change how the policy acts outside training.
 		replanningAid, temperatureAid, shieldAid,
 		// These turn on settings of the grounder.

@@ -1,6 +1,8 @@
 package aids
 
 import (
+	"slices"
+
 	"github.com/nrm/nrm/agents/belief"
 	"github.com/nrm/nrm/internal/vec"
 )
@@ -13,9 +15,12 @@ const Caution = "caution"
 const LeastDoubt = 0.05
 
 var cautionAid = Aid{
-	Name:    Caution,
-	Applies: func(a *Agent) bool { return a.Grounds && a.NeuralPolicy && !a.LearnsMachine },
-	New:     func(*Agent) Hooks { return Hooks{Show: assumeLeastAdvanced} },
+	Name: Caution,
+	Applies: func(a *Agent) bool {
+		// Where no reward checks the subgoals of a given task, the belief may never be sure of them.
+		return a.Grounds && a.NeuralPolicy && !a.LearnsMachine && (a.Sampled || !slices.ContainsFunc(a.Tasks, paysOnlyAtTheEnd))
+	},
+	New: func(*Agent) Hooks { return Hooks{Show: assumeLeastAdvanced} },
 }
 
 func assumeLeastAdvanced(task *belief.Task, shown []float64) {

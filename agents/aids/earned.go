@@ -13,13 +13,12 @@ import (
 // A policy that is paid for an untrained belief chases whatever the grounder happens to read, and that drowns a rare success.
 const Earned = "earned"
 
-// earnedRate makes the scale a mean over about the last twenty successes.
-const earnedRate = 0.05
+// earnedRate makes the scale a mean over about the last ten successes.
+const earnedRate = 0.1
 
 var earnedAid = Aid{
 	Name: Earned,
 	Applies: func(a *Agent) bool {
-		paysOnlyAtTheEnd := func(task *belief.Task) bool { return !task.Machine.HandWritten() && task.Progress.Shapes() }
 		learns := a.TrainsGrounder && !a.Taught && !a.Sampled && !a.LearnsMachine
 		return learns && a.Aids.Has(Shaping) && a.endsAtAcceptance() && slices.ContainsFunc(a.Tasks, paysOnlyAtTheEnd)
 	},
@@ -42,6 +41,11 @@ var earnedAid = Aid{
 			Checkpoint: func(file *archive.Archive) { archive.Value(file, "aids/"+Earned, &scale) },
 		}
 	},
+}
+
+// paysOnlyAtTheEnd reports whether a formula's task has subgoals for which no reward is paid.
+func paysOnlyAtTheEnd(task *belief.Task) bool {
+	return !task.Machine.HandWritten() && task.Progress.Shapes()
 }
 
 // foresight returns the belief, before a step that succeeded, in the states that had made some progress and could succeed in one step.

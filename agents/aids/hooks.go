@@ -63,6 +63,8 @@ type Round struct {
 	Success float64
 	// SuccessAverage is a moving average of Success⁴. It stays near 0 until most episodes succeed, and then rises to 1.
 	SuccessAverage float64
+	// KL is how far the latest update of an on-policy learner moved the policy: the mean divergence over its gradient steps.
+	KL float64
 
 	// Gamma and Lambda start as the settings' values.
 	Gamma, Lambda float64

@@ -4,6 +4,8 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
+
+	"github.com/nrm/nrm/internal/vec"
 )
 
 // rMax runs value iteration on a table of the frames seen, and takes every untried action for better than
@@ -22,6 +24,8 @@ type rmaxTable struct {
 	// Trusted says that the last rollout met few new states, and Closed that the world is too varied for a table.
 	Trusted bool `json:"trusted"`
 	Closed  bool `json:"closed"`
+	// HidesState says that frames seem to leave out part of the state.
+	HidesState bool `json:"hides_state,omitempty"`
 }
 
 // State is a frame in one stage of one task.
@@ -72,6 +76,8 @@ const (
 	// Many starts alone do not show that: the 300 of Gymnasium's Taxi share 500 states. Past maxRows, planning is too slow.
 	MaxStarts, smallTable = 128, 1 << 12
 	maxRows               = 1 << 15
+	// A world with at most fewStarts is one layout, however slippery. In others, over aliasedShare of the actions must lead to several frames.
+	fewStarts, aliasedShare = 8, 0.02
 	// successValue is as much as a whole task can be worth, and so the value of an untried action.
 	successValue = 2
 	// planDiscount still tells apart ways of a hundred steps.
@@ -120,8 +126,25 @@ func (r *rMax) learn(transitions []transition) {
 	}
 	t.Trusted = trustedSteps*(len(t.Rows)-known) < len(transitions)
 	if t.Trusted {
+		t.HidesState = r.hidesState()
 		r.plan()
 	}
+}
+
+// hidesState reports whether episodes seem to differ in more than their frames show, as under a partial view
+// of random layouts. There are then many starts, and an action often leads from one frame to several.
+func (r *rMax) hidesState() bool {
+	var several vec.Mean
+	for _, row := range r.table.Rows {
+		for _, m := range row.Actions {
+			if m.Tries < 2 || len(m.Successors) == 0 {
+				continue
+			}
+			frame := r.table.Rows[m.Successors[0].Row].State.Frame
+			several.Count(slices.ContainsFunc(m.Successors, func(s successor) bool { return r.table.Rows[s.Row].State.Frame != frame }))
+		}
+	}
+	return r.table.Starts > fewStarts && several.Value() > aliasedShare
 }
 
 func (r *rMax) add(t transition) {

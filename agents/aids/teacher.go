@@ -15,6 +15,10 @@ const Teacher = "teacher"
 // imitationRate multiplies the learning rate under imitation, which is far less noisy than an advantage.
 const imitationRate = 2
 
+// hiddenStateShare multiplies the weight of imitation where frames hide part of the state. A plan over frames
+// then still explores well, but cannot succeed reliably. At full weight it held the policy back for 300,000 steps.
+const hiddenStateShare = 0.25
+
 var teacherAid = Aid{
 	Name: Teacher,
 	Applies: func(a *Agent) bool {
@@ -61,7 +65,11 @@ func (t *teacher) advise(s *Step) {
 		from: from, to: State{Hash(s.Observation), s.TaskIndex, s.Stage}, action: s.Action, mask: t.masks[s.Slot],
 		reward: plannedReward(s), first: s.Steps == 1, last: s.Terminated || s.Succeeded,
 	})
-	s.Imitation = t.target(from, t.weight)
+	weight := t.weight
+	if t.table.HidesState {
+		weight *= hiddenStateShare
+	}
+	s.Imitation = t.target(from, weight)
 	for action, allowed := range t.masks[s.Slot] {
 		if !allowed && s.Imitation != nil {
 			s.Imitation[action] = 0

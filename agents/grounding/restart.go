@@ -64,6 +64,9 @@ func (m *member) review() {
 	now, good := m.measure()
 	share := t.pace.stuckShare
 	stuck := s.NLL > 0 && now.NLL > share*s.NLL && now.Corrected >= share*s.Corrected
+	if t.dataset == nil && s.NLL <= goodNLL {
+		stuck = false // A grounder that fitted at the last review has met new episodes, and gets until the next to fit them.
+	}
 	if good && m.seeksNewMap() && m.firstAlike() != m.index {
 		good, stuck = false, true
 	}

@@ -93,7 +93,8 @@ func (w *formWatch) open() bool { return w.history != nil }
 // better returns a form that gives some episodes clearly better than the run's own does.
 func (w *formWatch) better(traces []automaton.Trace) (form automaton.Form, found bool) {
 	r := w.run
-	if len(traces) == 0 || r.Reward == "" {
+	// Only a reward on the way is evidence against the sparse form.
+	if len(traces) == 0 || r.Reward == "" || r.Reward == automaton.Sparse && !paidOnTheWay(traces) {
 		return form, false
 	}
 	if w.forms == nil {
@@ -144,17 +145,22 @@ const unpaidSteps = 4000
 // guessSparse returns the sparse form, if the run is young, is on its first guess, and no episode has been paid on the way.
 func (w *formWatch) guessSparse(traces []automaton.Trace, steps int) (form automaton.Form, likelier bool) {
 	i := slices.IndexFunc(w.forms, func(f automaton.Form) bool { return f.Reward == automaton.Sparse })
-	if len(w.history) != 1 || i < 1 || steps < unpaidSteps || steps > 2*unpaidSteps || len(traces) == 0 {
+	if len(w.history) != 1 || i < 1 || steps < unpaidSteps || steps > 2*unpaidSteps || len(traces) == 0 || paidOnTheWay(traces) {
 		return form, false
 	}
+	return w.forms[i], true
+}
+
+// paidOnTheWay reports whether the rewards of some episode differ before its end.
+func paidOnTheWay(traces []automaton.Trace) bool {
 	for _, trace := range traces {
 		for _, signal := range trace.Signals {
 			if !signal.Terminated && signal.Reward != trace.Signals[0].Reward {
-				return form, false
+				return true
 			}
 		}
 	}
-	return w.forms[i], true
+	return false
 }
 
 // explain returns the error that ended training, unless that refuses rewards which another form gives.
