@@ -66,7 +66,7 @@ reference:
 race:
 	CGO_ENABLED=1 go test -trimpath -race -short ./...
 
-# Ratios against peers need the peers: see docs/figures.md.
+# Ratios against peers need PyTorch or Spot: see docs/results.md.
 bench: build
 	go run ./bench/commands
 	go run ./bench/train
@@ -75,19 +75,19 @@ bench: build
 mitigations: build
 	scripts/mitigations
 
-# The tables of docs/context.md. It needs Gymnasium and MiniGrid.
+# The tables of bench/context/README.md. It needs Gymnasium and MiniGrid.
 context:
 	go run ./bench/context -python "$${NRM_PYTHON:-python3}"
 	go run ./bench/context -python "$${NRM_PYTHON:-python3}" -mitigate persistence
 
-# The table of docs/suite.md. ARGS chooses environments and flags, as in ARGS='Hall unlock -- --without shaping'.
+# The suite's table in docs/results.md. ARGS chooses environments and flags, as in ARGS='Hall unlock -- --without shaping'.
 suite suite-quick: build
 	"$${SUITE_PYTHON:-$${NRM_PYTHON:-python3}}" -B bench/suite/table.py $(if $(filter suite-quick,$@),--quick) $(ARGS)
 
-# The tables of docs/data.md. It needs MNIST's files and NumPy.
+# The tables of bench/ground/README.md. It needs MNIST's files and NumPy.
 ground: build
 	"$${NRM_PYTHON:-python3}" bench/ground/table.py '$(MNIST)' --nrm bin/nrm
 
-# The tables of docs/benchmarks.md. It needs MNIST's files, Gymnasium and MiniGrid.
+# The field's benchmarks in docs/results.md. It needs MNIST's files, Gymnasium and MiniGrid.
 field: build
 	go run ./bench/field -python "$${NRM_PYTHON:-python3}" -data '$(MNIST)'

@@ -10,15 +10,24 @@ import (
 	"github.com/nrm/nrm/neural"
 )
 
-// NewMapper returns a function that shows where the agent's grounder looks in an observation, and where it finds each atom.
-// The function is for one goroutine. It is nil unless the agent reads named symbols from frames, with the convolutions encoder.
+// NewMapper is [Grounder.NewMapper] for the agent's grounder. It returns nil if the agent reads no named symbols.
 func (a *Agent) NewMapper() func(observation []byte) *playback.Maps {
-	if checkNames(a) != nil || a.Settings.Reads == ReadsTransition || a.model.Grounders[0].Attention() == nil {
+	g, err := a.Grounder()
+	if err != nil {
 		return nil
 	}
-	grounder, encoder := a.model.Grounders[0], a.model.NewFrameEncoders(1)[0]
+	return g.NewMapper()
+}
+
+// NewMapper returns a function that shows where the grounder looks in an observation, and where it finds each atom.
+// The function is for one goroutine. It is nil unless the grounder reads single frames, with the convolutions encoder.
+func (g *Grounder) NewMapper() func(observation []byte) *playback.Maps {
+	if g.Settings.Reads == ReadsTransition || g.Grounders[0].Attention() == nil {
+		return nil
+	}
+	grounder, encoder := g.Grounders[0], g.NewFrameEncoders(1)[0]
 	call := neural.Compile(func(b *neural.Builder) []*Node {
-		attention, atoms := buildMaps(b, grounder, a.Symbols(), b.Floats(1, grounder.Features()))
+		attention, atoms := buildMaps(b, grounder, g.Symbols(), b.Floats(1, grounder.Features()))
 		return []*Node{attention, atoms}
 	}).NewCall()
 	grid := grounder.Attention()
@@ -27,7 +36,7 @@ func (a *Agent) NewMapper() func(observation []byte) *playback.Maps {
 		call.Run()
 		attention, atoms := call.Out[0], call.Out[1]
 		maps := &playback.Maps{Rows: grid.Rows, Columns: grid.Columns, Side: grid.Side, Attention: asBytes(attention)}
-		for i, name := range automaton.AtomsOf(a.Symbols()) {
+		for i, name := range automaton.AtomsOf(g.Symbols()) {
 			maps.Atoms = append(maps.Atoms, playback.AtomMap{Name: name, Places: asBytes(vec.Row(atoms, i, len(attention)))})
 		}
 		return maps
@@ -39,7 +48,7 @@ func buildMaps(b *neural.Builder, grounder *grounding.Grounder, symbols []string
 	head := grounder.Attention()
 	look := head.Look(b, features)
 	n, places := look.Attention.Shape().Dim(0), head.Rows*head.Columns
-	logits := grounder.SymbolLogits(b, Reshape(head.PlaceLogits(b, look), n*places, -1))
+	logits := grounder.PlaceLogits(b, look)
 	// An atom's probability is that of the symbols that hold it.
 	names := automaton.AtomsOf(symbols)
 	holds := make([][]float32, len(symbols))

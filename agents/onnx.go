@@ -20,7 +20,7 @@ import (
 	"github.com/nrm/nrm/rl"
 )
 
-// Export is an agent in a form that runs without this package, as docs/onnx.md lays down.
+// Export is an agent in a form that runs without this package, as docs/formats.md lays down.
 type Export struct {
 	// Grounder and Policy are ONNX models. Each is nil for an agent that has none.
 	Grounder []byte `json:"-"`

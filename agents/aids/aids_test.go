@@ -53,6 +53,37 @@ func TestTeacherTriesEverythingAndThenTakesTheShortestWay(t *testing.T) {
 	}
 }
 
+func TestOnlyManyLayoutsWithSeveralSuccessorsHideState(t *testing.T) {
+	for _, c := range []struct {
+		name               string
+		starts, successors uint32
+		want               bool
+	}{{"a partial view", 20, 2, true}, {"a slippery maze", 1, 2, false}, {"a whole view", 20, 1, false}} {
+		var steps []transition
+		for i := range 10 * c.starts * c.successors {
+			steps = append(steps, transition{from: State{Frame: i % c.starts}, to: State{Frame: 100 + i/c.starts%c.successors}, first: true})
+		}
+		r := newRMax(1)
+		r.learn(steps)
+		if r.table.HidesState != c.want {
+			t.Errorf("%s: got %v", c.name, r.table.HidesState)
+		}
+	}
+}
+
+func TestTheLearningRateFallsWhileUpdatesAreTooLargeAndThenRecovers(t *testing.T) {
+	hooks := klLimitAid.New(&Agent{})
+	// Twice the limit multiplies the rate by 2^−0.2, and the rate never passes that of the settings.
+	for _, c := range []struct{ kl, want float64 }{{0.01, 1}, {0.05, 0.8706}, {0.05, 0.7579}, {0.0125, 0.8706}, {1e-9, 1}} {
+		hooks.Learn(&Round{KL: c.kl})
+		round := Round{RateScale: 1}
+		hooks.Schedule(&round)
+		if math.Abs(round.RateScale-c.want) > 1e-4 {
+			t.Errorf("after a divergence of %g the scale is %g, want %g", c.kl, round.RateScale, c.want)
+		}
+	}
+}
+
 func TestAnEpisodeIsCutOnceItHasGainedNothingForItsPatience(t *testing.T) {
 	c := cuts{{Patience: 3}}
 	for i, reward := range []float64{0, 0, 0.5, 0, 0, 0} {

@@ -24,7 +24,7 @@ func TestShapingIsPaidAsFarAsTheBeliefHasForeseenSuccess(t *testing.T) {
 		return b
 	}
 	// The key is half of the way to success.
-	for _, c := range []struct{ foreseen, pays float64 }{{0, 0}, {1, 0.5 * 0.05}, {0.5, 0.5 * (0.05*0.95 + 0.05*0.5)}} {
+	for _, c := range []struct{ foreseen, pays float64 }{{0, 0}, {1, 0.5 * 0.1}, {0.5, 0.5 * (0.1*0.9 + 0.1*0.5)}} {
 		round := &Round{ShapingScale: 1}
 		earned.AfterStep(&Step{Episode: &Episode{Task: task}, Before: withKey(c.foreseen), Succeeded: true})
 		earned.Learn(round)

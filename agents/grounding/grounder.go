@@ -117,6 +117,18 @@ func (g *Grounder) SymbolLogits(b *neural.Builder, outputs *graph.Node) *graph.N
 	return g.sums.apply(b, outputs)
 }
 
+// PlaceLogits returns a row over the symbols for each place of each frame: what a grounder with an Attention would read with the agent there.
+// Its own logits are trained only where the agent is, and can be anything elsewhere, so the forecasts serve if it has learned any.
+func (g *Grounder) PlaceLogits(b *neural.Builder, look networks.Look) *graph.Node {
+	head, outputs := g.Attention(), g.bias.Size()
+	forecasts := head.PlaceForecasts(b, look)
+	if forecasts == nil {
+		return g.SymbolLogits(b, graph.Reshape(head.PlaceLogits(b, look), -1, outputs))
+	}
+	// A forecast has learned the bias too, which SymbolLogits adds.
+	return g.SymbolLogits(b, graph.Sub(graph.Reshape(forecasts, -1, outputs), g.bias.Node(b)))
+}
+
 // Adopt takes the weights of a grounder of the same network, which may be g itself. Symbol s is then read where the other
 // read its symbol from[s], or keeps its own weights if that is negative. Between grounders of different atoms, each atom goes by its name.
 func (g *Grounder) Adopt(other *Grounder, from []int) {

@@ -25,6 +25,7 @@ func (d *Data) shuffled(seed uint64, most int) iter.Seq[[]byte] {
 // Survey looks at the data's pictures. It notes any tiles that they are made of, and returns the settings with the encoder that suits them, unless they name one.
 func (d *Data) Survey(s agents.Settings) agents.Settings {
 	const surveyedSteps = 8
+	oneLabel := d.episodes == nil || d.episodes.rewards == nil
 	transitions := d.transitions
 	d.transitions = nil // A survey is of single frames.
 	defer func() { d.transitions = transitions }()
@@ -36,8 +37,10 @@ func (d *Data) Survey(s agents.Settings) agents.Settings {
 	}
 	if s.Encoder != "" {
 		return s
+	} else if d.Spec.Patch == 1 && oneLabel {
+		s.Encoder = networks.Whole // Each picture shows one thing, and no agent for an attention to find.
 	} else if d.Spec.Patch == 1 {
-		s.Encoder = networks.Whole
+		s.Encoder = networks.Convolutions
 	} else if found := networks.NewSurvey(d.Spec, d.shuffled(s.Seed, surveyedSteps)); found.Encoder != networks.Frozen && (found.Encoder != networks.Cells || transitions == nil) {
 		s.Encoder = found.Encoder
 	}

@@ -1,4 +1,4 @@
-// Command field trains on the field's benchmarks with default settings, and prints the tables of docs/benchmarks.md.
+// Command field trains on the field's benchmarks with default settings, and prints their tables for docs/results.md.
 //
 //	go run ./bench/field -data MNIST [GROUP...]
 //

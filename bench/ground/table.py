@@ -1,4 +1,4 @@
-"""Remake the tables of docs/data.md: make each benchmark's data from MNIST's files, and ground it on each seed.
+"""Remake the tables of README.md: make each benchmark's data from MNIST's files, and ground it on each seed.
 
 Finished runs in the output folder are kept, so the command can be stopped and given again.
 """

@@ -1,11 +1,10 @@
 // Command train times training as a whole process: beside peers, and on one core against all.
 //
-// A peer is a command that takes --seed, and prints a JSON object with its training time in "seconds".
-// That of -peer also takes --task, --world and --agent. A row whose data is not given is left out.
+// A peer prints a JSON object with its training time in "seconds". A row whose data is not given is left out.
 //
-//	go run ./bench/train -peer 'python peer.py' [GROUP...]
+//	go run ./bench/train -python PYTHON -data MNIST -sums FOLDER [GROUP...]
 //
-// The groups are wilds, paper, pictures and cores.
+// The groups are mnist and cores.
 package main
 
 import (
@@ -19,41 +18,30 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 )
 
 var (
-	nrm          = flag.String("nrm", "bin/nrm", "the nrm `PROGRAM`")
-	peer         = flag.String("peer", "", "the `COMMAND` of the peer on tile worlds; with none, only nrm is timed")
-	digitsPeer   = flag.String("digits-peer", "", "the `COMMAND` of the peer that reaches a success of 0.9 in digits")
-	additionPeer = flag.String("addition-peer", "", "the `COMMAND` of the peer that reads 98% of digits, and so 96% of sums, from one-digit sums")
-	data         = flag.String("data", "", "the `FOLDER` of MNIST's four files")
-	sums         = flag.String("sums", "", "the `FOLDER` that examples/mnist/make_data.py wrote")
-	seeds        = flag.Int("seeds", 5, "take the median of this many seeds")
+	nrm       = flag.String("nrm", "bin/nrm", "the nrm `PROGRAM`")
+	python    = flag.String("python", "python3", "a `PROGRAM` that has PyTorch and Gymnasium, for the peers")
+	data      = flag.String("data", "", "the `FOLDER` of MNIST's four files")
+	sums      = flag.String("sums", "", "the `FOLDER` that examples/mnist/make_data.py wrote")
+	seeds     = flag.Int("seeds", 9, "take the median of this many seeds")
+	firstSeed = flag.Int("first-seed", 0, "the first of the seeds")
 )
 
 func wanted(group string) bool { return flag.NArg() == 0 || slices.Contains(flag.Args(), group) }
 
 func main() {
 	flag.Parse()
-	fmt.Println("| Job | Peer | Peer (s) | `nrm` (s) | Ratio |\n|---|---|--:|--:|--:|")
-	if wanted("wilds") {
-		figure13 := training("figure13", "wilds")
-		compare([]job{{"`figure13`", figure13}, {"`figure13 --preset plain`", append(figure13, "--preset", "plain")}},
-			tilePeer("figure13", "wilds", "nrm"), tilePeer("figure13", "wilds", "sb3"))
+	if wanted("mnist") && *data != "" {
+		fmt.Println("| Job | Peer (s) | `nrm` (s) | Ratio |\n|---|--:|--:|--:|")
+		compare("`digits`", "digits_peer.py", "train", "digits", "--data", *data, "--until", "0.9")
 	}
-	for i := 1; i <= 8 && wanted("paper"); i++ {
-		task := "paper" + strconv.Itoa(i)
-		compare([]job{{"`" + task + "`", training(task, "paper")}}, tilePeer(task, "paper", "nrm"))
-	}
-	if wanted("pictures") && *data != "" {
-		compare([]job{{"`digits`", []string{"train", "digits", "--data", *data, "--until", "0.9"}}}, job{"PyTorch", strings.Fields(*digitsPeer)})
-	}
-	if sum := filepath.Join(*sums, "sum1"); wanted("pictures") && *sums != "" {
-		ground := []string{"ground", sum + ".toml", "--data", sum + "-train.npz", "--test", sum + "-test.npz", "--until", "0.96"}
-		compare([]job{{"addition", ground}}, job{"PyTorch", strings.Fields(*additionPeer)})
+	if wanted("mnist") && *data != "" && *sums != "" {
+		sum := filepath.Join(*sums, "sum1")
+		compare("addition", "addition_peer.py", "ground", sum+".toml", "--data", sum+"-train.npz", "--test", sum+"-test.npz", "--until", "0.96")
 	}
 	if wanted("cores") {
 		fmt.Printf("\n| Task | World | 1 core (s) | %d cores (s) | Ratio | The machine's own |\n|---|---|--:|--:|--:|--:|\n", runtime.NumCPU())
@@ -63,43 +51,18 @@ func main() {
 	}
 }
 
-// job is the arguments of nrm, or the whole command of a peer.
-type job struct {
-	name string
-	args []string
-}
-
 func training(task, world string) []string {
 	return []string{"train", task, "--world", world, "--until", "0.95"}
 }
 
-func tilePeer(task, world, agent string) job {
-	if *peer == "" {
-		return job{}
+// compare prints the median times of a peer and of nrm with some arguments. They take turns on each seed, since a machine's speed drifts.
+func compare(name, peer string, args ...string) {
+	var ours, theirs []float64
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		ours = append(ours, timeNRM(args, seed, runtime.NumCPU()))
+		theirs = append(theirs, timePeer([]string{*python, filepath.Join("bench", "suite", peer), "--data", *data}, seed))
 	}
-	return job{"`" + agent + "`", append(strings.Fields(*peer), "--task", task, "--world", world, "--agent", agent)}
-}
-
-// compare prints a row for each job and peer. They take turns on each seed, since a machine's speed drifts.
-func compare(jobs []job, peers ...job) {
-	peers = slices.DeleteFunc(peers, func(p job) bool { return len(p.args) == 0 })
-	ours, theirs := make([][]float64, len(jobs)), make([][]float64, len(peers))
-	for seed := range *seeds {
-		for i, j := range jobs {
-			ours[i] = append(ours[i], timeNRM(j.args, seed, runtime.NumCPU()))
-		}
-		for i, p := range peers {
-			theirs[i] = append(theirs[i], timePeer(p.args, seed))
-		}
-	}
-	for i, j := range jobs {
-		if len(peers) == 0 {
-			fmt.Printf("| %s | | | %.2f | |\n", j.name, median(ours[i]))
-		}
-		for k, p := range peers {
-			fmt.Printf("| %s | %s | %.2f | %.2f | %.1f× |\n", j.name, p.name, median(theirs[k]), median(ours[i]), median(theirs[k])/median(ours[i]))
-		}
-	}
+	fmt.Printf("| %s | %.2f | %.2f | %.1f× |\n", name, median(theirs), median(ours), median(theirs)/median(ours))
 }
 
 // scale times one core and all in turn, and each seed several times, since a machine's speed drifts by more than

@@ -1,5 +1,5 @@
 // Package exec runs an environment in another process, which answers requests on its standard
-// input and output as docs/environments.md lays down. Importing it lets envs.Load take exec:COMMAND.
+// input and output as docs/formats.md lays down. Importing it lets envs.Load take exec:COMMAND.
 package exec
 
 import (

@@ -195,3 +195,11 @@ func (a *Attention) Forecast(b *neural.Builder, l Look) *Node {
 
 // PlaceLogits returns [frames, places, outputs]: what the network would give if it attended to each place alone.
 func (a *Attention) PlaceLogits(b *neural.Builder, l Look) *Node { return a.head.logitsOfPlaces(b, l) }
+
+// PlaceForecasts returns [frames, places, outputs]: the Forecast for each place. It returns nil if the network has never learned to forecast.
+func (a *Attention) PlaceForecasts(b *neural.Builder, l Look) *Node {
+	if !slices.ContainsFunc(a.head.foresee.Values(), func(weight float32) bool { return math.Abs(float64(weight)) > 1e-3 }) {
+		return nil
+	}
+	return a.head.forecastsOfPlaces(b, l)
+}

@@ -641,6 +641,8 @@ RewardModelDict = TypedDict("RewardModelDict", {
     "decay": "float",
     "noise": "float",
     "spread": "float",
+    "flat_failure": NotRequired["bool"],
+    "failure": NotRequired["float"],
 })
 
 

@@ -75,12 +75,18 @@ class Agents(unittest.TestCase):
         self.assertTrue(nrm.command("check", folder / "task0.toml", "parcel", "empty", "house").accept)
         with self.assertRaisesRegex(nrm.InputError, "not empty"):
             nrm.export(courier_run(), out=folder)
-        exec(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/onnx.md").read_text("utf-8"))[0], page)
+        exec(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"))[-1], page)
         exported = page["Exported"](folder)
         episodes = [play(exported, Courier(), seed) for seed in range(100)]
         self.assertGreaterEqual(sum(len(symbols) < 30 and "dog" not in symbols for symbols in episodes), 85)
         agent, (frame, _) = nrm.load(courier_run()), Courier().reset(seed=0)
         np.testing.assert_allclose(exported.grounder.run(["probabilities"], agent.inputs(frame))[0], [agent.read(frame)], atol=1e-4)
+
+    def test_the_first_example_of_the_docs(self):
+        example = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"))[0]
+        page = {}
+        exec(example.replace('"runs/first"', repr(str(FOLDER / "docs")) + ", quiet=True").replace("print(", "shown = ("), page)
+        self.assertGreater(page["shown"][0], 0.9)
 
     def test_other_tasks(self):
         run, task = nrm.train(sample="mixed", world="letterworld", steps=1000, out=FOLDER / "sampled", quiet=True), "F(a & F(b & F c))"

@@ -39,16 +39,16 @@ var pythonOptions = []struct {
 
 // pythonResults lists the classes of fields, each with what its command usually prints, and then what it may print instead.
 var pythonResults = []struct {
-	class   string
-	outputs []any
+	class, command string
+	outputs        []any
 }{
-	{"AutomatonFields", []any{compileResult{}}},
-	{"AuditFields", []any{audit.Report{}, audit.StaticReport{}, audit.Suite{}}},
-	{"EvaluationFields", []any{agents.Evaluation{}}},
-	{"RunFields", []any{trainOutput{}}},
-	{"RepairFields", []any{repairOutput{}, groundedRepairOutput{}}},
-	{"DiagnosisFields", []any{diagnoseOutput{}, scoreOutput{}, compareOutput{}, run.MachineDiagnosis{}}},
-	{"ExportFields", []any{exportOutput{}}},
+	{"AutomatonFields", "compile", []any{compileResult{}}},
+	{"AuditFields", "audit", []any{audit.Report{}, audit.StaticReport{}, audit.Suite{}}},
+	{"EvaluationFields", "eval", []any{agents.Evaluation{}}},
+	{"RunFields", "train", []any{trainOutput{}}},
+	{"RepairFields", "repair", []any{repairOutput{}, groundedRepairOutput{}}},
+	{"DiagnosisFields", "diagnose", []any{diagnoseOutput{}, scoreOutput{}, compareOutput{}, run.MachineDiagnosis{}}},
+	{"ExportFields", "export", []any{exportOutput{}}},
 }
 
 var (
