@@ -21,7 +21,8 @@ var discountAid = Aid{
 		if a.Sampled {
 			usual.Gamma = SampledGamma
 		}
-		return learnsOnPolicy(a) && !(a.Sampled && a.Continuous) && a.Gamma == usual.Gamma && a.Lambda == usual.Lambda
+		needsLongView := a.Sampled && a.Continuous
+		return learnsOnPolicy(a) && !needsLongView && a.Gamma == usual.Gamma && a.Lambda == usual.Lambda
 	},
 	New: func(a *Agent) Hooks {
 		least := leastGamma

@@ -56,7 +56,8 @@ var restartsAid = Aid{
 	Applies: func(a *Agent) bool {
 		// A grounder that was given is not to be lost. With a learned machine the fault may be the machine's,
 		// and on raw pixels a loss that stays high is doubt about them. So it is at the edges of regions of floats.
-		return a.TrainsGrounder && !a.FineTune && !a.LearnsMachine && !networks.ReadsRawPixels(a.Encoding) && !(a.Continuous && (a.OffPolicy() || a.Spec.FloatsAlone()))
+		hasRegions := a.Continuous && (a.OffPolicy() || a.Spec.FloatsAlone())
+		return a.TrainsGrounder && !a.FineTune && !a.LearnsMachine && !networks.ReadsRawPixels(a.Encoding) && !hasRegions
 	},
 	New: noHooks,
 }

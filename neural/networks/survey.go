@@ -19,7 +19,9 @@ const (
 	Whole = "whole"
 
 	// Centred and Board found the agent by its colour. Stored runs may have them, and no new run can.
-	Centred, Board = "centred", "board"
+	Centred = "centred"
+	// Board is Frozen for the grounder, with the picture as Centred gives it for the policy. Only stored runs have it.
+	Board = "board"
 )
 
 // Encoders lists the values of Options.Encoder for a new run.

@@ -27,7 +27,7 @@ func (n whole) Grounder(w *neural.Weights, symbols int) Classifier {
 // JitterOf returns what changes a grounder's input a little and keeps its symbol, or nil if an encoder has nothing such.
 func JitterOf(encoder Encoder) func(to, from []float32, rng *rand.Rand) {
 	if c, ok := pictureEncoder(encoder).(*convolutional); ok {
-		return c.places.jitter
+		return c.jitter
 	} else if cells := CellEncoderOf(encoder); cells != nil {
 		return cells.window().jitter
 	} else if q, ok := encoder.(*quantiser); ok {
