@@ -264,7 +264,8 @@ func TestOnlyAgentsWithMemorySolveATaskThatNeedsIt(t *testing.T) {
 	game := setUp("horizon = 6\ngrid = \"K.@.D\"\n[legend]\nK = \"key\"\nD = \"door\"", envs.Pixels, automaton.Sparse, "F(key & F door)")
 	for agent, solves := range map[string]bool{"nrm": true, "lstm": true, "reactive": false} {
 		s := DefaultSettings(agent, "")
-		s.Until, s.Steps = 0.95, 60_000
+		// Random play succeeds once in about 25,000 steps. With 60,000 steps, a third of the seeds of lstm never learn.
+		s.Until, s.Steps = 0.95, 240_000
 		// With the policy at p for left, success is p²(1−p)², which is at most 1/16.
 		if _, result := trainUntil(t, game, s); result.Solved != solves || !solves && result.Success > 0.1 {
 			t.Errorf("%s succeeds on %.2f after %d steps", agent, result.Success, result.Steps)
