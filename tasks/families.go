@@ -130,7 +130,12 @@ func mixedChains(symbols []string, depths []int, rng *rand.Rand) (chains []*ltlf
 				}
 				harm = append(harm, term)
 			}
-			chain = reach(combine(ltlf.And, combine(ltlf.Or, terms...), chain), combine(ltlf.Or, harm...))
+			goal, harmful := combine(ltlf.Or, terms...), combine(ltlf.Or, harm...)
+			// A set can hold a goal and an avoided atom at once. It counts as the goal in !a U b, and as a failure in F b & G !a. Both are drawn.
+			if automaton.HasSets(symbols) && harmful != nil && rng.IntN(2) == 0 {
+				goal = apply(ltlf.And, goal, apply(ltlf.Not, harmful))
+			}
+			chain = reach(combine(ltlf.And, goal, chain), harmful)
 		}
 		chains = append(chains, chain)
 	}

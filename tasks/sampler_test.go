@@ -67,6 +67,25 @@ func TestMixedTasksCanBeDoneInAnyAlphabet(t *testing.T) {
 	}
 }
 
+// A policy that has never met the second kind of task walks into a+b when it is asked for F a & G !b.
+func TestASetThatHoldsAGoalMaySucceedOrFailInMixedTasks(t *testing.T) {
+	symbols, rng := strings.Fields("a b a+b empty"), rand.New(rand.NewPCG(3, 3))
+	outcomes := map[automaton.Outcome]int{}
+	for range 300 {
+		m, err := sampler(t, "mixed:depth=1").Draw(symbols, rng).Machine(symbols, automaton.Sparse)
+		if err != nil {
+			t.Fatal(err)
+		}
+		after := func(symbol string) automaton.Outcome { return m.Outcomes[m.Step(0, slices.Index(m.Symbols, symbol))] }
+		if after("a") == automaton.Success && after("b") == automaton.Failure {
+			outcomes[after("a+b")]++
+		}
+	}
+	if outcomes[automaton.Success] < 5 || outcomes[automaton.Failure] < 5 {
+		t.Errorf("where a succeeds and b fails, the outcomes of a+b are %v", outcomes)
+	}
+}
+
 func TestBadSamplersAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"mixd": `did you mean "mixed"`, "order:deep=2": "depth", "order:depth=0": "from 1 to 64", "order:depth=3-1": "range",
