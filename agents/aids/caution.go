@@ -27,14 +27,17 @@ func assumeLeastAdvanced(task *belief.Task, shown []float64) {
 	if task.Parts() > 1 {
 		return
 	}
-	advance, assumed := Advancement(task), vec.Argmax(shown)
+	advance, assumed := Advancement(task), -1
 	for q, mass := range shown {
 		if mass < LeastDoubt {
 			continue
 		}
-		if advance[q] < advance[assumed] || advance[q] == advance[assumed] && mass > shown[assumed] {
+		if assumed < 0 || advance[q] < advance[assumed] || advance[q] == advance[assumed] && mass > shown[assumed] {
 			assumed = q
 		}
+	}
+	if assumed < 0 {
+		assumed = vec.Argmax(shown)
 	}
 	clear(shown)
 	shown[assumed] = 1

@@ -62,6 +62,16 @@ func (h *hypothesis) equal(other *hypothesis) bool {
 		slices.EqualFunc(h.tables, other.tables, func(a, b table) bool { return slices.Equal(a.next, b.next) })
 }
 
+// key returns a string that only equal hypotheses share.
+func (h *hypothesis) key() string {
+	key := slices.Clone(h.symbolOf)
+	for _, t := range h.tables {
+		key = append(key, uint8(t.states()))
+		key = append(key, t.next...)
+	}
+	return string(key)
+}
+
 // used returns the set of symbols that some kind has.
 func (h *hypothesis) used() (set uint64) {
 	for _, s := range h.symbolOf {
@@ -190,7 +200,14 @@ func (e *evidence) nll(counts []int32) (nats float64) {
 	for transition := range slices.Chunk(counts, len(e.signals)) {
 		total := int32(0)
 		for _, n := range transition {
-			total, nats = total+n, nats-e.costs.one[n]
+			total += n
+		}
+		// Most transitions are never taken, and cost nothing.
+		if total == 0 {
+			continue
+		}
+		for _, n := range transition {
+			nats -= e.costs.one[n]
 		}
 		nats += e.costs.all[total]
 	}

@@ -74,17 +74,26 @@ func (e *evidence) afresh(kept *hypothesis) *hypothesis {
 
 func (c *climber) climb(move func(*hypothesis, *evidence, *rand.Rand)) {
 	c.cost = c.measure(c.best, math.Inf(1))
+	// The random moves lead to the same hypothesis many times, and one that has lost to the best would lose again.
+	tried := map[string]bool{}
 	for failed, work := 0, 0; failed < patience*c.breadth() && work < climbWork; failed++ {
 		h := c.best.clone()
 		for moves := 1 + c.rng.IntN(4)/3; moves > 0; moves-- {
 			move(h, c.evidence, c.rng)
 		}
-		if h.tidy(); h.equal(c.best) {
+		h.tidy()
+		if h.equal(c.best) {
 			continue
 		}
 		work += len(c.steps)
+		key := h.key()
+		if tried[key] {
+			continue
+		}
+		tried[key] = true
 		if cost := c.measure(h, c.cost); cost < c.cost-leastGain {
 			c.best, c.cost, failed = h, cost, 0
+			clear(tried)
 		}
 	}
 }

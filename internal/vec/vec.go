@@ -29,10 +29,14 @@ func Resize[T any](values []T, n int) []T { return slices.Grow(values[:0], n)[:n
 
 // Argmax returns the place of the first largest value, or 0 if there are none.
 func Argmax(values []float64) int {
-	if len(values) == 0 {
-		return 0
+	// floats.MaxIdx tests twice for NaN in each turn, which made it the largest cost of a step in a task of 1,000 states.
+	index, largest := 0, math.Inf(-1)
+	for i, x := range values {
+		if x > largest {
+			index, largest = i, x
+		}
 	}
-	return floats.MaxIdx(values)
+	return index
 }
 
 // Average writes the mean of some rows.
