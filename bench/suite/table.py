@@ -20,6 +20,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -135,6 +136,7 @@ class Suite:
             shutil.rmtree(run, ignore_errors=True)
             command = [*command, "--out", str(run)]
         variables = os.environ | {"GOMAXPROCS": str(self.cores), "NRM_BINARY": str(self.nrm)}
+        began = time.monotonic()
         with log.open("w") as stderr:
             print(shlex.join(command), file=stderr, flush=True)
             done = subprocess.run(command, env=variables, stdout=subprocess.PIPE, stderr=stderr, text=True, check=False)
@@ -142,6 +144,8 @@ class Suite:
         if done.returncode not in (0, 1) or not done.stdout.strip():
             raise Failed(f"{last_line(log.read_text())} (see {log})")
         result = dict(json.loads(last_line(done.stdout)))
+        if writes_run:
+            result["seconds"] = time.monotonic() - began  # A peer gives the time of its training alone.
         unfinished = run.with_suffix(".part")
         unfinished.write_text(json.dumps(result))
         unfinished.replace(kept)

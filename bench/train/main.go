@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -126,12 +127,16 @@ func timePeer(command []string, seed int) float64 {
 		Solved  bool
 		Seconds float64
 	}{Solved: true}
-	output, err := exec.Command(words[0], words[1:]...).Output()
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Env = append(os.Environ(), "NRM_BINARY="+*nrm) // A peer has nrm compile its task.
+	var errorText strings.Builder
+	cmd.Stderr = &errorText
+	output, err := cmd.Output()
 	if err == nil {
 		err = json.Unmarshal(output, &result)
 	}
 	if err != nil {
-		log.Fatalf("%v: %v", words, err)
+		log.Fatalf("%v: %v\n%s", words, err, &errorText)
 	}
 	if !result.Solved {
 		log.Printf("%v gave up, so its time is a lower bound", words)
