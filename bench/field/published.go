@@ -71,7 +71,7 @@ var benchmarks = []benchmark{
 		recurring: []recurring{{"GF(blue & green) & GF(red & magenta)", 12.12}, {"GF(aqua & blue) & GF red & GF yellow & G !green", 6.98}},
 	},
 	{
-		world: "zoneenv", sampler: "mixed:depth=1", steps: 3_000_000, episodes: 200,
+		world: "zoneenv", sampler: "mixed:depth=1", steps: 5_000_000, episodes: 200,
 		formulas: []published{
 			{"F(green & (!blue U yellow)) & F magenta", figure{0.922, 303}, figure{}},
 			{"F blue & (!blue U (green & F yellow))", figure{0.912, 300}, figure{0.99, 380}},
