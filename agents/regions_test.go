@@ -9,6 +9,7 @@ import (
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/ltlf"
 	"github.com/nrm/nrm/rscheck"
 	"github.com/nrm/nrm/tasks"
@@ -55,6 +56,19 @@ func TestRepairCarriesARegionPastItsEdge(t *testing.T) {
 	after := orPanic(a.Diagnose(t.Context(), source, DiagnoseOptions{Frames: DiagnosisFrames}))
 	if before.Verdict == rscheck.Grounded || after.Verdict != rscheck.Grounded || after.Accuracy < 0.98 {
 		t.Errorf("10 labels took it from %v to %v", before.Atoms, after.Atoms)
+	}
+	// Play never shows such values of the other floats, and the regions do not depend on them.
+	rng, obs, wrong := rand.New(rand.NewPCG(1, 1)), make([]byte, 16), 0
+	for range 200 {
+		for i, want := range []string{"west", automaton.Empty, "east"} {
+			envs.PutFloats(obs, 3*rng.Float32()-1, 1.5*float32(i-1), 2*rng.Float32()-1, 3*rng.Float32()-1)
+			if a.Symbols()[vec.Argmax(orPanic(a.Read(obs)))] != want {
+				wrong++
+			}
+		}
+	}
+	if wrong > 30 {
+		t.Errorf("it misreads %d of 600 frames outside those of play", wrong)
 	}
 }
 

@@ -34,6 +34,8 @@ const (
 	confirmingLabels = 3
 	// Each region adds inventedFrames near to its examples, which are moved by inventedNoise deviations.
 	inventedFrames, inventedNoise = 8000, 0.1
+	// Half of those frames are moved by outsideNoise deviations along the other axes.
+	outsideNoise = 2
 	// A lesson has lessonFrames in each batch.
 	lessonFrames = 64
 )
@@ -233,8 +235,12 @@ func (f *regionFinder) lesson(ctx context.Context) (*lesson, error) {
 			continue
 		}
 		held := slices.DeleteFunc(slices.Clone(region.examples), func(e example) bool { return !e.holds })
-		for range inventedFrames {
+		for i := range inventedFrames {
 			point, from := slices.Clone(f.points[f.rng.IntN(len(f.points))]), held[f.rng.IntN(len(held))]
+			// Every second frame lies outside the pool, where a grounder would otherwise come to read both of two atoms that exclude each other.
+			for axis := 0; i%2 == 1 && axis < len(point); axis++ {
+				point[axis] += outsideNoise * f.rng.NormFloat64()
+			}
 			for _, axis := range region.axes {
 				point[axis] = from.point[axis] + inventedNoise*f.rng.NormFloat64()
 			}
