@@ -51,9 +51,10 @@ lint-python:
 	ruff check --no-cache $(shell git ls-files '*.py')
 	mypy --cache-dir=/dev/null --python-executable "$${NRM_PYTHON:-python3}" python examples $(filter-out %_peer.py,$(wildcard bench/suite/*.py))
 
+# With -trimpath, both share the tests' compiled packages.
 lint: $(LINTER)
 	go vet -trimpath ./...
-	$(LINTER) run
+	GOFLAGS=-trimpath $(LINTER) run
 
 $(LINTER):
 	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)

@@ -76,6 +76,9 @@ func weakAtoms(atoms []rscheck.AtomScore) (names []string) {
 }
 
 func TestADetectorTeachesAndTheRewardsCorrectIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains to the end")
+	}
 	for name, c := range map[string]struct {
 		sees map[int]string
 		// grounded lists the atoms that must be, and called what the detector must be said to call the key.
