@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/nrm/nrm/automaton"
 )
 
@@ -19,8 +17,7 @@ type Task struct {
 	// Progress says how far each state is from success.
 	Progress *Progress
 
-	terminals []int // The terminal states, in order.
-	exits     exits // Nil unless the machine has many states.
+	exits exits // Nil unless the machine has many states.
 }
 
 // NewTask returns the Task of a known machine.
@@ -35,11 +32,6 @@ func NewTask(m *automaton.Machine) *Task {
 // NewUncertainTask returns the Task of a machine that has been learned, given how it runs on uncertain symbols and the size of a full reward.
 func NewUncertainTask(m *automaton.Machine, probabilistic *automaton.Probabilistic, scale float64) *Task {
 	t := &Task{Machine: m, Probabilistic: probabilistic, Scale: scale}
-	for q := range m.States() {
-		if m.Terminal(q) {
-			t.terminals = append(t.terminals, q)
-		}
-	}
 	if m.States() > manyStates {
 		t.exits = newExits(m)
 	}
@@ -73,28 +65,22 @@ func (t *Task) AssumeRunning(belief []float64) {
 
 // assumeRunning takes the belief in the states from first on, which has a total.
 func (t *Task) assumeRunning(belief []float64, first int, total float64) {
-	running, from := 0.0, 0
-	terminals := t.terminalsIn(first, first+len(belief))
-	for _, q := range terminals {
-		running += floats.Sum(belief[from : q-first])
-		from = q - first + 1
+	running := 0.0
+	for q, mass := range belief {
+		if mass != 0 && !t.Machine.Terminal(first+q) {
+			running += mass
+		}
 	}
-	running += floats.Sum(belief[from:])
-	if running < leastRunning {
+	if running == 0 {
 		return
 	}
-	for _, q := range terminals {
-		belief[q-first] = 0
+	for q, mass := range belief {
+		if mass == 0 {
+			continue
+		}
+		belief[q] /= running / total
+		if t.Machine.Terminal(first + q) {
+			belief[q] = 0
+		}
 	}
-	floats.Scale(total/running, belief)
-}
-
-// leastRunning is the least belief in running states that can be scaled up without an overflow.
-const leastRunning = 1e-300
-
-// terminalsIn returns the terminal states from first up to end.
-func (t *Task) terminalsIn(first, end int) []int {
-	low, _ := slices.BinarySearch(t.terminals, first)
-	high, _ := slices.BinarySearch(t.terminals, end)
-	return t.terminals[low:high]
 }
