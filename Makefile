@@ -51,7 +51,7 @@ lint-python:
 	ruff check --no-cache $(shell git ls-files '*.py')
 	mypy --cache-dir=/dev/null --python-executable "$${NRM_PYTHON:-python3}" python examples $(filter-out %_peer.py,$(wildcard bench/suite/*.py))
 
-# With -trimpath, both share the tests' compiled packages.
+# With -trimpath, go vet and the linter reuse the packages that the tests compiled.
 lint: $(LINTER)
 	go vet -trimpath ./...
 	GOFLAGS=-trimpath $(LINTER) run

@@ -34,7 +34,7 @@ const (
 	confirmingLabels = 3
 	// Each region adds inventedFrames near to its examples, which are moved by inventedNoise deviations.
 	inventedFrames, inventedNoise = 8000, 0.1
-	// Half of those frames are moved by outsideNoise deviations along the other axes.
+	// Half of those frames are moved by outsideNoise deviations along the other axes. This value was chosen on Acrobot.
 	outsideNoise = 2
 	// A lesson has lessonFrames in each batch.
 	lessonFrames = 64
@@ -237,9 +237,11 @@ func (f *regionFinder) lesson(ctx context.Context) (*lesson, error) {
 		held := slices.DeleteFunc(slices.Clone(region.examples), func(e example) bool { return !e.holds })
 		for i := range inventedFrames {
 			point, from := slices.Clone(f.points[f.rng.IntN(len(f.points))]), held[f.rng.IntN(len(held))]
-			// Every second frame lies outside the pool, where a grounder would otherwise come to read both of two atoms that exclude each other.
-			for axis := 0; i%2 == 1 && axis < len(point); axis++ {
-				point[axis] += outsideNoise * f.rng.NormFloat64()
+			// Move every second frame beyond what play has shown. A grounder that is not taught there can read atoms that do not hold.
+			if i%2 == 1 {
+				for axis := range point {
+					point[axis] += outsideNoise * f.rng.NormFloat64()
+				}
 			}
 			for _, axis := range region.axes {
 				point[axis] = from.point[axis] + inventedNoise*f.rng.NormFloat64()
