@@ -57,7 +57,7 @@ func (s Settings) describe() *aids.Agent {
 	kind := s.kind()
 	return &aids.Agent{
 		Seed: s.Seed, Settings: s.Settings, Temperature: s.Temperature, FailureWeight: s.FailureWeight, Advice: s.Advice, EnvReward: s.EnvReward,
-		FineTune: s.FineTune, Encoding: s.Encoder, Sampled: s.Sample != "",
+		FineTune: s.FineTune, Encoding: s.Encoder, Sampled: s.Sample != "", LikelihoodAlone: s.likelihoodAlone(),
 		HasBelief: kind.Tracker != nil, Grounds: kind.Grounds, Inspects: kind.Inspects, LearnsMachine: kind.LearnsMachine, NeuralPolicy: kind.Policy == nil,
 	}
 }

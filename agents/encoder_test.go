@@ -205,7 +205,7 @@ func TestEachAidForPicturesChangesSomething(t *testing.T) {
 	if testing.Short() {
 		t.Skip("other tests run the same goroutines in less time")
 	}
-	for aid, d := range map[string]drawn{aids.Jitter: strokes(t, ""), aids.Repeats: strokes(t, ""), aids.Motion: zones("F red"), aids.Forecast: zones("F red"), aids.SmoothNoise: zones("F red"), aids.Discount: zones("F red")} {
+	for aid, d := range map[string]drawn{aids.Jitter: strokes(t, ""), aids.Repeats: strokes(t, ""), aids.Motion: zones("F red"), aids.Forecast: zones("F red"), aids.HardFrames: zones("F red"), aids.SmoothNoise: zones("F red"), aids.Discount: zones("F red")} {
 		train := func(without ...string) ([]float32, float64) {
 			s := small("")
 			s.Without = without

@@ -36,7 +36,7 @@ func TestFewerEpisodesConfirmOnlyByAWiderMargin(t *testing.T) {
 	if trainer.agent.Steps = 40_000; trainer.affordable(50, 0) != 300 || trainer.affordable(10, 0) != ConfirmEpisodes {
 		t.Errorf("it affords %d long episodes and %d short ones", trainer.affordable(50, 0), trainer.affordable(10, 0))
 	}
-	for goal, want := range map[float64]int{0.5: 200, 0.95: 200, 0.99: 396, 0.999: 1000, 1: 1000} {
+	for goal, want := range map[float64]int{0.5: 32, 0.9: 37, 0.95: 76, 0.99: 396, 0.999: 1000, 1: 1000} {
 		if trainer.agent.Settings.Until = goal; trainer.leastConfirming() != want {
 			t.Errorf("a goal of %g needs %d episodes, want %d", goal, trainer.leastConfirming(), want)
 		}

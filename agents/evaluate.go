@@ -110,23 +110,23 @@ type score struct {
 	calibration         vec.Calibration
 }
 
-// evaluate plays episodes of each task, and gives up once one task has failed too often to reach the bar. It looks
-// only between parts, each as long as that should take: giving up at the very episode would leave the steps to the timing of the cores.
+// evaluate plays episodes of each task, and gives up once one task cannot reach the bar, or is a standard error short of it.
+// It looks only between parts, each as long as giving up should take: giving up at the very episode would leave the steps to the timing of the cores.
 func (x *evaluator) evaluate(ctx context.Context, episodes int, set episodeSet, bar float64) (e Evaluation, passed bool, err error) {
 	const leastPart, rounding = 2 * evaluationSlots, 1e-9
 	tasks, allowed := x.agent.groups(), math.Floor((1-bar)*float64(episodes)+rounding)
-	scores, part := make([]score, episodes*tasks), max(episodes/4, int(allowed))
-	for first := 0; first < episodes; {
+	scores, mostPart := make([]score, episodes*tasks), max(episodes/4, int(allowed))
+	for first, part := 0, mostPart; first < episodes; {
 		end := min(first+max(part, leastPart), episodes)
 		if err := x.play(ctx, first*tasks, end*tasks, set, func(m *Moment) { x.mark(&scores[m.Index], m) }); err != nil {
 			return e, false, err
 		}
 		e = x.summarize(scores[:end*tasks])
 		failures := math.Round((1 - e.Success) * float64(end))
-		if failures > allowed {
+		if failures > allowed || e.Success < bar-margin(bar, end)/2 {
 			return e, false, nil
 		}
-		first, part = end, int((allowed+1-failures)/(failures+1)*float64(end))
+		first, part = end, min(mostPart, int((allowed+1-failures)/(failures+1)*float64(end)))
 	}
 	return e, true, nil
 }

@@ -67,6 +67,8 @@ func (g *Grounder) TuningSettings() grounding.Settings {
 func newGroundingTrainer(a *Agent) *grounding.Trainer {
 	settings := a.playSettings()
 	settings.Converge, settings.Frozen = a.Aware(), a.Frozen()
+	// A repair may have added a mitigation since the aids were chosen.
+	settings.HardFrames = settings.HardFrames && !settings.Frozen && a.Settings.likelihoodAlone()
 	settings.Inexact = a.kind.LearnsMachine || a.Spec.OwnRewards
 	return grounding.NewTrainer(a.model, a.probabilistic(), a.Settings.losses(a.model), settings)
 }

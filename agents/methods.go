@@ -46,6 +46,8 @@ func (s Settings) methods() []namedMethod {
 
 func (s Settings) mitigates(name string) bool { return slices.Contains(s.Mitigate, name) }
 
+func (s Settings) likelihoodAlone() bool { return s.Loss == defaultLoss && len(s.Mitigate) == 0 }
+
 func (s Settings) checkMethods() error {
 	if err := cmp.Or(lossRegistry.check(s.Loss), mitigationRegistry.check(s.Mitigate...)); err != nil {
 		return err
@@ -58,7 +60,7 @@ func (s Settings) checkMethods() error {
 			aware = m.name
 		}
 	}
-	switch kind, plain := s.kind(), s.Loss == defaultLoss && len(s.Mitigate) == 0; {
+	switch kind, plain := s.kind(), s.likelihoodAlone(); {
 	case s.methods()[0].Loss == nil:
 		return fmt.Errorf("the loss %s was registered with no Loss", s.Loss)
 	case !kind.Grounds && !plain:

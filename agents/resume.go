@@ -33,6 +33,8 @@ type storedEpisode struct {
 	Seed uint64 `json:"seed,omitempty"`
 	// Actions is there if the grounder learns from them.
 	Actions []float32 `json:"actions,omitempty"`
+	// Readings is there if the grounder learns from hard frames.
+	Readings []byte `json:"readings,omitempty"`
 }
 
 type shardState struct {
@@ -57,11 +59,11 @@ func (t *Trainer) Save(w io.Writer) error {
 	var features []float32
 	if t.grounding != nil && t.deterministic {
 		for e := range t.grounding.Buffer.All() {
-			state.Buffer = append(state.Buffer, t.records[e].key)
+			state.Buffer = append(state.Buffer, t.records[e].savedKey())
 		}
 	} else if t.grounding != nil {
 		for e := range t.grounding.Buffer.Newest(storedFloats) {
-			state.Stored = append(state.Stored, storedEpisode{e.Trace, t.records[e].key.Seed, e.Actions})
+			state.Stored = append(state.Stored, storedEpisode{e.Trace, t.records[e].key.Seed, e.Actions, e.Readings})
 			features = append(features, slices.Concat(e.Unpacked().Features...)...)
 		}
 	}
@@ -77,7 +79,7 @@ func (w *Worker) shardState() shardState {
 	s := shardState{Begun: w.begun}
 	for slot, e := range w.episodes {
 		if w.trainer.deterministic {
-			s.Live = append(s.Live, e.key)
+			s.Live = append(s.Live, e.savedKey())
 			s.Beliefs = append(s.Beliefs, w.views[slot].Belief)
 			s.States = append(s.States, e.episodeState)
 		}
@@ -158,7 +160,7 @@ func (t *Trainer) restoreStored(file *archive.Archive, traces []storedEpisode) e
 		if len(trace.Actions) != len(trace.Signals)*t.grounding.ActionSize {
 			return errors.New("an episode's actions do not fit its steps")
 		}
-		r := &record{Episode: grounding.Episode{Trace: trace.Trace, Actions: trace.Actions}, key: replayKey{Seed: trace.Seed}}
+		r := &record{Episode: grounding.Episode{Trace: trace.Trace, Actions: trace.Actions, Readings: trace.Readings}, key: replayKey{Seed: trace.Seed}}
 		for _, row := range rows[:len(trace.Signals)] {
 			if pixels > 0 {
 				r.AppendPacked(row, pixels)
@@ -208,7 +210,8 @@ func (t *Trainer) replay(ctx context.Context, state trainingState, frames []byte
 	if err != nil {
 		return err
 	}
-	for _, r := range records {
+	for i, r := range records {
+		r.Readings = state.Buffer[i].Readings
 		t.store(r)
 	}
 	return nil
@@ -227,7 +230,7 @@ func (w *Worker) restore(ctx context.Context, s shardState) error {
 		copy(w.views[slot].Belief, s.Beliefs[slot])
 		// An environment that only seemed deterministic may have ended the episode sooner this time.
 		s.States[slot].Ended = s.States[slot].Ended || e.Ended
-		e.episodeState = s.States[slot]
+		e.episodeState, e.Readings = s.States[slot], s.Live[slot].Readings
 	}
 	return nil
 }

@@ -47,6 +47,7 @@ func (t *Trainer) restoreFrames(frames []byte, keys []replayKey) []*record {
 			continue
 		}
 		steps := len(key.Actions) / t.agent.actions.Size()
+		key.Readings = nil
 		r := &record{key: key, Episode: grounding.RestoreEpisode(file, archive.Indexed("episode", next), steps, t.workers[0].readSize, networks.PixelFeatures(encoder))}
 		if t.sampler != nil {
 			drawn, err := t.drawTask(key.Seed)

@@ -134,7 +134,7 @@ func (w *Worker) restoreMemory(file *archive.Archive, name string) (unframed []*
 		archive.Array(file, name+"/masks", masks)
 	}
 	for i, listed := range saved.Episodes {
-		e := &keptEpisode{replayKey: replayKey{listed.Task, listed.Seed, take(&actions, listed.Steps*actionSize)}, task: w.agent.tasks[listed.Task]}
+		e := &keptEpisode{replayKey: replayKey{Task: listed.Task, Seed: listed.Seed, Actions: take(&actions, listed.Steps*actionSize)}, task: w.agent.tasks[listed.Task]}
 		if w.trainer.sampler != nil {
 			drawn, err := w.trainer.drawTask(e.Seed)
 			file.Fail(err)

@@ -139,10 +139,10 @@ func (s Settings) ForSimulator(spec envs.Spec) Settings {
 		// Steps cost more than in a grid, so PPO learns more from each. These values were tuned on the suite's pictures.
 		// Before anything has paid, any cost of failing is all that a policy learns, and it learns to stay at its start.
 		s.Epochs, s.LearningRate, s.FailureWeight = 4, 1.5e-3, 0
-		// With less, a policy settles on running through a hazard before it has learned to see it. With more, the noise of controls stays at its limit.
+		// With less, a policy settles on running through a hazard before it has learned to see it, or on a clumsy way to move an arm.
 		s.EntropyBonus = 0.04
 		if spec.Controls > 0 {
-			s.EntropyBonus = 0.005
+			s.EntropyBonus = 0.015
 		}
 	case s.Algo == rl.SAC && s.Sample != "":
 		// A policy for many tasks needs many episodes, and gains little by replaying each more often. These values were tuned in zoneenv.

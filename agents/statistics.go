@@ -101,13 +101,28 @@ func (s *statistics) achieved() float64 {
 	return share.Value()
 }
 
-// meanLength returns the mean length of the recent episodes.
-func (s *statistics) meanLength() float64 {
+// latest returns the recent episodes that are among the last quarter of all. A learner
+// that needs few episodes would otherwise be judged by those that it played untrained.
+func (s *statistics) latest() []outcome {
+	count := max(s.Episodes/4, fewestEpisodes)
+	return s.Recent[max(len(s.Recent)-count, 0):]
+}
+
+func meanLength(episodes []outcome) float64 {
 	var length vec.Mean
-	for _, o := range s.Recent {
+	for _, o := range episodes {
 		length.Add(float64(o.Length))
 	}
 	return length.Value()
+}
+
+// lowestSuccess returns the lowest rate of success of a number of tasks.
+func lowestSuccess(episodes []outcome, tasks int) float64 {
+	rates := make([]vec.Mean, tasks)
+	for _, o := range episodes {
+		rates[o.Task].Count(o.Success)
+	}
+	return slices.Min(vec.Values(rates))
 }
 
 const (
@@ -171,17 +186,15 @@ func (s *statistics) surpriseSettled(steps int) bool {
 
 func (t *Trainer) progress(losses rl.Losses, curve *CurvePoint) Progress {
 	p := Progress{Steps: t.agent.Steps, Episodes: t.statistics.Episodes, Losses: losses, Curve: curve}
-	rates := make([]vec.Mean, t.agent.groups())
 	var total, nll vec.Mean
 	for _, o := range t.statistics.Recent {
-		rates[o.Task].Count(o.Success)
 		total.Add(o.Return)
 		if t.rewards == nil || o.NLL < -math.Log(math.SmallestNonzeroFloat64) { // Impossible counts the others.
 			nll.Add(o.NLL)
 		}
 	}
-	p.Success, p.Return = slices.Min(vec.Values(rates)), total.Value()
-	p.Length, p.FreshNLL = t.statistics.meanLength(), nll.Value()
+	p.Success, p.Return = lowestSuccess(t.statistics.Recent, t.agent.groups()), total.Value()
+	p.Length, p.FreshNLL = meanLength(t.statistics.Recent), nll.Value()
 	if t.grounding != nil {
 		p.GrounderLoss = t.grounding.Loss(0)
 	}

@@ -17,6 +17,7 @@ func (w *Worker) takeStep(move envs.Move) rl.Result {
 
 	// The grounder reads the new frame, and gives P(s) for each symbol s.
 	w.readSymbols(slot)
+	w.noteReading(slot)
 
 	// The machine advances the belief: b'(q') = Σ b(q) P(s), over the q and s with δ(q, s) = q'.
 	// The likelihood of the step's reward is the part of that sum whose transitions pay it.

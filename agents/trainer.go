@@ -86,7 +86,7 @@ func (t *Trainer) sideBySide(policy, grounder func() error) error {
 func (t *Trainer) schedule() {
 	a := t.agent
 	t.round = aids.Round{
-		Steps: a.Steps, Length: t.statistics.meanLength(), Success: t.statistics.achieved(), SuccessAverage: a.successAverage, KL: t.statistics.KL,
+		Steps: a.Steps, Length: meanLength(t.statistics.Recent), Success: t.statistics.achieved(), SuccessAverage: a.successAverage, KL: t.statistics.KL,
 		Gamma: a.Settings.Gamma, Lambda: a.Settings.Lambda, RateScale: 1, ShapingScale: 1,
 	}
 	a.aids.Schedule(&t.round)

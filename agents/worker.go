@@ -36,6 +36,8 @@ type replayKey struct {
 	Task    int       `json:"task"`
 	Seed    uint64    `json:"seed"`
 	Actions []float32 `json:"actions,omitempty"`
+	// Readings is set only in a checkpoint. They came from earlier weights, so playing again would not bring them back.
+	Readings []byte `json:"readings,omitempty"`
 }
 
 // record is a training episode, as far as it has gone.
@@ -46,6 +48,13 @@ type record struct {
 	sights []envs.Sight
 	// own lists the features that no other episode shares, whose memory is used again once this one is dropped.
 	own [][]float32
+}
+
+// savedKey returns the episode's key as a checkpoint holds it.
+func (r *record) savedKey() replayKey {
+	key := r.key
+	key.Readings = r.Readings
+	return key
 }
 
 type liveEpisode struct {
@@ -168,6 +177,13 @@ func (w *Worker) note(move envs.Move) {
 		e.own = append(e.own, features)
 	}
 	e.Features = append(e.Features, features)
+}
+
+// noteReading has an episode remember how its latest frame was read, if its grounder learns from hard frames.
+func (w *Worker) noteReading(slot int) {
+	if g := w.trainer.grounding; g != nil && g.HardFrames {
+		w.episodes[slot].AppendReading(w.views[slot].Symbols)
+	}
 }
 
 // noteAction adds an episode's latest action to those that its grounder learns from, if it learns from any.

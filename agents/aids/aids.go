@@ -40,7 +40,7 @@ func BuiltIn() []Aid {
 		// These change how the policy acts outside training.
 		replanningAid, temperatureAid, shieldAid,
 		// These turn on settings of the grounder.
-		restartsAid, strataAid, emptyBiasAid, jitterAid, thresholdsAid, motionAid, forecastAid, edgesAid,
+		restartsAid, strataAid, emptyBiasAid, jitterAid, thresholdsAid, motionAid, forecastAid, hardFramesAid, edgesAid,
 	}
 }
 
@@ -72,6 +72,8 @@ type Agent struct {
 	Inspects bool
 	// TrainsGrounder says that training has a grounder, which may serve the aids or the encoder alone.
 	TrainsGrounder bool
+	// LikelihoodAlone says that a grounder has the default loss, and no mitigation.
+	LikelihoodAlone bool
 	// LearnsMachine says that the agent is told no task.
 	LearnsMachine bool
 	// NeuralPolicy says that the policy is the usual network, and no table or policy of a user's.

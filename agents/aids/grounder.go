@@ -31,6 +31,7 @@ func (s *Set) SetUpGrounder(settings *grounding.Settings, slow bool) {
 	settings.Repeats = s.Has(Repeats)
 	settings.Motion = s.Has(Motion)
 	settings.Forecast = s.Has(Forecast)
+	settings.HardFrames = s.Has(HardFrames)
 	settings.Annealing = slow && s.Has(Annealing)
 	settings.Average = settings.Annealing
 }

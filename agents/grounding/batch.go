@@ -30,9 +30,9 @@ type Batch struct {
 	Rand    *rand.Rand
 	Trellis automaton.Trellis
 
-	// inputs is what the grounder reads, and which says where each of the Frames is among them.
+	// inputs is what the grounder reads, and links says which of the Frames each stands for.
 	inputs   Frames
-	which    []int
+	links    []link
 	jittered []float32
 	unpacked rowPool
 	spans    []Span // Of each frame, or none.
@@ -43,6 +43,12 @@ type Batch struct {
 	backward *neural.Call
 	extras   []Frames
 	gradient []float32 // At the weights.
+}
+
+// link says that a frame of a Batch is read as one of its inputs, and with what weight its gradient counts there.
+type link struct {
+	frame, input int
+	weight       float64
 }
 
 // Sequence is an episode in a Batch.
@@ -92,56 +98,64 @@ func (b *Batch) ReadBy(member int) []float64 {
 // begin empties the batch.
 func (b *Batch) begin(machines []*automaton.Probabilistic, rng *rand.Rand) {
 	b.machines, b.Rand, b.unpacked.used = machines, rng, 0
-	b.Episodes, b.Features, b.extras, b.which = b.Episodes[:0], b.Features[:0], b.extras[:0], b.which[:0]
-	b.inputs.Features, b.spans = b.inputs.Features[:0], b.spans[:0]
+	b.Episodes, b.Features, b.extras, b.links = b.Episodes[:0], b.Features[:0], b.extras[:0], b.links[:0]
+	b.inputs.Features, b.spans, b.Probabilities = b.inputs.Features[:0], b.spans[:0], b.Probabilities[:0]
 }
 
 // take adds an episode to the batch.
 func (b *Batch) take(e *Episode) {
 	e = e.unpackedInto(&b.unpacked)
 	for t := range e.Features {
+		input := t
 		if e.which != nil {
-			t = e.which[t]
+			input = e.which[t]
 		}
-		b.which = append(b.which, b.inputs.Len()+t)
+		b.links = append(b.links, link{frame: b.Len() + t, input: b.inputs.Len() + input, weight: e.weight(t)})
 	}
-	b.Episodes = append(b.Episodes, &Sequence{Episode: e, Machine: cmp.Or(e.Machine, b.machines[e.Task]), Signals: e.Signals})
+	b.addSequence(e)
 	b.Features = append(b.Features, e.Features...)
 	b.inputs.Features = append(b.inputs.Features, e.inputs()...)
 	b.spans = append(b.spans, e.Spans...)
 }
 
-// read runs the grounder on the episodes that were taken.
+func (b *Batch) addSequence(e *Episode) {
+	b.Episodes = append(b.Episodes, &Sequence{Episode: e, Machine: cmp.Or(e.Machine, b.machines[e.Task]), Signals: e.Signals})
+}
+
+// read runs the grounder on the inputs. A frame that has no link keeps the reading that it had.
 func (b *Batch) read(jitter jitter) {
 	inputs, rng := &b.inputs, b.Rand
 	if jitter != nil {
-		b.jittered = vec.Resize(b.jittered, inputs.Len()*len(b.Features[0]))
+		b.jittered = vec.Resize(b.jittered, inputs.Len()*len(inputs.Features[0]))
 		for i, features := range inputs.Features {
 			inputs.Features[i] = vec.Row(b.jittered, i, len(features))
 			jitter(inputs.Features[i], features, rng)
 		}
 	}
 	inputs.read(b.reader, b.spans)
-	b.Probabilities = b.Probabilities[:0]
-	for _, i := range b.which {
-		b.Probabilities = append(b.Probabilities, vec.Row(inputs.Probabilities, i, inputs.Symbols())...)
+	k := inputs.Symbols()
+	b.Probabilities = vec.Resize(b.Probabilities, b.Len()*k)
+	for _, l := range b.links {
+		copy(vec.Row(b.Probabilities, l.frame, k), vec.Row(inputs.Probabilities, l.input, k))
 	}
+	b.divide()
+}
+
+// divide clears the gradient, and gives each sequence its part of the frames.
+func (b *Batch) divide() {
 	b.clearGradient()
 	at := 0
 	for _, s := range b.Episodes {
-		s.Frames, at = b.Slice(at, at+len(s.Signals)), at+len(s.Signals)
+		s.Frames, s.scored = b.Slice(at, at+len(s.Signals)), false
+		at += len(s.Signals)
 	}
 }
 
 // backpropagate turns the gradient at the logits into that at the weights. It passes over frames that have none, and see Settings.RarelyBelow.
 func (b *Batch) backpropagate(rarelyBelow float64) {
 	k, filled := b.Symbols(), 0
-	frame := 0
-	for _, s := range b.Episodes {
-		for t := range s.Signals {
-			floats.AddScaled(vec.Row(b.inputs.Gradient, b.which[frame], k), s.Episode.weight(t), vec.Row(b.Gradient, frame, k))
-			frame++
-		}
+	for _, l := range b.links {
+		floats.AddScaled(vec.Row(b.inputs.Gradient, l.input, k), l.weight, vec.Row(b.Gradient, l.frame, k))
 	}
 	// The first call writes the gradient, and later ones add to it.
 	written := false

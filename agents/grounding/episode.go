@@ -21,6 +21,8 @@ type Episode struct {
 	Detected [][]float32
 	// Hints, if not nil, holds a row for each step: how well each symbol agrees with what else is known of its frame.
 	Hints []float64
+	// Readings holds the grounder's latest probabilities for each step's frame, as AppendReading writes them. Only Settings.HardFrames needs them.
+	Readings []byte
 
 	packed packedFrames
 	paid   []bool

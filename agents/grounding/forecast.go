@@ -19,7 +19,7 @@ type forecast struct {
 
 const (
 	// Each shard learns from forecastPairs pairs of frames, with forecastWeight beside the losses of its episodes, on one step in forecastSpacing.
-	forecastPairs, forecastWeight, forecastSpacing = 8, 1, 2
+	forecastPairs, forecastWeight, forecastSpacing = 4, 1, 2
 )
 
 // newForecast returns nil without that setting, or if the grounder has no attention.

@@ -55,8 +55,10 @@ func newMember(t *Trainer, grounder *Grounder, losses []NewLoss) *member {
 	}
 	m.motion = newMotion(t.Settings, grounder, m.index)
 	m.forecast = newForecast(t.Settings, grounder)
-	rows := ChunkFrames
-	if t.RarelyBelow > 0 {
+	readRows, rows := ChunkFrames, ChunkFrames
+	if t.HardFrames {
+		readRows, rows = pickedFrames, pickedFrames
+	} else if t.RarelyBelow > 0 {
 		rows = rareFrames
 	}
 	// The losses are far cheaper in Go than in a graph, so their gradient at the logits is fed in.
@@ -64,7 +66,7 @@ func newMember(t *Trainer, grounder *Grounder, losses []NewLoss) *member {
 		logits := grounder.Logits(b, b.Floats(rows, features))
 		return []*graph.Node{w.Gradient(b, graph.ReduceAllSum(graph.Mul(logits, b.Floats(rows, symbols))))}
 	})
-	for shard, reader := range NewReaders(t.Shards, ChunkFrames, grounder) {
+	for shard, reader := range NewReaders(t.Shards, readRows, grounder) {
 		b := &Batch{Shard: shard, reader: reader, backward: backward.NewCall(), gradient: m.adam.Shards[shard]}
 		for _, earlier := range t.members {
 			b.earlier = append(b.earlier, earlier.batches[shard].reader)
@@ -119,9 +121,15 @@ func (m *member) step(from source) (spent bool, err error) {
 	learnsMotion := m.motion.due(m.adam.Steps)
 	detector := m.newDetectorTerm()
 	scores, soft := make([]batchScore, len(m.batches)), t.soft()
+	_, picksFrames := from.(remembered)
 	parallel.For(len(m.batches), func(shard int) {
 		b := m.batches[shard]
 		loads[shard](b)
+		if picksFrames {
+			m.losses[0].Score(b)
+			detector.addGradient(b)
+			b.pickHardFrames(m.grounder.Features())
+		}
 		b.read(jitter)
 		scores[shard] = b.score(m.losses, soft)
 		if !t.Frozen {
@@ -136,6 +144,11 @@ func (m *member) step(from source) (spent bool, err error) {
 		}
 	})
 	detector.end()
+	if picksFrames {
+		for _, b := range m.batches {
+			b.rememberReadings()
+		}
+	}
 	if learnsMotion {
 		m.motion.adam.Step(motionRate)
 	}

@@ -30,6 +30,9 @@ type Settings struct {
 	ActionSize int
 	// Forecast has a grounder with an attention learn what it will read at each place once the agent is there.
 	Forecast bool
+	// HardFrames has each step on play read only a few frames, mostly those that were last read badly, and a round take more steps.
+	// The losses are then shown no Features, and Restarts and Repeats should be off.
+	HardFrames bool
 	// Merge and Repeats are as in a [Buffer].
 	Merge, Repeats bool
 	// RarelyBelow, if not 0, saves most of the work on frames that are already read well. One whose gradient at the

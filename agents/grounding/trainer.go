@@ -49,6 +49,10 @@ type jitter func(to, from []float32, rng *rand.Rand)
 // NewTrainer returns a trainer of a model, which learns from its Buffer unless it is given a Dataset. There must be at least one loss.
 func NewTrainer(model *Model, machines []*automaton.Probabilistic, losses []NewLoss, settings Settings) *Trainer {
 	t := &Trainer{Settings: settings, Machines: machines, model: model, pace: playPace, decaySteps: decaySteps}
+	if settings.HardFrames {
+		t.Steps *= hardSpeedup
+		t.decaySteps *= hardSpeedup
+	}
 	if model.Grounders[0].Attention() != nil {
 		t.decaySteps = attentionDecaySteps
 	}
@@ -78,6 +82,9 @@ func (t *Trainer) UseDataset(d Dataset) {
 
 // Add puts an episode in the Buffer, and returns those that it leaves no room for.
 func (t *Trainer) Add(e *Episode) (dropped []*Episode) {
+	if t.HardFrames {
+		e.fitReadings(t.members[0].grounder.Symbols())
+	}
 	return t.Buffer.Add(e, cmp.Or(e.Machine, t.Machines[e.Task]))
 }
 
@@ -108,6 +115,8 @@ func (t *Trainer) round(ctx context.Context, m *member) (spent bool, err error) 
 	var from source = &t.Buffer
 	if t.dataset != nil {
 		from = t.dataset
+	} else if t.HardFrames {
+		from = remembered{&t.Buffer}
 	}
 	m.takeLatest()
 	defer m.takeMean()
@@ -189,6 +198,9 @@ func (t *Trainer) Loss(member int) float64 { return t.members[member].loss }
 
 // Fitted reports whether the first grounder explains the episodes in the Buffer.
 func (t *Trainer) Fitted() bool { return t.members[0].fitted() }
+
+// HadTime reports whether the first grounder fits, or has had enough steps to fit an easy task: a third more than it takes at its full learning rate.
+func (t *Trainer) HadTime() bool { return t.Fitted() || 3*t.TrialSteps() >= 4*t.decaySteps }
 
 // Trials counts the starts of the first grounder: 1, and one more for each restart.
 func (t *Trainer) Trials() int { return t.members[0].search.Restarts + 1 }

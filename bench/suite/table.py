@@ -76,6 +76,8 @@ CASES = (
     Case("minigrid", "simulators.py", "lava_crossing", 0.95, 1_000_000, own_rewards=True),
     Case("unseen", "unseen.py", "Catch", 0.95, 200_000, PICTURES_PEER),
     Case("unseen", "unseen.py", "Vault", 0.95, 200_000, PICTURES_PEER),
+    Case("unseen", "unseen.py", "Boiler", 0.95, 200_000, PICTURES_PEER),
+    Case("unseen", "unseen.py", "Rink", 0.95, 200_000, PICTURES_PEER),
     Case("detectors", "detectors.py", "orchard_noisy", 0.95, 200_000),
     Case("detectors", "detectors.py", "orchard_swapped", 0.95, 200_000),
     Case("detectors", "detectors.py", "reacher_noisy", 0.95, 60_000),

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gomlx/gomlx/core/graph"
+
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/neural"
 )
 
 func TestPlacesCoverAPictureOfAnySize(t *testing.T) {
@@ -66,5 +69,33 @@ func TestJitterMovesAPictureByUpToHalfAPlace(t *testing.T) {
 	}
 	if seen[-1] || len(seen) != len(moves) {
 		t.Errorf("the moves were %v", seen)
+	}
+}
+
+func TestTheNearTermsInterpolateRoundTheAttention(t *testing.T) {
+	// There are 8 rows of 10 places. The attention is in row 1, and a quarter of the way from column 6 to column 7.
+	p := newPlaces(picture{envs.Spec{Height: 32, Width: 40, Channels: 1}})
+	x, y := p.coordinates()[0], p.coordinates()[1]
+	call := neural.Compile(func(b *neural.Builder) []*graph.Node { return []*graph.Node{p.terms(b.Floats(1, 2))} }).NewCall()
+	copy(call.In[0], []float32{0.75*x[16] + 0.25*x[17], y[16]})
+	call.Run()
+	for i, got := range call.Out[0][relativeTerms*p.count():][:25*p.count()] {
+		term, place := i/p.count(), i%p.count()
+		row, column := 1+term/5-2, 6+term%5-2
+		want := map[[2]int]float64{{row, column}: 0.75, {row, column + 1}: 0.25}[[2]int{place / 10, place % 10}]
+		if math.Abs(float64(got)/nearGain-want) > 1e-5 {
+			t.Fatalf("term %d weighs place %d by %g, want %g", term, place, got/nearGain, want)
+		}
+	}
+}
+
+func BenchmarkSummary(b *testing.B) {
+	spec := envs.Spec{Height: 48, Width: 48, Channels: 3}
+	c := newConvolutional(picture{spec}, Options{Symbols: 4})
+	frames := slices.Collect(slices.Chunk(randomBytes(16*spec.Size()), spec.Size()))
+	c.Fit(slices.Values(frames), nil)
+	encode, features := c.Compile(1, len(frames))[0], slices.Collect(slices.Chunk(make([]float32, len(frames)*c.Size()), c.Size()))
+	for b.Loop() {
+		encode(features, frames)
 	}
 }

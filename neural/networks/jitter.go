@@ -35,7 +35,13 @@ func (p picture) jitter(to, from []float32, rng *rand.Rand) {
 
 // jitter writes arranged pixels moved by up to half a place along each axis. What lies outside is like the edge.
 // A convolution makes a thing look the same one place on, and this shows it to the stem at the positions in between.
+//
+// Half of the frames stay as they are. Where a symbol depends on an exact position, a grounder took twice as long to learn it from moved frames alone.
 func (p places) jitter(to, from []float32, rng *rand.Rand) {
+	if rng.IntN(2) == 0 {
+		copy(to, from)
+		return
+	}
 	down, right := rng.IntN(p.side+1)-p.side/2, rng.IntN(p.side+1)-p.side/2
 	height, segment := p.rows*p.side, p.side*p.Channels
 	start := func(y, column int) int { return (y/p.side*p.columns+column)*p.placeSize() + y%p.side*segment }

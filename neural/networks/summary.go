@@ -9,11 +9,13 @@ import (
 )
 
 // A policy reads each map through mapTerms sums over the places: relativeTerms by bearing and distance from the
-// attention, which hold wherever the agent is, and a few cosine waves over the picture, for a view that moves with the agent.
+// attention, which hold wherever the agent is; one for each of the nearAcross × nearAcross places round the attention,
+// which tell a near miss from a hit; and a few cosine waves over the picture, for a view that moves with the agent.
 const (
 	relativeTerms = 16
+	nearAcross    = 5
 	wavesAcross   = 4
-	mapTerms      = relativeTerms + wavesAcross*wavesAcross
+	mapTerms      = relativeTerms + nearAcross*nearAcross + wavesAcross*wavesAcross
 )
 
 const (
@@ -22,6 +24,8 @@ const (
 	// Each map that a policy has no use for slows its learning, so the less reliable ones count for less. The stem's
 	// features are dense. At ten times featureGain they drowned the others where things differ in shape alone.
 	paletteGain, forecastGain, featureGain = 1.5, 1.5, 0.03
+	// nearGain scales the terms of the near places, each of which sums only one place.
+	nearGain = 4
 	// These scale the features and the position under the attention.
 	attendedGain, positionGain = 0.3, 2
 )
@@ -85,16 +89,38 @@ func (p places) terms(position *Node) *Node {
 	// The first terms give a thing's bearing whatever its distance, so what is learned of near goals holds for far ones.
 	relative := []*Node{cos, sin, distance}
 	radii := []float64{0.15, 0.35, 0.8}
-	outer := radii[len(radii)-1]
+	outer, logDistance := radii[len(radii)-1], Log(distance)
 	for _, radius := range radii {
-		ring := Exp(MulScalar(Square(Log(DivScalar(distance, radius))), -2))
+		ring := Exp(MulScalar(Square(AddScalar(logDistance, -math.Log(radius))), -2))
 		ring = MulScalar(ring, math.Sqrt(outer/radius))
 		relative = append(relative, ring, Mul(ring, cos), Mul(ring, sin))
 		if radius < outer {
 			relative = append(relative, Mul(ring, cos2), Mul(ring, sin2))
 		}
 	}
-	return Concatenate([]*Node{Stack(relative, 1), BroadcastPrefix(Const(g, p.waves()), position.Shape().Dim(0))}, 1)
+	return Concatenate([]*Node{Stack(relative, 1), p.near(dx, dy), BroadcastPrefix(Const(g, p.waves()), position.Shape().Dim(0))}, 1)
+}
+
+// near returns [frames, nearAcross², places]: the weights that interpolate a map at whole numbers of places from the attention.
+// It takes each place's offsets from the attention, as [frames, places].
+func (p places) near(dx, dy *Node) *Node {
+	placesInUnit := float64(max(p.rows, p.columns)) / 2
+	tents := func(offsets *Node) (all []*Node) {
+		for i := range nearAcross {
+			apart := Abs(AddScalar(MulScalar(offsets, placesInUnit), float64(nearAcross/2-i)))
+			all = append(all, MaxScalar(OneMinus(apart), 0))
+		}
+		return all
+	}
+	var terms []*Node
+	across := tents(dx)
+	for _, row := range tents(dy) {
+		row = MulScalar(row, nearGain)
+		for _, column := range across {
+			terms = append(terms, Mul(row, column))
+		}
+	}
+	return Stack(terms, 1)
 }
 
 // waves returns the first terms of the discrete cosine transform over the places.
