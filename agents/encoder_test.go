@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/diagnose"
 	"github.com/nrm/nrm/agents/playback"
@@ -96,6 +98,39 @@ func TestTheEncoderSuitsTheFrames(t *testing.T) {
 	check("zones", zones("F red"), networks.Convolutions, false)
 	check("strokes", strokes(t, ""), networks.Cells, false)
 	check("noisy strokes", strokes(t, "noise = 0.05"), networks.Cells, true)
+}
+
+// A perception shares the encoder's convolutions, and must notice when the grounder's have changed apart from them.
+func TestAPerceptionReadsAsTheGrounderDoes(t *testing.T) {
+	d, s := zones("F red"), small("")
+	s.Encoder = networks.Convolutions
+	rng := rand.New(rand.NewPCG(0, 0))
+	a := orPanic(scrambled(d.Spec(), d.machines, s, rng))
+	p := newPerceptions(a, a.network.Encoder(), a.model.Grounders, 1, 1)[0]
+	frame := make([]byte, d.Spec().Size())
+	for i := range frame {
+		frame[i] = byte(rng.Uint32())
+	}
+	check := func(what string) {
+		if err := p.perceive(frame); err != nil {
+			t.Fatal(err)
+		}
+		got, want := p.readings(0)[0], orPanic(a.model.Read(frame))
+		if !floats.EqualApprox(got, want, 1e-5) {
+			t.Errorf("%s: the reading is %v, and the grounder's %v", what, got, want)
+		}
+	}
+	for i, param := range a.model.Grounders[0].Weights.Params() {
+		followGrounder(a)
+		if !p.attention.IsFollowed() {
+			t.Fatal("the frame would pass through the convolutions twice")
+		}
+		check("with the encoder's layers")
+		for j := range param.Values() {
+			param.Values()[j] += 0.05 * float32(rng.NormFloat64())
+		}
+		check(fmt.Sprintf("with array %d changed", i))
+	}
 }
 
 func TestANewRunCannotHaveARetiredEncoder(t *testing.T) {

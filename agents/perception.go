@@ -23,10 +23,13 @@ type perception struct {
 	cache     *featureCache
 	reader    *grounding.Reader // Nil with no grounder.
 	grounders int
+	// encodeAndRead does the work of both encode and reader while the encoder follows the attention. It is nil where they share no layers.
+	encodeAndRead networks.EncodeAndRead
+	attention     *networks.Attention
 
-	// These hold the arguments of encode.
-	inputs  [][]byte
-	outputs [][]float32
+	// These hold the arguments of an encoding.
+	inputs          [][]byte
+	outputs, logits [][]float32
 }
 
 // newReadings is newPerceptions for the symbols alone, without the features that only a policy reads.
@@ -60,6 +63,12 @@ func newPerceptions(a *Agent, encoder networks.Encoder, grounders []*grounding.G
 		p.observations = slices.Collect(slices.Chunk(make([]byte, slots*size), size))
 		p.encoded, all[i] = slices.Collect(slices.Chunk(encoded, encoder.Size())), p
 	}
+	if len(grounders) == 1 && grounders[0].Attention() != nil {
+		attention := grounders[0].Attention()
+		for i, encodeAndRead := range attention.CompileWith(encoder, count, slots, grounders[0].LookLogits) {
+			all[i].encodeAndRead, all[i].attention = encodeAndRead, attention
+		}
+	}
 	return all
 }
 
@@ -78,15 +87,27 @@ func (p *perception) update() error {
 	for _, slot := range missed {
 		p.inputs, p.outputs = append(p.inputs, p.observations[slot]), append(p.outputs, p.encoded[slot])
 	}
-	p.encode(p.outputs, p.inputs)
+	inOnePass := p.encodeAndRead != nil && p.attention.IsFollowed()
+	if inOnePass {
+		p.logits = p.logits[:0]
+		for _, slot := range missed {
+			p.logits = append(p.logits, p.reader.Logits(0, slot))
+		}
+		p.encodeAndRead(p.outputs, p.logits, p.inputs)
+	} else {
+		p.encode(p.outputs, p.inputs)
+	}
 	for _, slot := range missed {
-		if p.cache.store(slot, p.encoded[slot]); p.reader != nil && p.readSize < len(p.encoded[slot]) {
+		p.cache.store(slot, p.encoded[slot])
+		if p.reader != nil && p.readSize < len(p.encoded[slot]) {
 			copy(vec.Row(p.reader.Features(), slot, p.readSize), p.encoded[slot])
 		}
 	}
 	p.changed = p.changed[:0]
 	if p.reader == nil {
 		return nil
+	} else if inOnePass {
+		return p.reader.CheckLogits()
 	}
 	return p.reader.Run()
 }

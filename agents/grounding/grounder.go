@@ -108,6 +108,11 @@ func (g *Grounder) Attention() *networks.Attention {
 	return networks.AttentionOf(g.design.Network.Encoder(), &g.Weights)
 }
 
+// LookLogits is Logits for frames that have passed through the convolutions already. The grounder must have an Attention.
+func (g *Grounder) LookLogits(b *neural.Builder, look networks.Look) *graph.Node {
+	return g.SymbolLogits(b, g.Attention().Logits(b, look))
+}
+
 // SymbolLogits turns rows of the network's outputs into rows over the symbols.
 func (g *Grounder) SymbolLogits(b *neural.Builder, outputs *graph.Node) *graph.Node {
 	outputs = graph.Add(outputs, g.bias.Node(b))

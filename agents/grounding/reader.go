@@ -37,6 +37,11 @@ func (r *Reader) Features() []float32 { return r.call.In[0] }
 // Run computes the logits of the Features.
 func (r *Reader) Run() error {
 	r.call.Run()
+	return r.CheckLogits()
+}
+
+// CheckLogits returns ErrDiverged unless all the Logits are finite.
+func (r *Reader) CheckLogits() error {
 	for _, logits := range r.call.Out {
 		if !vec.Finite(logits) {
 			return ErrDiverged

@@ -50,6 +50,11 @@ func (h attentionHead) look(b *neural.Builder, pixels *Node) Look {
 	return Look{Reshape(pixels, -1, h.count(), h.placeSize()), features, Exp(neural.LogProbabilities(scores))}
 }
 
+// lookParams lists the learned arrays that look reads.
+func (h attentionHead) lookParams() []*neural.Param {
+	return []*neural.Param{h.patch, h.stem.bias, h.first, h.firstBias, h.second, h.key, h.placeScores}
+}
+
 // scores returns [frames, places]: how well the features of each place match a key.
 func (h attentionHead) scores(b *neural.Builder, features *Node, key *neural.Param) *Node {
 	return Reshape(Einsum("xd,kd->xk", Reshape(features, -1, stemWidth), key.Node(b)), -1, h.count())

@@ -118,16 +118,34 @@ func (c *convolutional) Fit(frames iter.Seq[[]byte], _ *rand.Rand) {
 const summaryRows = 4
 
 func (c *convolutional) Compile(count, slots int) (all []Encode) {
+	for _, encode := range c.compile(count, slots, nil) {
+		all = append(all, func(features [][]float32, observations [][]byte) { encode(features, nil, observations) })
+	}
+	return all
+}
+
+// compile is Compile with further layers on each frame's Look, or with none if read is nil.
+func (c *convolutional) compile(count, slots int, read LookLayers) (all []EncodeAndRead) {
 	rows := min(slots, summaryRows)
-	program := neural.Compile(func(b *neural.Builder) []*Node { return []*Node{c.summary(b, b.Floats(rows, c.pixels()))} })
+	program := neural.Compile(func(b *neural.Builder) []*Node {
+		look := c.look(b, b.Floats(rows, c.pixels()))
+		outputs := []*Node{c.summary(b, look)}
+		if read != nil {
+			outputs = append(outputs, read(b, look))
+		}
+		return outputs
+	})
 	for range count {
 		call, arrange := program.NewCall(), c.arranger()
-		all = append(all, func(features [][]float32, observations [][]byte) {
+		all = append(all, func(features, readings [][]float32, observations [][]byte) {
 			call.RunRows(rows, len(observations), func(i, row int) {
 				arrange(features[i], observations[i])
 				copy(vec.Row(call.In[0], row, c.pixels()), features[i])
 			}, func(i, row int) {
 				copy(features[i][c.pixels():], vec.Row(call.Out[0], row, c.summarySize()))
+				if read != nil {
+					copy(readings[i], vec.Row(call.Out[1], row, len(readings[i])))
+				}
 			})
 		})
 	}
@@ -137,7 +155,7 @@ func (c *convolutional) Compile(count, slots int) (all []Encode) {
 // Features implements GraphEncoder.
 func (c *convolutional) Features(b *neural.Builder, values *Node) *Node {
 	pixels := c.arranged(values)
-	return Concatenate([]*Node{pixels, c.summary(b, pixels)}, 1)
+	return Concatenate([]*Node{pixels, c.summary(b, c.look(b, pixels))}, 1)
 }
 
 // pixelsAlone gives only the features that the grounder reads.
@@ -155,51 +173,4 @@ func (e pixelsAlone) Compile(count, _ int) (all []Encode) {
 		})
 	}
 	return all
-}
-
-// Attention shows where a grounder looks in a picture, and what it takes each place for.
-type Attention struct {
-	// A picture has Rows × Columns places, each of Side × Side pixels. The last ones may reach past its edge.
-	Rows, Columns, Side int
-
-	network *convolutional
-	head    attentionHead
-}
-
-// AttentionOf returns that of a grounder with some weights, or nil if the encoder's network has none.
-func AttentionOf(encoder Encoder, grounder *neural.Weights) *Attention {
-	c, ok := pictureEncoder(encoder).(*convolutional)
-	if !ok {
-		return nil
-	}
-	params := grounder.Params()
-	outputs := params[len(params)-1].Size() // The last array of a grounder is a bias.
-	return &Attention{c.rows, c.columns, c.span(), c, c.newHead(shareFrom(grounder), outputs)}
-}
-
-// Width returns the number of features of a place.
-func (*Attention) Width() int { return stemWidth }
-
-// Look takes rows of the features that the grounder reads.
-func (a *Attention) Look(b *neural.Builder, features *Node) Look {
-	return a.head.look(b, a.network.pixelsOf(features))
-}
-
-// Logits returns the network's outputs for each frame.
-func (a *Attention) Logits(b *neural.Builder, l Look) *Node { return a.head.logits(b, l) }
-
-// Forecast returns, for each frame, the logits of what the grounder would read if the agent were under the attention.
-func (a *Attention) Forecast(b *neural.Builder, l Look) *Node {
-	return a.head.forecasts(b, l.attended())
-}
-
-// PlaceLogits returns [frames, places, outputs]: what the network would give if it attended to each place alone.
-func (a *Attention) PlaceLogits(b *neural.Builder, l Look) *Node { return a.head.logitsOfPlaces(b, l) }
-
-// PlaceForecasts returns [frames, places, outputs]: the Forecast for each place. It returns nil if the network has never learned to forecast.
-func (a *Attention) PlaceForecasts(b *neural.Builder, l Look) *Node {
-	if !slices.ContainsFunc(a.head.foresee.Values(), func(weight float32) bool { return math.Abs(float64(weight)) > 1e-3 }) {
-		return nil
-	}
-	return a.head.forecastsOfPlaces(b, l)
 }

@@ -41,9 +41,8 @@ func (c *convolutional) maps() cells {
 func (c *convolutional) summarySize() int { return c.maps().size() + stemWidth + 2 }
 
 // summary returns what a policy reads of each frame: the terms of each map, the features under the attention, and its position.
-func (c *convolutional) summary(b *neural.Builder, pixels *Node) *Node {
-	l := c.look(b, pixels)
-	position := Einsum("np,cp->nc", l.Attention, Const(pixels.Graph(), c.coordinates()))
+func (c *convolutional) summary(b *neural.Builder, l Look) *Node {
+	position := Einsum("np,cp->nc", l.Attention, Const(l.Pixels.Graph(), c.coordinates()))
 	terms := MulScalar(c.terms(position), thingsInPicture/float64(c.count()))
 	// With a mean of 0, a term ignores what is the same all over the picture, as much of each feature is.
 	centred := Sub(terms, ReduceAndKeep(terms, ReduceMean, 2))
