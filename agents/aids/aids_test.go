@@ -71,6 +71,21 @@ func TestOnlyManyLayoutsWithSeveralSuccessorsHideState(t *testing.T) {
 	}
 }
 
+func TestImitationFadesWithSuccessOnlyWhereFramesHideState(t *testing.T) {
+	for _, c := range []struct {
+		hidesState    bool
+		success, want float64
+	}{{false, 1, 1}, {true, 0, 0.25}, {true, 0.4, 0.25}, {true, 0.6, 0.125}, {true, 1, 0}} {
+		teacher := &teacher{rMax: newRMax(1), transitions: [][]transition{make([]transition, 50_000)}}
+		teacher.learnRollout(&Round{SuccessAverage: c.success})
+		teacher.table.HidesState = c.hidesState
+		got := teacher.share()
+		if got != c.want {
+			t.Errorf("%+v: got %g", c, got)
+		}
+	}
+}
+
 func TestTheLearningRateFallsWhileUpdatesAreTooLargeAndThenRecovers(t *testing.T) {
 	hooks := klLimitAid.New(&Agent{})
 	// Twice the limit multiplies the rate by 2^−0.2, and the rate never passes that of the settings.

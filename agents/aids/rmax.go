@@ -26,6 +26,8 @@ type rmaxTable struct {
 	Closed  bool `json:"closed"`
 	// HidesState says that frames seem to leave out part of the state.
 	HidesState bool `json:"hides_state,omitempty"`
+	// SuccessfulSteps counts the steps so far, each weighted by its round's SuccessAverage.
+	SuccessfulSteps float64 `json:"successful_steps,omitempty"`
 }
 
 // State is a frame in one stage of one task.

@@ -15,9 +15,10 @@ const Teacher = "teacher"
 // imitationRate multiplies the learning rate under imitation, which is far less noisy than an advantage.
 const imitationRate = 2
 
-// hiddenStateShare multiplies the weight of imitation where frames hide part of the state. A plan over frames
-// then still explores well, but cannot succeed reliably. At full weight it held the policy back for 300,000 steps.
-const hiddenStateShare = 0.25
+// Where frames hide part of the state, a plan over frames still explores well, but cannot succeed reliably.
+// Imitation then has hiddenStateShare of its weight, and fades to none between fadeStart and fadeEnd successful steps.
+// At a constant weight, a policy stayed as erratic as the plan. Where the weight fell as soon as success rose, it never learned the rarer layouts.
+const hiddenStateShare, fadeStart, fadeEnd = 0.25, 20_000, 40_000
 
 var teacherAid = Aid{
 	Name: Teacher,
@@ -43,6 +44,15 @@ type teacher struct {
 	masks [][]bool
 }
 
+// share returns the share of its weight that imitation has.
+func (t *teacher) share() float64 {
+	if !t.table.HidesState {
+		return 1
+	}
+	left := (fadeEnd - t.table.SuccessfulSteps) / (fadeEnd - fadeStart)
+	return hiddenStateShare * min(max(left, 0), 1)
+}
+
 func (t *teacher) schedule(r *Round) {
 	if t.table.Trusted {
 		r.RateScale, r.FollowsPlan = imitationRate, true
@@ -65,11 +75,7 @@ func (t *teacher) advise(s *Step) {
 		from: from, to: State{Hash(s.Observation), s.TaskIndex, s.Stage}, action: s.Action, mask: t.masks[s.Slot],
 		reward: plannedReward(s), first: s.Steps == 1, last: s.Terminated || s.Succeeded,
 	})
-	weight := t.weight
-	if t.table.HidesState {
-		weight *= hiddenStateShare
-	}
-	s.Imitation = t.target(from, weight)
+	s.Imitation = t.target(from, t.weight*t.share())
 	for action, allowed := range t.masks[s.Slot] {
 		if !allowed && s.Imitation != nil {
 			s.Imitation[action] = 0
@@ -89,8 +95,10 @@ func plannedReward(s *Step) float64 {
 	return 0
 }
 
-func (t *teacher) learnRollout(*Round) {
-	t.learn(slices.Concat(t.transitions...))
+func (t *teacher) learnRollout(r *Round) {
+	transitions := slices.Concat(t.transitions...)
+	t.table.SuccessfulSteps += r.SuccessAverage * float64(len(transitions))
+	t.learn(transitions)
 	clear(t.transitions)
 }
 
