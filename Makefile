@@ -11,6 +11,9 @@ COMMIT := $(shell git describe --always --dirty --abbrev=40 --exclude '*' 2>/dev
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null)
 STAMP := $(foreach v,commit=$(COMMIT) release=$(VERSION),-X github.com/nrm/nrm/internal/version.$(v))
 
+# On two cores without AVX-512, the slowest packages come near go test's own limit of ten minutes.
+TEST := go test -trimpath -timeout 40m
+
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
 .PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench field ground mitigations context reference suite suite-quick
@@ -35,12 +38,12 @@ demo: build
 
 test:
 	@command -v Xvfb >/dev/null && command -v xdotool >/dev/null || echo "The window is not tested: that needs Xvfb and xdotool."
-	go test -trimpath ./...
+	$(TEST) ./...
 
 # The kernels for AVX2 round otherwise than those for AVX-512, so a machine that has both tests both.
 # Go reads GODEBUG too early for its test cache to notice, hence -count.
 test-avx2:
-	GODEBUG=cpu.avx512f=off go test -trimpath -count=1 ./neural/... ./rl/... ./agents/...
+	GODEBUG=cpu.avx512f=off $(TEST) -count=1 ./neural/... ./rl/... ./agents/...
 
 # It needs Debian's slurm-wlm, and starts daemons of its own on loopback.
 test-slurm:
@@ -65,7 +68,7 @@ reference:
 
 # The race detector needs cgo. -short leaves out the tests that train to the end.
 race:
-	CGO_ENABLED=1 go test -trimpath -race -short ./...
+	CGO_ENABLED=1 $(TEST) -race -short ./...
 
 # Ratios against peers need PyTorch or Spot: see docs/results.md.
 bench: build

@@ -193,7 +193,7 @@ func TestLearnedEncodersLearn(t *testing.T) {
 	}
 	for name, d := range map[string]drawn{"strokes": strokes(t, ""), "zones": zones("F red")} {
 		s := DefaultSettings("", "")
-		s.Until, s.Steps = 0.9, 100_000
+		s.Until, s.Steps, s.EvalEvery = 0.9, 100_000, -1
 		trainer := orPanic(NewTrainer(d.Source, d.machines, s))
 		result := orPanic(trainer.Train(t.Context(), nil))
 		if diagnosis := orPanic(trainer.Agent().Diagnose(t.Context(), d.Source, DiagnoseOptions{Frames: 100})); !result.Solved || diagnosis.TaskAccuracy < 0.9 {
