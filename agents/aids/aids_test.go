@@ -71,6 +71,21 @@ func TestOnlyManyLayoutsWithSeveralSuccessorsHideState(t *testing.T) {
 	}
 }
 
+func TestATableOfManyLayoutsStaysOpenOnlyUnderAPartialView(t *testing.T) {
+	var steps []transition
+	for frame := range uint32(smallTable + 1) {
+		steps = append(steps, transition{from: State{Frame: frame}, first: true, last: true})
+	}
+	for _, hidesState := range []bool{false, true} {
+		r := newRMax(1)
+		r.table.HidesState = hidesState
+		r.learn(steps)
+		if r.table.Closed == hidesState {
+			t.Errorf("where hidden state is %v, closed is %v", hidesState, r.table.Closed)
+		}
+	}
+}
+
 func TestImitationFadesWithSuccessOnlyWhereFramesHideState(t *testing.T) {
 	for _, c := range []struct {
 		hidesState    bool

@@ -122,7 +122,9 @@ func (r *rMax) learn(transitions []transition) {
 	for _, step := range transitions {
 		r.add(step)
 	}
-	if t.Starts > MaxStarts && len(t.Rows) > smallTable || len(t.Rows) > maxRows {
+	// The frames of a partial view recur across layouts. There the plan goes on exploring those in which the policy has not yet been paid.
+	tooVaried := t.Starts > MaxStarts && len(t.Rows) > smallTable && !t.HidesState
+	if tooVaried || len(t.Rows) > maxRows {
 		*r = *newRMax(0)
 		return
 	}
