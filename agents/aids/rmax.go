@@ -122,7 +122,7 @@ func (r *rMax) learn(transitions []transition) {
 	for _, step := range transitions {
 		r.add(step)
 	}
-	// The frames of a partial view recur across layouts. There the plan goes on exploring those in which the policy has not yet been paid.
+	// The frames of a partial view recur across layouts. Its table stays open, so that the plan explores the layouts in which the policy has never been paid.
 	tooVaried := t.Starts > MaxStarts && len(t.Rows) > smallTable && !t.HidesState
 	if tooVaried || len(t.Rows) > maxRows {
 		*r = *newRMax(0)

@@ -16,8 +16,8 @@ const Teacher = "teacher"
 const imitationRate = 2
 
 // Where frames hide part of the state, a plan over frames still explores well, but cannot succeed reliably.
-// Imitation then has hiddenStateShare of its weight, and fades to none between fadeStart and fadeEnd successful steps.
-// At a constant weight, a policy stayed as erratic as the plan. Where the weight fell as soon as success rose, it never learned the rarer layouts.
+// Imitation then has hiddenStateShare of its weight, which falls to 0 as the table's SuccessfulSteps go from fadeStart to fadeEnd.
+// At a constant weight, a policy stayed as erratic as the plan. These values were tuned on the suite's MiniGrid tasks.
 const hiddenStateShare, fadeStart, fadeEnd = 0.25, 20_000, 40_000
 
 var teacherAid = Aid{

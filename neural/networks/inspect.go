@@ -63,7 +63,7 @@ type LookLayers func(b *neural.Builder, l Look) *Node
 type EncodeAndRead func(features, readings [][]float32, observations [][]byte)
 
 // CompileWith is the encoder's Compile with further layers on the encoder's own Look, so that a frame passes through the convolutions once.
-// It returns nil unless the encoder is the grounder's convolutions alone.
+// It returns nil for any other encoder than the grounder's convolutions, such as one that also reads floats.
 func (a *Attention) CompileWith(encoder Encoder, count, slots int, read LookLayers) []EncodeAndRead {
 	if encoder != Encoder(a.network) {
 		return nil
