@@ -69,6 +69,8 @@ func newGroundingTrainer(a *Agent) *grounding.Trainer {
 	settings.Converge, settings.Frozen = a.Aware(), a.Frozen()
 	// A repair may have added a mitigation since the aids were chosen.
 	settings.HardFrames = settings.HardFrames && !settings.Frozen && a.Settings.likelihoodAlone()
+	// No gradient moves a region, so one that came from a repair or from another run must go on being reviewed.
+	settings.Regions = settings.Regions || a.model.RegionAtoms() != nil
 	settings.Inexact = a.kind.LearnsMachine || a.Spec.OwnRewards
 	return grounding.NewTrainer(a.model, a.probabilistic(), a.Settings.losses(a.model), settings)
 }

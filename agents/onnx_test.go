@@ -154,6 +154,8 @@ func TestONNXRuntimeGivesTheSameProbabilities(t *testing.T) {
 		t.Error("the agent has learned no machine, so its case shows little")
 	}
 	cases["flnrm"] = newExportCase(t, learner, rng)
+	withRegions, _ := cartTrainer()
+	cases["regions"] = newExportCase(t, withRegions.Agent(), rng)
 
 	cmd := exec.Command(python, "testdata/play_onnx.py")
 	cmd.Stdin = bytes.NewReader(orPanic(json.Marshal(cases)))

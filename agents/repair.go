@@ -61,7 +61,7 @@ func repairSubject(ctx context.Context, a *Agent, source envs.Source, o diagnose
 		Tuning:   tuningSettings(a.playSettings(), a.model.Encoder()),
 		Renaming: func(from []int) error { return keepPolicyStates(ctx, a, from, audit.Support) },
 	}
-	if o.Context && !o.Random && diagnose.HasRegions(a.model.Spec) {
+	if o.Context && a.model.CanHaveRegions() {
 		s.Wide, err = playPool(ctx, a, source, o.Seed, widePool, false)
 		if err != nil {
 			return s, err

@@ -181,7 +181,7 @@ func (s *statistics) pathsSettled(steps int, leastSteps float64) bool {
 // surpriseSettled reports whether the grounder has all but stopped getting better at new episodes, after a number of steps.
 func (s *statistics) surpriseSettled(steps int) bool {
 	earlier, later := s.lately(steps)
-	return earlier.Surprise.N > 0 && later.Surprise.Value() > (1-surpriseGain)*earlier.Surprise.Value()
+	return earlier.Surprise.N > 0 && later.Surprise.Value() >= (1-surpriseGain)*earlier.Surprise.Value()
 }
 
 func (t *Trainer) progress(losses rl.Losses, curve *CurvePoint) Progress {

@@ -40,7 +40,7 @@ func BuiltIn() []Aid {
 		// These change how the policy acts outside training.
 		replanningAid, temperatureAid, shieldAid,
 		// These turn on settings of the grounder.
-		restartsAid, strataAid, emptyBiasAid, jitterAid, thresholdsAid, motionAid, forecastAid, hardFramesAid, edgesAid,
+		restartsAid, strataAid, emptyBiasAid, jitterAid, thresholdsAid, regionsAid, motionAid, forecastAid, hardFramesAid, edgesAid,
 	}
 }
 

@@ -32,6 +32,7 @@ func (s *Set) SetUpGrounder(settings *grounding.Settings, slow bool) {
 	settings.Motion = s.Has(Motion)
 	settings.Forecast = s.Has(Forecast)
 	settings.HardFrames = s.Has(HardFrames)
+	settings.Regions = s.Has(Regions)
 	settings.Annealing = slow && s.Has(Annealing)
 	settings.Average = settings.Annealing
 }
@@ -43,7 +44,9 @@ func ChooseForData(a *Agent, candidates []Aid) *Set {
 	for _, aid := range candidates {
 		// The search on data goes back to its best trial, so no grounder has anything to lose by restarts.
 		always := slices.Contains([]string{Annealing, Restarts, Strata, EmptyBias}, aid.Name)
-		if always || aid.Name == Jitter && aid.Applies(a) {
+		// The kind of observation is not known here, but that of floats has no encoder of raw pixels.
+		mayHaveRegions := aid.Name == Regions && a.LikelihoodAlone && !jitterAid.Applies(a)
+		if always || mayHaveRegions || aid.Name == Jitter && aid.Applies(a) {
 			s.chosen = append(s.chosen, aid)
 		}
 	}

@@ -16,6 +16,8 @@ const (
 	Unrewarded = "unrewarded"
 	// Unchecked means that the grounder fits the rewards of the play that it learns from, which leave it free elsewhere.
 	Unchecked = "unchecked"
+	// Mismatch means that the environment pays otherwise than the tasks would for the true symbols, so that the truth does not fit the rewards.
+	Mismatch = "mismatch"
 	// Learning means that it does not yet fit those rewards.
 	Learning = "learning"
 )
@@ -61,7 +63,23 @@ func findCause(d Diagnosis, symbols []string, machines []*automaton.Probabilisti
 	if succeeded && trained.holds() {
 		return &Cause{Name: Unchecked, Atoms: named}
 	}
+	if paysOtherwise(machines, episodes) {
+		return &Cause{Name: Mismatch, Atoms: named}
+	}
 	return &Cause{Name: Learning, Atoms: named}
+}
+
+// paysOtherwise reports whether the true symbols of several episodes would not have earned their rewards. Noisy rewards are not judged.
+func paysOtherwise(machines []*automaton.Probabilistic, episodes []Episode) bool {
+	const several = 2
+	count := 0
+	for _, e := range episodes {
+		m := machines[e.Task]
+		if m.Sharp() && !slices.Contains(e.True, envs.Unknown) && !m.Reproduces(e.True, e.Signals) {
+			count++
+		}
+	}
+	return count >= several
 }
 
 // weakAtoms returns the atoms under the floor or, if there are none, those that keep the mean under the threshold.

@@ -31,6 +31,9 @@ func TestCauses(t *testing.T) {
 			e.Read = append(e.Read, strings.IndexByte("abc.", parts[1][step]))
 			e.Sights = append(e.Sights, envs.Sight{Frame: uint64(parts[2][step]), Transition: uint64(parts[3][step])})
 		}
+		if parts[len(parts)-1] == "unpaid" {
+			e.Signals[len(e.Signals)-1].Reward, e.Success = 0, false
+		}
 		return e
 	}
 	for _, c := range []struct{ weak, episodes, want string }{
@@ -39,6 +42,8 @@ func TestCauses(t *testing.T) {
 		{"b", "ba. .a. 312 312", "{unrewarded [b] false}"},
 		{"c", "acb a.b 143 143", "{unrewarded [c] false}"},
 		{"b c", "acb a.. 143 143", "{learning [b] false}"},
+		{"b", "a.b a.. 123 123, ab a. 13 13 unpaid", "{learning [b] false}"},
+		{"b", "a.b a.. 123 123, ab a. 13 13 unpaid, ab a. 13 13 unpaid", "{mismatch [b] false}"},
 		{"b", "a.b a.. 122 123", "{unreadable [b] true}"},
 		{"b", "a.b a.. 122 122", "{unreadable [b] false}"},
 	} {

@@ -35,6 +35,8 @@ type Diagnosis struct {
 	Unmet []int
 	// Unknown lists the atoms that no reward and no label has constrained.
 	Unknown []string
+	// Regions lists the atoms that are read as regions of floats.
+	Regions []string
 	// Groups says how often the readings reproduce the rewards. It is nil where the accuracies settle the verdict.
 	Groups []Group
 	// States splits the confusion of fresh episodes by state. It is nil if none were played.
@@ -134,7 +136,7 @@ func Diagnose(ctx context.Context, model *grounding.Model, e Evidence) (Diagnosi
 		return d, err
 	}
 	d.Reported, d.Risk, d.Labels = e.Reported, e.Risk, model.LabelsUsed()
-	d.Unknown = model.Unknown()
+	d.Unknown, d.Regions = model.Unknown(), model.RegionAtoms()
 	if d.Verdict != rscheck.Grounded {
 		d.Cause = findCause(d, e.Maps.Symbols(), e.Paying, episodes)
 	}

@@ -18,6 +18,8 @@ import (
 type fineTuner struct {
 	model   *grounding.Model
 	trainer *grounding.Trainer
+	// regions is nil unless the grounder's regions are reviewed.
+	regions *grounding.Trainer
 	reader  *grounding.Reader
 	// features holds those of the pool's frames.
 	features [][]float32
@@ -35,26 +37,41 @@ const (
 	fittedLabel = 0.75
 )
 
-func newFineTuner(s Subject, further ...grounding.NewLoss) *fineTuner {
+func newFineTuner(s Subject) *fineTuner {
 	settings := s.Tuning
 	settings.Steps, settings.Weight, settings.Strata, settings.Inexact = tuningSteps, 1, true, true
 	t := &fineTuner{
 		model:    s.Model,
-		trainer:  grounding.NewTrainer(s.Model, s.Paying, append([]grounding.NewLoss{losses.Likelihood, losses.Labels}, further...), settings),
+		trainer:  grounding.NewTrainer(s.Model, s.Paying, []grounding.NewLoss{losses.Likelihood, losses.Labels}, settings),
 		reader:   grounding.NewReaders(1, grounding.ChunkFrames, s.Model.Grounders[0])[0],
 		features: s.Model.NewFrameEncoders(1)[0].Features(s.Pool.Observations),
 	}
-	for _, e := range s.Pool.Episodes {
-		episode := &grounding.Episode{Trace: e.Trace}
-		for _, frame := range e.Frames {
-			episode.Features = append(episode.Features, t.features[frame])
-		}
-		t.episodes = append(t.episodes, episode)
-		t.frames = append(t.frames, e.Frames)
+	t.episodes = s.Pool.episodesOf(t.features)
+	for i, episode := range t.episodes {
+		t.frames = append(t.frames, s.Pool.Episodes[i].Frames)
 		t.trainer.Add(episode)
 	}
 	t.misreadBefore = len(t.misread())
 	return t
+}
+
+// episodesOf returns the pool's episodes as a grounder learns from them, given the features of its frames.
+func (p Pool) episodesOf(features [][]float32) (episodes []*grounding.Episode) {
+	for _, e := range p.Episodes {
+		episode := &grounding.Episode{Trace: e.Trace}
+		for _, frame := range e.Frames {
+			episode.Features = append(episode.Features, features[frame])
+		}
+		episodes = append(episodes, episode)
+	}
+	return episodes
+}
+
+// reviewRegions has any regions agree with the labels so far.
+func (t *fineTuner) reviewRegions() {
+	if t.regions != nil && t.regions.ReviewRegions() {
+		t.tuned = true
+	}
 }
 
 func (t *fineTuner) read(features [][]float32) [][]float64 {
@@ -121,39 +138,11 @@ func (t *fineTuner) tune(ctx context.Context, learnRewards bool) error {
 // agreeingLabels in a row that the grounder had read rightly end a repair, unless a collapsed symbol has yet to be found.
 const agreeingLabels = 6
 
-// A lesson takes lessonRounds, over which the learning rate falls to a share lessonRate. Later corrections keep that rate, so as not to undo it.
-const lessonRounds, lessonRate = 120, 0.05
-
-// teachRegions teaches the grounder any regions that labels confirm, and returns the tuner that is to go on from there.
-func (r *repairer) teachRegions(ctx context.Context) (*fineTuner, error) {
-	if r.Random || !HasRegions(r.Model.Spec) {
-		return newFineTuner(r.Subject), nil
-	}
-	lesson, err := r.findRegions(ctx)
-	if lesson == nil || err != nil {
-		return newFineTuner(r.Subject), err
-	}
-	s := r.Subject
-	s.Pool = s.widePool()
-	trainer := newFineTuner(s, lesson.loss).trainer
-	for round := range lessonRounds {
-		trainer.LearningRate = s.Tuning.LearningRate * max(1-float64(round)/lessonRounds, lessonRate)
-		if err := trainer.Learn(ctx); err != nil {
-			return nil, err
-		}
-	}
-	s.Pool, s.Tuning.LearningRate = r.Pool, trainer.LearningRate
-	t := newFineTuner(s, lesson.loss)
-	t.tuned = true
-	return t, nil
-}
-
 // repairContext labels frames whose readings are unchecked and doubtful, and fine-tunes after each.
 func (r *repairer) repairContext(ctx context.Context) error {
-	t, err := r.teachRegions(ctx)
-	if err != nil {
-		return err
-	}
+	t := newFineTuner(r.Subject)
+	t.regions = newRegionSearch(r.Subject)
+	t.reviewRegions()
 	points := make([][]float64, r.Pool.Count)
 	for i := range points {
 		points[i] = nearest.Sketch(r.Model.Spec, r.frame(i))
@@ -190,13 +179,14 @@ func (r *repairer) repairContext(ctx context.Context) error {
 		if symbol < 0 {
 			continue
 		}
+		if err := r.Model.TakeLabels(r.result.Labels[len(r.result.Labels)-1:]); err != nil {
+			return err
+		}
 		agreed++
 		if vec.Argmax(readings[frame]) != symbol {
 			agreed = 0
 			r.result.Corrected++
-		}
-		if err := r.Model.TakeLabels(r.result.Labels[len(r.result.Labels)-1:]); err != nil {
-			return err
+			t.reviewRegions()
 		}
 		if err := t.tune(ctx, false); err != nil {
 			return err

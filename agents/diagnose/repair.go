@@ -126,7 +126,7 @@ type Subject struct {
 //  1. It has frames labelled where the admitted maps leave most doubt, until it knows which map the grounder has learned.
 //  2. It renames the grounder's outputs to agree. Where that will not do and the subject can be retrained, it retrains it instead.
 //  3. With Context, it has frames labelled whose readings no reward checks, and fine-tunes the grounder.
-//     Where frames are a few floats, it first guesses a region for each atom, and teaches those that labels confirm.
+//     Where frames are floats, it also looks for a simple region for each atom that agrees with the rewards and the labels.
 //
 // The model must have one grounder.
 func (s Subject) Repair(ctx context.Context, o RepairOptions) (Repair, error) {

@@ -89,6 +89,21 @@ func (g *Grounder) outputOf(name string) int {
 	return vec.Argmax(column)
 }
 
+// atomsOfSymbols says, for each symbol, whether it holds the atom of each output. No symbol holds the output of empty.
+func (g *Grounder) atomsOfSymbols() [][]bool {
+	holds := make([][]bool, g.Symbols())
+	for symbol := range holds {
+		for output, name := range g.design.Outputs() {
+			counts := output == symbol
+			if g.sums != nil {
+				counts = g.sums.terms.Values()[output*g.Symbols()+symbol] > 0
+			}
+			holds[symbol] = append(holds[symbol], counts && name != automaton.Empty)
+		}
+	}
+	return holds
+}
+
 // Alphabet returns that of the model's grounders.
 func (m *Model) Alphabet() Alphabet { return m.Grounders[0].design.Alphabet }
 

@@ -72,6 +72,22 @@ func (d *datasetSource) next() int {
 	return episodes[s.order[turn%len(episodes)]]
 }
 
+// sample returns whole episodes in random order, of about a number of frames in all. It returns none if they have no Trace.
+func (d *datasetSource) sample(frames int, rng *rand.Rand) []*Episode {
+	if d.Trace == nil {
+		return nil
+	}
+	var chosen []int
+	for _, i := range rng.Perm(len(d.Episodes)) {
+		chosen = append(chosen, d.Episodes[i])
+		frames -= d.Length(d.Episodes[i])
+		if frames <= 0 {
+			break
+		}
+	}
+	return d.Load(0, chosen)
+}
+
 func (d *datasetSource) drawBatch(*rand.Rand) (frames int, load func(*Batch)) {
 	var chosen []int
 	frames = fillChunks(func() int { return d.Length(d.next()) }, func() {

@@ -1,6 +1,10 @@
 package grounding
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+
+	"github.com/nrm/nrm/internal/region"
+)
 
 // LastLoss returns the value of the last grounder's last loss on a batch that is the same each time, and its gradient at the weights.
 func (t *Trainer) LastLoss() (value float64, gradient []float32) {
@@ -20,3 +24,6 @@ func (t *Trainer) Restarted() int { return t.members[0].search.Restarts }
 
 // Weight returns that of a step's gradient.
 func (e *Episode) Weight(step int) float64 { return e.weight(step) }
+
+// SetRegion gives an output a region.
+func (g *Grounder) SetRegion(output int, r *region.Region) { g.regions.set(output, r) }

@@ -22,7 +22,8 @@ type Grounder struct {
 	design   Design
 	classify networks.Classifier
 	bias     *neural.Param
-	sums     *sums // Nil where each symbol has an output of its own.
+	sums     *sums    // Nil where each symbol has an output of its own.
+	regions  *regions // Nil unless it reads floats alone.
 }
 
 // Design is all that decides a new grounder's weights.
@@ -56,6 +57,7 @@ func (d Design) declare() *Grounder {
 	outputs := len(d.Outputs())
 	g.classify = d.Network.Grounder(&g.Weights, outputs)
 	g.bias = g.Weights.Param(0, 1, outputs)
+	g.regions = newRegions(d.Network.Encoder(), outputs)
 	if d.SumsAtoms() {
 		g.sums = newSums(d.Alphabet)
 	}
@@ -75,6 +77,7 @@ func (g *Grounder) Forget() { g.take(g.design.New(0)) }
 // take copies all that another grounder of the same design holds.
 func (g *Grounder) take(other *Grounder) {
 	g.Weights.SetVector(other.Weights.Vector())
+	g.regions.take(other.regions)
 	if g.sums != nil {
 		g.sums.weights.SetVector(other.sums.weights.Vector())
 	}
@@ -82,6 +85,7 @@ func (g *Grounder) take(other *Grounder) {
 
 func (g *Grounder) checkpoint(file *archive.Archive, name string) {
 	g.Weights.Checkpoint(file, name)
+	g.regions.checkpoint(file, name+"-regions")
 	if g.sums != nil {
 		g.sums.weights.Checkpoint(file, name+"-sums")
 	}
@@ -100,7 +104,11 @@ func (g *Grounder) Features() int { return networks.GrounderSize(g.design.Networ
 
 // Logits returns a row over the symbols for each row of features.
 func (g *Grounder) Logits(b *neural.Builder, features *graph.Node) *graph.Node {
-	return g.SymbolLogits(b, g.classify(b, features))
+	outputs := g.classify(b, features)
+	if g.regions != nil {
+		outputs = graph.Add(outputs, g.regions.logits(b, features))
+	}
+	return g.SymbolLogits(b, outputs)
 }
 
 // Attention returns what shows where the grounder looks, or nil if its network has no attention.
@@ -143,6 +151,7 @@ func (g *Grounder) Adopt(other *Grounder, from []int) {
 		g.adoptOutputs(other, from)
 	case g.sums != nil && other.sums != nil && slices.Equal(outputs, other.design.Outputs()):
 		g.Weights.SetVector(other.Weights.Vector())
+		g.regions.take(other.regions)
 		for i, p := range g.sums.weights.Params() {
 			copyColumns(p.Values(), other.sums.weights.Params()[i].Values(), from, other.Symbols())
 		}
@@ -157,6 +166,7 @@ func (g *Grounder) Adopt(other *Grounder, from []int) {
 
 // adoptOutputs is Adopt for the outputs of the networks.
 func (g *Grounder) adoptOutputs(other *Grounder, from []int) {
+	g.regions.adopt(other.regions, from)
 	// The arrays that grow with the outputs have them as their last axis.
 	grown := g.Resized(len(from) + 1).Weights.Params()
 	for i, p := range g.Weights.Params() {

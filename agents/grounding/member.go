@@ -26,6 +26,7 @@ type member struct {
 	loss, nll, misread float64
 	motion             *motion   // Nil without that setting.
 	forecast           *forecast // Nil without that setting.
+	regionReader       *Reader   // Nil until the first review of regions.
 	search             search
 	average            average
 }

@@ -33,6 +33,8 @@ type Settings struct {
 	// HardFrames has each step on play read only a few frames, mostly those that were last read badly, and a round take more steps.
 	// The losses are then shown no Features, and Restarts and Repeats should be off.
 	HardFrames bool
+	// Regions has a grounder of floats look for a simple region for each atom, and read the atom by a region that agrees with all the rewards of its Buffer.
+	Regions bool
 	// Merge and Repeats are as in a [Buffer].
 	Merge, Repeats bool
 	// RarelyBelow, if not 0, saves most of the work on frames that are already read well. One whose gradient at the

@@ -46,7 +46,7 @@ type progress struct {
 // jitter writes a frame's features with a random change that keeps its symbol.
 type jitter func(to, from []float32, rng *rand.Rand)
 
-// NewTrainer returns a trainer of a model, which learns from its Buffer unless it is given a Dataset. There must be at least one loss.
+// NewTrainer returns a trainer of a model, which learns from its Buffer unless it is given a Dataset. Learn needs at least one loss.
 func NewTrainer(model *Model, machines []*automaton.Probabilistic, losses []NewLoss, settings Settings) *Trainer {
 	t := &Trainer{Settings: settings, Machines: machines, model: model, pace: playPace, decaySteps: decaySteps}
 	if settings.HardFrames {
@@ -98,7 +98,11 @@ func (t *Trainer) Learn(ctx context.Context) error {
 	}
 	for _, m := range t.members[t.progress.Member:] {
 		m.review()
+		before := m.adam.Steps
 		spent, err := t.round(ctx, m)
+		if err == nil && m.regionsDue(before) {
+			t.ReviewRegions()
+		}
 		if spent {
 			t.EndMember()
 		}
@@ -154,6 +158,9 @@ func (t *Trainer) present() *member { return t.members[min(t.progress.Member, le
 
 // EndMember ends the present grounder's training on a Dataset, and begins that of the next.
 func (t *Trainer) EndMember() {
+	if t.progress.Member == 0 {
+		t.ReviewRegions()
+	}
 	t.present().noteMap()
 	frames := t.progress.Frames
 	t.progress = progress{Member: t.progress.Member + 1, Frames: frames, TrialStart: frames, SearchEnd: frames}

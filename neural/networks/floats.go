@@ -45,6 +45,15 @@ func newFloatEncoder(floats int, o Options) *floatEncoder {
 	return e
 }
 
+// Floats returns the number of standardised floats with which an encoder's features begin. It is 0 unless the encoder reads floats alone.
+func Floats(encoder Encoder) int {
+	e, isFloats := encoder.(*floatEncoder)
+	if !isFloats {
+		return 0
+	}
+	return e.floats
+}
+
 // Smooth returns a network with no Fourier features, if the given one reads floats alone, and otherwise the network itself.
 // Its features are the first of the given network's, and need no fitting of their own. They cost far less to encode.
 func Smooth(network Network) Network {

@@ -290,6 +290,7 @@ class RunFields:
     detector: list[AtomScoreDict] | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
+    regions: list[str] | None = None
     groups: list[GroupDict] | None = None
     mapping: dict[str, str] | None = None
     accuracy: float | None = None
@@ -348,6 +349,7 @@ class RepairFields:
     detector: list[AtomScoreDict] | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
+    regions: list[str] | None = None
     groups: list[GroupDict] | None = None
     mapping: dict[str, str] | None = None
     accuracy: float | None = None
@@ -389,6 +391,7 @@ class DiagnosisFields:
     detector: list[AtomScoreDict] | None = None
     unmet: list[str] | None = None
     unknown: list[str] | None = None
+    regions: list[str] | None = None
     groups: list[GroupDict] | None = None
     mapping: dict[str, str] | None = None
     accuracy: float | None = None

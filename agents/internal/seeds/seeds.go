@@ -36,6 +36,7 @@ const (
 	Data
 	Review
 	Motion
+	Regions
 )
 
 // Rand returns the index-th generator of the stream.

@@ -22,8 +22,10 @@ func advise(r *run.Run, d *run.Diagnosis) []string {
 		return unreadableAdvice(r, d.Cause)
 	case d.HasCause(diagnose.Unrewarded) && d.Verdict == rscheck.Unlearned && !frozen:
 		return unrewardedAdvice(r, d)
+	case d.HasCause(diagnose.Mismatch):
+		return []string{mismatchAdvice}
 	case d.HasCause(diagnose.Learning) && !frozen && hasRegions(r):
-		return append(trainOnAdvice(r), "That sharpens the edges that rewards check. A few labels find the rest of each region:", repairCommand(r, true))
+		return append(trainOnAdvice(r), "That sharpens the edges that rewards check. A few labels help with the rest of each region:", repairCommand(r, true))
 	case d.HasCause(diagnose.Learning) && !frozen:
 		return trainOnAdvice(r)
 	case d.Kind == diagnose.Context || d.Verdict == rscheck.Unlearned && !frozen:
@@ -35,6 +37,8 @@ func advise(r *run.Run, d *run.Diagnosis) []string {
 	}
 	return []string{"A few labels undo a swap, with no retraining:", "nrm repair " + r.Args()}
 }
+
+const mismatchAdvice = "More training will not help. Change the task to say what the environment pays for, or let the task's machine pay in its place."
 
 func trainOnAdvice(r *run.Run) []string {
 	steps := r.Settings.Cap()
@@ -60,7 +64,7 @@ const regionLabels = 40
 
 func hasRegions(r *run.Run) bool {
 	source, err := r.Source()
-	return err == nil && diagnose.HasRegions(r.Input(source.Spec()))
+	return err == nil && r.Input(source.Spec()).FloatsAlone()
 }
 
 func unreadableAdvice(r *run.Run, c *diagnose.Cause) []string {
@@ -128,6 +132,8 @@ func adviseOnData(r *run.Run, s run.Score) []string {
 		return []string{"nrm predict " + shellWord(r.Dir) + " --data FILE.npz --out probabilities.npy"}
 	case d.HasCause(diagnose.Unrewarded) && d.Verdict == rscheck.Unlearned:
 		return []string{"Add episodes in which those atoms earn a reward, or ground it again with --mitigate labels."}
+	case d.HasCause(diagnose.Mismatch):
+		return []string{"More training will not help. Change the task to say what the data's rewards were paid for."}
 	case d.Verdict == rscheck.Unlearned && !d.HasCause(diagnose.Unchecked):
 		return trainOnAdvice(r)
 	case d.Verdict == rscheck.Unlearned:

@@ -99,6 +99,9 @@ func printVerdict(w io.Writer, r *run.Run, d *run.Diagnosis) {
 	}
 	field(w, "Reads", lines...)
 	printAtoms(w, d.Atoms)
+	if len(d.Regions) > 0 {
+		field(w, "Regions", "It reads "+words.Some(d.Regions, "and")+" by a simple rule on the floats, which agrees with the rewards, and not by its network.")
+	}
 	if len(d.Unknown) > 0 {
 		field(w, "Unknown", "No reward depends on "+words.Some(d.Unknown, "or")+", so the grounder knows nothing there.")
 	}
@@ -117,6 +120,8 @@ func describeCause(c *diagnose.Cause) string {
 		return "not readable: the same observation comes both with and without " + atoms
 	case diagnose.Unrewarded:
 		return "never rewarded: no reward of these episodes depended on " + words.Some(c.Atoms, "or")
+	case diagnose.Mismatch:
+		return "another task: on some episodes the true symbols would not earn the rewards that were paid, so it has learned to misread " + atoms
 	case diagnose.Unchecked:
 		return "fitted: the rewards that it learns from leave it free to misread " + atoms
 	}

@@ -57,6 +57,8 @@ type Diagnosis struct {
 	Unmet []string `json:"unmet,omitempty"`
 	// Unknown lists the atoms on which no reward depends. What the grounder reads of them means nothing.
 	Unknown []string `json:"unknown,omitempty"`
+	// Regions lists the atoms that the grounder reads as simple regions of floats.
+	Regions []string `json:"regions,omitempty"`
 	// Groups says how often the likeliest symbols reproduce the rewards, where the accuracies do not settle the verdict.
 	Groups []diagnose.Group `json:"groups,omitempty"`
 	// Mapping takes each true symbol that the world can show to the symbol that it is most often read as.
@@ -86,7 +88,7 @@ func (r *Run) Describe(d diagnose.Diagnosis) *Diagnosis {
 	symbols := r.Symbols()
 	named := &Diagnosis{
 		Verdict: d.Verdict, Kind: d.Kind, Cause: d.Cause, ByAtom: r.byAtom(d.Atoms), Detector: d.Detector, Groups: d.Groups, Accuracy: d.Accuracy, TaskAccuracy: d.TaskAccuracy, Admitted: d.Admitted,
-		F1: d.Readings.F1(), Collapse: d.Readings.Collapse(), Labels: d.Labels,
+		F1: d.Readings.F1(), Collapse: d.Readings.Collapse(), Labels: d.Labels, Regions: d.Regions,
 		CalibrationError: d.Reported.CalibrationError(), Risk: d.Risk, Samples: d.Samples,
 		Mapping: map[string]string{}, Entropy: map[string]float64{},
 	}
