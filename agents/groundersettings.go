@@ -30,7 +30,7 @@ func (s Settings) dataAids() *aids.Set {
 	return aids.ChooseForData(s.describe(), lookUpAids(s.aidsTurnedOn()))
 }
 
-// DataAids lists the aids that training on data has with these settings.
+// DataAids lists the aids that training on data has with these settings. The aid regions acts only on episodes of floats.
 func (s Settings) DataAids() []string { return s.dataAids().Names() }
 
 // dataSettings is groundingSettings for training on data.

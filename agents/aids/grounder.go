@@ -44,9 +44,9 @@ func ChooseForData(a *Agent, candidates []Aid) *Set {
 	for _, aid := range candidates {
 		// The search on data goes back to its best trial, so no grounder has anything to lose by restarts.
 		always := slices.Contains([]string{Annealing, Restarts, Strata, EmptyBias}, aid.Name)
-		// The kind of observation is not known here, but that of floats has no encoder of raw pixels.
-		mayHaveRegions := aid.Name == Regions && a.LikelihoodAlone && !jitterAid.Applies(a)
-		if always || mayHaveRegions || aid.Name == Jitter && aid.Applies(a) {
+		// The observations are not known here. A grounder that reads anything but floats has no regions to look for.
+		regions := aid.Name == Regions && a.LikelihoodAlone
+		if always || regions || aid.Name == Jitter && aid.Applies(a) {
 			s.chosen = append(s.chosen, aid)
 		}
 	}

@@ -26,7 +26,6 @@ type member struct {
 	loss, nll, misread float64
 	motion             *motion   // Nil without that setting.
 	forecast           *forecast // Nil without that setting.
-	regionReader       *Reader   // Nil until the first review of regions.
 	search             search
 	average            average
 }
@@ -48,6 +47,10 @@ const (
 )
 
 func newMember(t *Trainer, grounder *Grounder, losses []NewLoss) *member {
+	if !t.Frozen {
+		// The network learns as if there were no regions, so that it can take over from one that is dropped.
+		grounder = grounder.withoutRegions()
+	}
 	w, features, symbols := &grounder.Weights, grounder.Features(), grounder.Symbols()
 	m := &member{trainer: t, index: len(t.members), grounder: grounder, adam: neural.NewAdam(w, t.Shards, MaxGradient), loss: 1, nll: 1, misread: 1}
 	if t.Average && !t.Frozen {
@@ -84,6 +87,9 @@ func newMember(t *Trainer, grounder *Grounder, losses []NewLoss) *member {
 }
 
 func (m *member) fitted() bool {
+	if m.index == 0 && m.trainer.model.readsByRegionsAlone() {
+		return true
+	}
 	if m.trainer.soft() {
 		return m.misread < fittedMisread
 	}

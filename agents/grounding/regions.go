@@ -24,13 +24,15 @@ type regions struct {
 	// The weights repeat byOutput for the graph. Each side of a box, and each factor of a term, is an affine function of the floats.
 	weights         neural.Weights
 	slopes, offsets *neural.Param
-	// gains holds ±regionLogit for an output that has a region, and otherwise 0.
+	// gains holds the logit inside each output's region, negated for the outside of a box. It is 0 with no region.
 	gains *neural.Param
 }
 
 const (
-	// regionLogit is past any logit of the network. The network still decides between two atoms that both hold, if no symbol has both.
+	// regionLogit is past any logit of the network. Each rank adds as much again, which decides between two atoms that no symbol has together.
 	regionLogit = 200
+	// A region has its full logit at a margin of 1/regionSharpness. With a softer edge, it would lose there to a region that it overlaps.
+	regionSharpness = 20
 	// Each output has affineParts: the sides, the first factors of the terms, and then their second factors.
 	affineParts = region.MaxSides + 2*region.MaxTerms
 	// mostRegionWeights bounds floats × outputs, which each frame pays for.
@@ -53,6 +55,20 @@ func (m *Model) RegionAtoms() (atoms []string) {
 		}
 	}
 	return atoms
+}
+
+// readsByRegionsAlone reports whether every atom that the rewards depend on has a region.
+func (m *Model) readsByRegionsAlone() bool {
+	regions := m.RegionAtoms()
+	lacksRegion := func(atom string) bool { return !slices.Contains(regions, atom) && !slices.Contains(m.unknown, atom) }
+	return regions != nil && !slices.ContainsFunc(automaton.AtomsOf(m.Symbols()), lacksRegion)
+}
+
+// withoutRegions returns a grounder that shares this one's weights, and reads by its network alone.
+func (g *Grounder) withoutRegions() *Grounder {
+	network := *g
+	network.regions = nil
+	return &network
 }
 
 // newRegions returns nil unless the grounder can have regions.
@@ -79,7 +95,7 @@ func (r *regions) logits(b *neural.Builder, features *Node) *Node {
 	box := ReduceMin(parts(0, region.MaxSides), 1)
 	terms := Mul(parts(region.MaxSides, region.MaxTerms), parts(region.MaxSides+region.MaxTerms, region.MaxTerms))
 	margin := Add(box, ReduceSum(terms, 1))
-	return Mul(ClipScalar(margin, -1, 1), r.gains.Node(b))
+	return Mul(ClipScalar(MulScalar(margin, regionSharpness), -1, 1), r.gains.Node(b))
 }
 
 // set gives an output a region, or none.
@@ -91,10 +107,11 @@ func (r *regions) set(output int, to *region.Region) {
 	if to == nil {
 		return
 	}
-	r.gains.Values()[output] = regionLogit
+	gain := regionLogit * (1 + float32(to.Rank))
 	if to.Outside {
-		r.gains.Values()[output] = -regionLogit
+		gain = -gain
 	}
+	r.gains.Values()[output] = gain
 	for part := 0; part < region.MaxSides && len(to.Sides) > 0; part++ {
 		// A box with fewer sides repeats them, which leaves their minimum as it is.
 		side := to.Sides[part%len(to.Sides)]

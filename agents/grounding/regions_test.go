@@ -132,6 +132,43 @@ func TestARegionLastsOnlyWhileTheRewardsAgree(t *testing.T) {
 	}
 }
 
+// An environment that tells one atom at a time says b where both hold.
+func TestRewardsDecideBetweenRegionsThatOverlap(t *testing.T) {
+	model, s := floatModel(t, 2, "a", "b", "empty"), grounding.DefaultSettings()
+	s.Regions = true
+	formula, _ := ltlf.Parse("F(a & X F b)", ltlf.Default)
+	machine, err := ltlf.Machine(formula, model.Symbols(), automaton.Progress)
+	if err != nil {
+		t.Fatal(err)
+	}
+	trainer, rng := grounding.NewTrainer(model, []*automaton.Probabilistic{machine.Probabilistic()}, nil, s), rand.New(rand.NewPCG(1, 1))
+	for range 200 {
+		var e grounding.Episode
+		for state := 0; !machine.Terminal(state); {
+			x, y, symbol := rng.Float32(), rng.Float32(), 2
+			if state == 0 {
+				y /= 2 // Both regions are reached only once a has been.
+			}
+			if y > 0.7 {
+				symbol = 1
+			} else if x > 0.7 {
+				symbol = 0
+			}
+			var signal automaton.Signal
+			signal, state = machine.Signal(state, symbol)
+			e.Signals, e.Features = append(e.Signals, signal), append(e.Features, featuresOf(model, x, y))
+		}
+		trainer.Add(&e)
+	}
+	// The network prefers a wherever it is asked.
+	weights := model.Grounders[0].Weights.Params()
+	weights[len(weights)-1].Values()[0] = 10
+	trainer.ReviewRegions()
+	if got := readPoints(model, []float32{0.9, 0.1}, []float32{0.9, 0.9}, []float32{0.1, 0.9}); !slices.Equal(got, []string{"a", "b", "b"}) {
+		t.Errorf("it reads %v, with the regions of %v", got, model.RegionAtoms())
+	}
+}
+
 func TestTrainingOnADatasetEndsWithRegions(t *testing.T) {
 	model, s := floatModel(t, 2, "a", "empty"), grounding.DefaultSettings()
 	s.Regions, s.Budget, s.Shards = true, 2000, 1

@@ -25,7 +25,10 @@ type Trainer struct {
 	jitter  jitter // Nil without that setting.
 	pace    pace
 	// decaySteps is where annealing begins on play.
-	decaySteps int
+	decaySteps   int
+	regionSearch regionSearch
+	// regionReader reads with the regions and without them. It is nil until their first review.
+	regionReader *Reader
 	// The rest is for a Dataset, which is nil on play. Best holds the weights of the best trial that has been given up.
 	dataset  *datasetSource
 	progress progress
@@ -98,10 +101,9 @@ func (t *Trainer) Learn(ctx context.Context) error {
 	}
 	for _, m := range t.members[t.progress.Member:] {
 		m.review()
-		before := m.adam.Steps
 		spent, err := t.round(ctx, m)
-		if err == nil && m.regionsDue(before) {
-			t.ReviewRegions()
+		if err == nil && t.Regions && t.dataset == nil && m.index == 0 {
+			t.countRound()
 		}
 		if spent {
 			t.EndMember()
@@ -206,8 +208,11 @@ func (t *Trainer) Loss(member int) float64 { return t.members[member].loss }
 // Fitted reports whether the first grounder explains the episodes in the Buffer.
 func (t *Trainer) Fitted() bool { return t.members[0].fitted() }
 
-// HadTime reports whether the first grounder fits, or has had enough steps to fit an easy task: a third more than it takes at its full learning rate.
-func (t *Trainer) HadTime() bool { return t.Fitted() || 3*t.TrialSteps() >= 4*t.decaySteps }
+// HadTime reports whether the first grounder fits and its regions have settled, or else
+// whether it has had enough steps to fit an easy task: a third more than it takes at its full learning rate.
+func (t *Trainer) HadTime() bool {
+	return t.Fitted() && !t.regionSearch.Unsettled || 3*t.TrialSteps() >= 4*t.decaySteps
+}
 
 // Trials counts the starts of the first grounder: 1, and one more for each restart.
 func (t *Trainer) Trials() int { return t.members[0].search.Restarts + 1 }
@@ -253,6 +258,9 @@ func (t *Trainer) Checkpoint(a *archive.Archive, name string) {
 		m.checkpoint(a, archive.Indexed(name, i))
 	}
 	if t.dataset == nil {
+		if t.Regions && a.Holds(name+"/regions") {
+			archive.Value(a, name+"/regions", &t.regionSearch)
+		}
 		return
 	}
 	archive.Value(a, name+"/progress", &t.progress)

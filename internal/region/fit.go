@@ -15,12 +15,9 @@ const (
 	workingExamples, mostSearches = 600, 4
 )
 
-// Tolerance returns the number of mistakes that a region is allowed, given the number of examples inside it.
-func Tolerance(inside int) int { return inside / mistakeSpacing }
-
 // Fit returns the simplest region that it finds to agree with the examples, or nil if there is none or the examples are too few.
 func Fit(all Examples) *Region {
-	tolerance := Tolerance(len(all.Inside))
+	tolerance := len(all.Inside) / mistakeSpacing
 	largest := min(len(all.Inside), len(all.Outside)) / evidenceEach
 	if largest == 0 {
 		return nil

@@ -21,6 +21,8 @@ type Region struct {
 	// Outside says that the region is all that lies outside the box of its Sides.
 	Outside bool   `json:"outside,omitempty"`
 	Terms   []Term `json:"terms,omitempty"`
+	// Rank orders regions that overlap: the highest counts there. Fit leaves it 0.
+	Rank uint8 `json:"rank,omitempty"`
 }
 
 // Side bounds a box along one axis. The box lies where Slope × x + Offset is positive.

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/nrm/nrm/agents"
+	"github.com/nrm/nrm/agents/aids"
 	"github.com/nrm/nrm/agents/offline"
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
@@ -65,6 +67,9 @@ func PrepareGround(ctx context.Context, request Request) (r *Run, err error) {
 	}
 	settings := r.ground.data.Survey(r.Settings)
 	r.Ground.Spec, r.Ground.Digest, r.Ground.Encoder, r.Aids = r.ground.data.Spec, r.ground.data.Digest, settings.Encoder, settings.DataAids()
+	if request.Static != "" || !r.Input(r.Ground.Spec).FloatsAlone() {
+		r.Aids = slices.DeleteFunc(r.Aids, func(aid string) bool { return aid == aids.Regions })
+	}
 	if r.LabelDir != "" {
 		if r.given.Labels, err = ReadLabels(r.LabelDir, r.Input(r.Ground.Spec), r.Symbols()); err != nil {
 			return nil, err
