@@ -107,6 +107,9 @@ func TestRepairCarriesARegionPastItsEdge(t *testing.T) {
 
 // No reward checks east once the cart has been there, so only a label can say that it ends.
 func TestALabelOverrulesARegion(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains and repairs")
+	}
 	t.Parallel()
 	trainer, source := cartTrainer()
 	a, obs := trainer.Agent(), make([]byte, 16)

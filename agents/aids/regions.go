@@ -10,7 +10,9 @@ var regionsAid = Aid{
 	Name: Regions,
 	Applies: func(a *Agent) bool {
 		// A region leaves no doubt for a mitigation to work on. A machine that is being learned changes what the rewards check.
-		return a.TrainsGrounder && a.LikelihoodAlone && !a.LearnsMachine && networks.Floats(a.Encoder) > 0
+		applies := a.TrainsGrounder && a.LikelihoodAlone && !a.LearnsMachine && networks.Floats(a.Encoder) > 0
+		// On sampled tasks the network learns from millions of steps, of which a search for regions would see only the last few episodes.
+		return applies && !a.Sampled
 	},
 	New: noHooks,
 }
