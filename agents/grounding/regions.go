@@ -155,9 +155,9 @@ func (r *regions) adopt(others *regions, from []int) {
 	}
 }
 
-// take copies the regions of a grounder with the same outputs.
+// take copies the regions of a grounder with the same outputs, if both can have any.
 func (r *regions) take(others *regions) {
-	if r == nil {
+	if r == nil || others == nil {
 		return
 	}
 	for output, one := range others.byOutput {

@@ -104,6 +104,8 @@ def shortcuts(bench: Bench) -> None:
 def sequences(bench: Bench) -> None:
     header("Pattern", "Maps", "Digits", "Digits, worst seed", "Seeds that swap", "Seeds on an admitted map")
     for task in sorted(bench.out.glob("*.ltlf")):
+        if task.stem == "choice":
+            continue  # It accepts every sequence, so nrm refuses its data.
         results = bench.ground(task.name)
         swaps, worst = sum(r["mapping"] == {"a": "b", "b": "a"} for r in results), min(r["accuracy"] for r in results)
         row(task.stem, results[0]["maps"], percent(results, "accuracy"), f"{100 * worst:.2f}", swaps, sum(r["admitted"] for r in results))

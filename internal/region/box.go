@@ -5,33 +5,34 @@ import (
 	"slices"
 )
 
-// fitBox returns a box with few sides that contains all the examples inside, and at most a number of the others. It returns nil if it finds none.
+// fitBox returns a box with few sides that contains all the examples inside, and none of the others. It returns nil if it finds none.
 // It is the set covering machine of Marchand and Shawe-Taylor (2002): each new side is the one that excludes most of the examples that are left.
-func fitBox(e Examples, tolerance int) *Region {
+func fitBox(e Examples) *Region {
 	candidates := boundingSides(e.Inside)
+	// Of two sides that exclude as many of the examples that are left, the one that excludes more of all the examples has more evidence.
+	overall := make([]int, len(candidates))
+	for i, side := range candidates {
+		overall[i] = side.countExcluded(e.Outside)
+	}
 	var sides []Side
-	left := e.Outside
-	for len(left) > tolerance {
-		counts := make([]int, len(candidates))
+	for left := e.Outside; len(left) > 0; left = within(left, sides[len(sides)-1:]) {
+		best, most := 0, 0
 		for i, side := range candidates {
-			for _, point := range left {
-				if side.excludes(point) {
-					counts[i]++
-				}
+			count := side.countExcluded(left)
+			if count > most || count == most && overall[i] > overall[best] {
+				best, most = i, count
 			}
 		}
-		most := slices.Max(counts)
 		// An early side may prove needless, so twice as many are tried as are kept.
 		if most == 0 || len(sides) == 2*MaxSides {
 			return nil
 		}
-		sides = append(sides, candidates[slices.Index(counts, most)])
-		left = within(left, sides[len(sides)-1:])
+		sides = append(sides, candidates[best])
 	}
 	for i := 0; i < len(sides); {
 		others := slices.Delete(slices.Clone(sides), i, i+1)
 		admitted := within(e.Outside, others)
-		if len(admitted) <= tolerance {
+		if len(admitted) == 0 {
 			sides = others
 			continue
 		}
@@ -45,8 +46,8 @@ func fitBox(e Examples, tolerance int) *Region {
 }
 
 // fitOutsideOfBox is fitBox for a region that is all but a box, as when an atom holds beyond any of several limits.
-func fitOutsideOfBox(e Examples, tolerance int) *Region {
-	r := fitBox(Examples{Inside: e.Outside, Outside: e.Inside}, tolerance)
+func fitOutsideOfBox(e Examples) *Region {
+	r := fitBox(Examples{Inside: e.Outside, Outside: e.Inside})
 	if r != nil {
 		r.Outside = true
 	}
@@ -66,6 +67,15 @@ func boundingSides(points [][]float32) (sides []Side) {
 }
 
 func (s Side) excludes(point []float32) bool { return s.at(point) < 0 }
+
+func (s Side) countExcluded(points [][]float32) (count int) {
+	for _, point := range points {
+		if s.excludes(point) {
+			count++
+		}
+	}
+	return count
+}
 
 // within returns the points that none of some sides excludes.
 func within(points [][]float32, sides []Side) (kept [][]float32) {

@@ -9,8 +9,9 @@ type Examples struct{ Inside, Outside [][]float32 }
 const (
 	// A region needs evidenceEach examples of each kind for every number that is fitted. With fewer, chance often gives a fit.
 	evidenceEach = 8
-	// One example in mistakeSpacing of those inside may be on the wrong side of the edge.
-	mistakeSpacing = 50
+	// A polynomial's fit is not exact, so it may make one mistake for each mistakeSpacing examples inside.
+	// A mistake may also be the only evidence of a further condition, so it costs as much as mistakeCost more numbers.
+	mistakeSpacing, mistakeCost = 50, 4
 	// A search starts with the first workingExamples of each kind. It then takes up to as many that it got wrong, at most mostSearches times.
 	workingExamples, mostSearches = 600, 4
 )
@@ -42,9 +43,9 @@ func Fit(all Examples) *Region {
 	return best
 }
 
-// search returns the region with the least size plus mistakes, among those of each shape that have at most a size and a number of mistakes.
+// search returns the region with the least cost, among those of each shape that have at most a size and a number of mistakes.
 func search(e Examples, largest, tolerance int) (best *Region) {
-	cost := func(r *Region) int { return r.size() + e.mistakes(r).count() }
+	cost := func(r *Region) int { return r.size() + mistakeCost*e.mistakes(r).count() }
 	consider := func(r *Region) {
 		if r == nil || r.size() > largest || e.mistakes(r).count() > tolerance {
 			return
@@ -53,8 +54,8 @@ func search(e Examples, largest, tolerance int) (best *Region) {
 			best = r
 		}
 	}
-	consider(fitBox(e, tolerance))
-	consider(fitOutsideOfBox(e, tolerance))
+	consider(fitBox(e))
+	consider(fitOutsideOfBox(e))
 	// Each shape takes longer to fit than the one before, so it is tried only if it is likely to give a simpler region.
 	for _, shape := range polynomialShapes(len(e.Inside[0])) {
 		if shape.usualSize <= largest && (best == nil || shape.usualSize < cost(best)) {

@@ -91,6 +91,23 @@ func TestFitRefusesWhatNoSimpleRegionExplains(t *testing.T) {
 	}
 }
 
+func TestOneExampleIsEnoughForAFurtherSide(t *testing.T) {
+	outside := append(slices.Repeat([][]float32{{0, 0}, {0, 1}}, 100), []float32{1, 0})
+	r := Fit(Examples{slices.Repeat([][]float32{{1, 1}}, 200), outside})
+	if r == nil || !r.Contains([]float32{1, 1}) || r.Contains([]float32{1, 0}) || r.Contains([]float32{0, 1}) {
+		t.Errorf("got %v, want the points where both flags are set", r)
+	}
+}
+
+// The points are a pressed button and three places, one-hot. Only one example presses at a wrong place.
+func TestOfTwoSidesThatFitTheBetterTestedIsTaken(t *testing.T) {
+	idle := slices.Repeat([][]float32{{0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}, 20)
+	r := Fit(Examples{slices.Repeat([][]float32{{1, 0, 0, 1}}, 20), append(idle, []float32{1, 1, 0, 0})})
+	if r == nil || r.Contains([]float32{1, 0, 1, 0}) {
+		t.Errorf("got %v, want a press at the last place", r)
+	}
+}
+
 func TestASideLiesHalfwayBetweenTheNearestExamples(t *testing.T) {
 	r := Fit(Examples{slices.Repeat([][]float32{{3}, {5}}, 4), slices.Repeat([][]float32{{2}, {0}}, 4)})
 	for x, want := range map[float32]float64{2: -1, 2.5: 0, 3: 1} {
