@@ -201,7 +201,8 @@ func buildGrounder(m *onnx.Model, model *grounding.Model, spec envs.Spec, s Sett
 	for i, g := range model.Grounders {
 		logits, parts := g.Logits(b, features), make([]*Node, len(spans))
 		for j, span := range spans {
-			parts[j] = Exp(neural.LogProbabilities(neural.Columns(logits, span.First, span.End)))
+			// As in Go, no symbol is impossible. A belief would otherwise be left with no state.
+			parts[j] = MaxScalar(Exp(neural.LogProbabilities(neural.Columns(logits, span.First, span.End))), vec.LeastProbability)
 		}
 		readings[i] = Concatenate(parts, 1)
 	}

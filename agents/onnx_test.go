@@ -154,7 +154,7 @@ func TestONNXRuntimeGivesTheSameProbabilities(t *testing.T) {
 		t.Error("the agent has learned no machine, so its case shows little")
 	}
 	cases["flnrm"] = newExportCase(t, learner, rng)
-	withRegions, _ := cartTrainer()
+	withRegions, _ := cartTrainer(aids.Caution)
 	cases["regions"] = newExportCase(t, withRegions.Agent(), rng)
 
 	cmd := exec.Command(python, "testdata/play_onnx.py")
