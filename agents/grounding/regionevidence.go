@@ -118,7 +118,7 @@ func (w *evidenceWeigher) addEpisode(e *Episode, machine *automaton.Probabilisti
 	for i := range readings {
 		readings[i] += leastReading
 	}
-	// The posterior over the reading is what the rewards and the other steps say of a step, without the grounder's own opinion of it.
+	// The posterior divided by the reading is what the rewards and the other steps say of a step, without the grounder's own opinion of it.
 	support := make([]float64, len(readings))
 	if math.IsInf(w.trellis.LogLikelihood(machine, readings, e.Signals, automaton.Posterior{Symbols: support}), -1) {
 		return // No symbols could have earned these rewards.

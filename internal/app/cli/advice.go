@@ -59,7 +59,7 @@ func repairCommand(r *run.Run, context bool) string {
 	return "nrm repair " + r.Args()
 }
 
-// regionLabels is the budget with which the repair of regions was measured.
+// regionLabels is the budget of labels that is advised where observations are floats.
 const regionLabels = 40
 
 func hasRegions(r *run.Run) bool {
