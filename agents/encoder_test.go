@@ -236,6 +236,25 @@ func TestLearnedEncodersKeepTheirBits(t *testing.T) {
 	}
 }
 
+func TestAVisitToAHazardServesTheGrounderAloneAndOutlastsACheckpoint(t *testing.T) {
+	d := zones("F(red | blue | yellow | aqua) & G !green")
+	trainer := orPanic(NewTrainer(d.Source, d.machines, small("")))
+	visited := func() bool { return len(trainer.records) > trainer.statistics.Episodes }
+	visiting := func() bool {
+		return slices.ContainsFunc(trainer.workers[0].episodes, func(e liveEpisode) bool { return e.OffTask && !e.Ended })
+	}
+	for round := 0; !visited() || !visiting(); round++ {
+		if round == 40 {
+			t.Fatalf("the grounder has %d episodes, and the statistics have %d", len(trainer.records), trainer.statistics.Episodes)
+		}
+		playRounds(trainer, 1)
+	}
+	resumed := orPanic(Resume(t.Context(), bytes.NewReader(saved(trainer.Save)), d.Source))
+	if !bytes.Equal(saved(playRounds(resumed, 1).Save), saved(playRounds(trainer, 1).Save)) {
+		t.Error("a resumed agent went another way")
+	}
+}
+
 func TestEachAidForPicturesChangesSomething(t *testing.T) {
 	if testing.Short() {
 		t.Skip("other tests run the same goroutines in less time")

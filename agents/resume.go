@@ -230,7 +230,8 @@ func (w *Worker) restore(ctx context.Context, s shardState) error {
 		copy(w.views[slot].Belief, s.Beliefs[slot])
 		// An environment that only seemed deterministic may have ended the episode sooner this time.
 		s.States[slot].Ended = s.States[slot].Ended || e.Ended
-		e.episodeState, e.Readings = s.States[slot], s.Live[slot].Readings
+		w.setState(slot, s.States[slot])
+		e.Readings = s.Live[slot].Readings
 	}
 	return nil
 }

@@ -92,6 +92,7 @@ func (a *Agent) pay(step *aids.Step, signal automaton.Signal, paid float64, fail
 		step.Reward = step.Reward - 1 - task.Progress.Share(step.Belief)
 	}
 	step.Succeeded, step.Failed = outcome == automaton.Success, outcome == automaton.Failure
+	step.EnvFailed = failed
 
 	// Where an episode goes on past acceptance, only the belief can tell of success.
 	switch {
@@ -142,7 +143,9 @@ func (w *Worker) finish(move envs.Move, succeeded bool) {
 	default:
 		success = truth.Laps > 0 || machine.Accepting(truth.State)
 	}
-	w.outcomes = append(w.outcomes, outcome{e.Task, success, achieved, e.Return, len(e.Signals), e.NLL, e.Laps})
+	if !e.OffTask {
+		w.outcomes = append(w.outcomes, outcome{e.Task, success, achieved, e.Return, len(e.Signals), e.NLL, e.Laps})
+	}
 	w.finished = append(w.finished, e.record)
 }
 

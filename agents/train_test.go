@@ -104,7 +104,7 @@ func TestEachAidIsASwitchThatChangesSomething(t *testing.T) {
 	}
 	usual := train(untaught)
 	for _, aid := range Aids() {
-		if slices.Contains([]string{aids.Shield, aids.Repeats, aids.Jitter, aids.Motion, aids.Forecast, aids.HardFrames, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Replanning, aids.Frontier, aids.Counterfactual, aids.Edges, aids.Thresholds, aids.Regions, aids.Forfeit, aids.Caution, aids.KLLimit}, aid) {
+		if slices.Contains([]string{aids.Shield, aids.Repeats, aids.Jitter, aids.Motion, aids.Forecast, aids.HardFrames, aids.HazardVisits, aids.SmoothNoise, aids.Discount, aids.Subgoals, aids.Replanning, aids.Frontier, aids.Counterfactual, aids.Edges, aids.Thresholds, aids.Regions, aids.Forfeit, aids.Caution, aids.KLLimit}, aid) {
 			continue // These have tests in the worlds that they are for.
 		}
 		game = sparse

@@ -72,6 +72,8 @@ type episodeState struct {
 	// NLL is the negative log-likelihood of the rewards so far, by the grounder as it was on each step.
 	NLL  float64 `json:"surprise"`
 	Laps int     `json:"laps,omitempty"`
+	// OffTask is as in aids.Start.
+	OffTask bool `json:"off_task,omitempty"`
 }
 
 // begin asks for the shard's next episode in a slot.
@@ -81,7 +83,15 @@ func (w *Worker) begin(slot int) error {
 	task := rng.IntN(w.agent.groups())
 	start := aids.Start{Slot: w.views[slot].Slot, Seed: seeds.ForTraining(rng), Rand: rng}
 	w.agent.aids.BeginEpisode(&start)
-	return w.open(slot, task, start.Seed)
+	err := w.open(slot, task, start.Seed)
+	w.setState(slot, episodeState{OffTask: start.OffTask})
+	return err
+}
+
+// setState gives a slot's episode its state, and shows the aids their part of it.
+func (w *Worker) setState(slot int, state episodeState) {
+	w.episodes[slot].episodeState = state
+	w.views[slot].OffTask = state.OffTask
 }
 
 // open asks for the episode of a task and a seed in a slot.

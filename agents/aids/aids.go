@@ -34,7 +34,7 @@ func BuiltIn() []Aid {
 		// These act on the belief, and on what the policy is told of it.
 		runningAid, cautionAid, correctionAid, repeatsAid, helpHarmAid,
 		// These change the rewards and the episodes. Each sees the reward as the aids before it have left it.
-		shapingAid, earnedAid, subgoalsAid, failureScheduleAid, forfeitAid, earlyCutsAid,
+		shapingAid, earnedAid, subgoalsAid, failureScheduleAid, forfeitAid, hazardVisitsAid, earlyCutsAid,
 		// These change how the policy learns and explores.
 		annealingAid, klLimitAid, discountAid, smoothNoiseAid, teacherAid, noveltyAid, frontierAid, counterfactualAid,
 		// These change how the policy acts outside training.

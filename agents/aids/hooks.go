@@ -85,6 +85,8 @@ type Start struct {
 	Seed uint64
 	// Rand is the episode's own generator, which keeps a resumed run exact.
 	Rand *rand.Rand
+	// OffTask, if an aid sets it, says that the episode serves the grounder and not its task. It then counts in no rate of success.
+	OffTask bool
 }
 
 // Episode is what the agent knows of the episode in one slot.
@@ -107,6 +109,8 @@ type Episode struct {
 	Belief []float64
 	// Stage is set in training only. It is the likeliest state as the policy is shown it or, with no belief, the reward so far.
 	Stage int
+	// OffTask is as in the episode's Start, and false outside training.
+	OffTask bool
 
 	// Reported, if an aid sets it, is the belief that the agent tells its user. The policy still acts on Belief.
 	Reported []float64
@@ -139,6 +143,8 @@ type Step struct {
 	Symbol int
 	// Succeeded and Failed say what the rewards tell of the task.
 	Succeeded, Failed bool
+	// EnvFailed says that the failure is one that the environment declared, such as a fall, and that no symbol caused.
+	EnvFailed bool
 	// EnvReward is the part of Reward that comes from the environment's own. It is set for AfterStep alone.
 	EnvReward float64
 	// The policy learns from the rest, which are as in [rl.Result]. A full Reward is 1. Setting Truncated cuts the episode short.

@@ -21,10 +21,10 @@ type fineTuner struct {
 	// regions is nil unless the grounder's regions are reviewed.
 	regions *grounding.Trainer
 	reader  *grounding.Reader
-	// features holds those of the pool's frames.
+	pool    Pool
+	// features and episodes hold the pool's frames and episodes, as a grounder learns from them.
 	features [][]float32
 	episodes []*grounding.Episode
-	frames   [][]int
 	// misreadBefore counts the episodes whose rewards the grounder did not reproduce at first.
 	misreadBefore int
 	tuned         bool
@@ -44,11 +44,11 @@ func newFineTuner(s Subject) *fineTuner {
 		model:    s.Model,
 		trainer:  grounding.NewTrainer(s.Model, s.Paying, []grounding.NewLoss{losses.Likelihood, losses.Labels}, settings),
 		reader:   grounding.NewReaders(1, grounding.ChunkFrames, s.Model.Grounders[0])[0],
+		pool:     s.Pool,
 		features: s.Model.NewFrameEncoders(1)[0].Features(s.Pool.Observations),
 	}
 	t.episodes = s.Pool.episodesOf(t.features)
-	for i, episode := range t.episodes {
-		t.frames = append(t.frames, s.Pool.Episodes[i].Frames)
+	for _, episode := range t.episodes {
 		t.trainer.Add(episode)
 	}
 	t.misreadBefore = len(t.misread())
@@ -95,7 +95,7 @@ func (t *fineTuner) misread() (episodes []*grounding.Episode) {
 	readings := t.read(t.features)
 	for i, e := range t.episodes {
 		symbols := make([]int, len(e.Signals))
-		for step, frame := range t.frames[i] {
+		for step, frame := range t.pool.Episodes[i].Frames {
 			symbols[step] = vec.Argmax(readings[frame])
 		}
 		if !t.trainer.Machines[e.Task].Reproduces(symbols, e.Signals) {
