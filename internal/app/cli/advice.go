@@ -41,11 +41,16 @@ func advise(r *run.Run, d *run.Diagnosis) []string {
 const mismatchAdvice = "More training will not help. Change the task to say what the environment pays for, or let the task's machine pay in its place."
 
 func trainOnAdvice(r *run.Run) []string {
+	return []string{"It has not fitted its rewards yet, so train on:", trainOnCommand(r)}
+}
+
+// trainOnCommand returns the command that trains a run for as long again.
+func trainOnCommand(r *run.Run) string {
 	steps := r.Settings.Cap()
 	if result, err := run.ReadResult(r.Dir); err == nil {
 		steps = 2 * result.Steps
 	}
-	return []string{"It has not fitted its rewards yet, so train on:", fmt.Sprintf("%s --steps %d", r.ResumeCommand(), steps)}
+	return fmt.Sprintf("%s --steps %d", r.ResumeCommand(), steps)
 }
 
 // repairCommand returns the command that repairs a run, and fine-tunes it if asked.

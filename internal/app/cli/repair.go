@@ -226,8 +226,10 @@ func printRepair(w io.Writer, r *run.Run, o repairOutput) {
 		field(w, "Next", repairCommand(r, o.Tuned || len(o.Unsure) == 0 || !o.Spent))
 	case o.Repair.Complete() && o.Faulty():
 		field(w, "Next", advise(r, o.Diagnosis)...)
-	case !o.Complete || o.Tuned && !o.Solved:
+	case !o.Complete:
 		field(w, "Next", trainOnAdvice(r)...)
+	case o.Tuned && !o.Solved:
+		field(w, "Next", "Its policy has not learned from the beliefs that the new grounder gives it, so train on:", trainOnCommand(r))
 	default:
 		field(w, "Next", "nrm watch "+r.Args())
 	}
