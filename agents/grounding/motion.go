@@ -34,6 +34,11 @@ const (
 	halfChanged = 0.25
 	// appearanceGain scales a place's own features beside their change, which tells more.
 	appearanceGain = 0.3
+	// The attention is drawn half as strongly where the action shows in this share of the places.
+	// The share is at most 0.05 in the suite's fixed views, and at least 0.09 in the views that move.
+	widestAgent = 0.07
+	// tiny keeps a quotient or a logarithm finite.
+	tiny = 1e-6
 )
 
 // newMotion returns nil without that setting, or if the grounder has no attention.
@@ -63,7 +68,6 @@ func newMotion(s Settings, g *Grounder, member int) *motion {
 
 // loss takes the look of the frames before some actions, followed by the look of the frames after them.
 func (m *motion) loss(b *neural.Builder, look networks.Look, actions *Node) *Node {
-	const tiny = 1e-6
 	pixels, features := Split(look.Pixels, 0, 2), Split(look.Features, 0, 2)
 	attention := Split(look.Attention, 0, 2)[1]
 	pairs, places := attention.Shape().Dim(0), attention.Shape().Dim(1)
@@ -88,7 +92,19 @@ func (m *motion) loss(b *neural.Builder, look networks.Look, actions *Node) *Nod
 	evidence := Mul(changed, Square(MaxScalar(Sub(blindError, errors), 0)))
 	evidence = StopGradient(MulScalar(Div(evidence, AddScalar(ReduceAllSum(evidence), tiny)), float64(pairs)))
 	attended := AddScalar(ReduceSum(Mul(evidence, attention), 1), tiny)
-	return Sub(guessing, ReduceAllSum(Mul(ReduceSum(evidence, 1), Log(attended))))
+	finding := Neg(ReduceAllSum(Mul(ReduceSum(evidence, 1), Log(attended))))
+	return Add(guessing, Mul(localised(evidence), finding))
+}
+
+// localised is near 1 if evidence of [pairs, places] lies in a few places of each pair, and near 0 if it lies all over.
+// In a view that moves with the agent, everything tells the action, and the agent is not where the change is.
+func localised(evidence *Node) *Node {
+	totals := ReduceSum(evidence, 1)
+	// Evidence e fills (Σe)² / Σe² places. Pairs count by their evidence here too.
+	filled := Div(Square(totals), AddScalar(ReduceSum(Square(evidence), 1), tiny))
+	meanFilled := Div(ReduceAllSum(Mul(totals, filled)), AddScalar(ReduceAllSum(totals), tiny))
+	width := DivScalar(meanFilled, widestAgent*float64(evidence.Shape().Dim(1)))
+	return Reciprocal(OnePlus(Square(Square(width))))
 }
 
 // due reports whether a grounder that has taken a number of steps learns from motion in its next. A nil motion is never due.
