@@ -16,7 +16,7 @@ TEST := go test -trimpath -timeout 40m
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
-.PHONY: dist wheel build install demo test test-avx2 test-slurm lint lint-python race bench field ground mitigations context reference suite suite-quick
+.PHONY: dist wheel build install demo test test-avx2 test-slurm lint linter lint-python race bench field ground mitigations context reference suite suite-quick
 
 build:
 	go build -trimpath -ldflags '$(STAMP)' -o bin/nrm ./cmd/nrm
@@ -55,9 +55,11 @@ lint-python:
 	mypy --cache-dir=/dev/null --python-executable "$${NRM_PYTHON:-python3}" python examples $(filter-out %_peer.py,$(wildcard bench/suite/*.py))
 
 # With -trimpath, go vet and the linter reuse the packages that the tests compiled.
-lint: $(LINTER)
+lint: linter
 	go vet -trimpath ./...
 	GOFLAGS=-trimpath $(LINTER) run
+
+linter: $(LINTER)
 
 $(LINTER):
 	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
@@ -67,8 +69,9 @@ reference:
 	go test -trimpath -count=1 ./internal/app/cli -run 'TestTheReferenceIsCurrent|TestThePythonTypesAreCurrent' -write-reference
 
 # The race detector needs cgo. -short leaves out the tests that train to the end.
+RACED := ./...
 race:
-	CGO_ENABLED=1 $(TEST) -race -short ./...
+	CGO_ENABLED=1 $(TEST) -race -short $(RACED)
 
 # Ratios against peers need PyTorch or Spot: see docs/results.md.
 bench: build

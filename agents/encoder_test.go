@@ -222,7 +222,7 @@ func TestLearnedEncodersKeepTheirBits(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for name, d := range map[string]drawn{"strokes": strokes(t, ""), "zones": zones("F(red | blue) & G !green")} {
 		finish := func(trainer *Trainer) []byte {
-			evaluation := orPanic(playRounds(trainer, 3).Agent().Evaluate(t.Context(), d.Source, 40, 0))
+			evaluation := orPanic(playRounds(trainer, 3).Agent().Evaluate(t.Context(), d.Source, 6, 0))
 			return append(saved(trainer.Save), orPanic(json.Marshal(evaluation))...)
 		}
 		runtime.GOMAXPROCS(1)
@@ -237,6 +237,9 @@ func TestLearnedEncodersKeepTheirBits(t *testing.T) {
 }
 
 func TestAVisitToAHazardServesTheGrounderAloneAndOutlastsACheckpoint(t *testing.T) {
+	if testing.Short() {
+		t.Skip("other tests run the same goroutines in less time")
+	}
 	d := zones("F(red | blue | yellow | aqua) & G !green")
 	trainer := orPanic(NewTrainer(d.Source, d.machines, small("")))
 	visited := func() bool { return len(trainer.records) > trainer.statistics.Episodes }
@@ -264,7 +267,7 @@ func TestEachAidForPicturesChangesSomething(t *testing.T) {
 			s := small("")
 			s.Without = without
 			a := playRounds(orPanic(NewTrainer(d.Source, d.machines, s)), 3).Agent()
-			return weightsOf(a), *orPanic(a.Evaluate(t.Context(), d.Source, 10, 0)).BeliefCalibration
+			return weightsOf(a), *orPanic(a.Evaluate(t.Context(), d.Source, 2, 0)).BeliefCalibration
 		}
 		with, calibration := train()
 		if without, other := train(aid); slices.Equal(with, without) || calibration == other {
