@@ -16,7 +16,7 @@ const (
 	// At most mostVisits of the episodes seek a failure, which then pays visitReward, as a subgoal might.
 	mostVisits, visitReward = 0.3, 0.5
 	// The visits grow rarer as the probability that a failing step is read as safe falls below largeMiss.
-	// It stays near that value in Orchard and Meadow, where the edge of a hazard is hard to see.
+	// That probability stays near 0.2 in Orchard and Meadow, where the edge of a hazard is hard to see.
 	largeMiss = 0.2
 	// missRate makes the moving mean of that probability span about thirty failures.
 	missRate = 1.0 / 30
@@ -26,7 +26,7 @@ var hazardVisitsAid = Aid{
 	Name: HazardVisits,
 	Applies: func(a *Agent) bool {
 		// Only the policy on convolutions is shown a map of what to seek, and so can head for a hazard with little further training.
-		// A replayed step would be paid as if it had served the task, and sampled tasks seek every atom anyway.
+		// An off-policy learner would replay a visit with the task's usual rewards. Sampled tasks seek every atom anyway.
 		canSeek := trainsAttention(a) && a.Grounds && a.Aids.Has(HelpHarm) && learnsOnPolicy(a) && !a.Sampled && !a.LearnsMachine
 		canFail := func(task *belief.Task) bool { return task.Parts() == 1 && task.Progress.CanFail() }
 		return canSeek && (a.Tasks == nil || slices.ContainsFunc(a.Tasks, canFail))
@@ -41,7 +41,7 @@ type hazardVisits struct {
 	// misses holds, for each shard, the probability with which each failing step of this round was read as safe.
 	misses   [][]float64
 	meanMiss float64
-	// share is that of the episodes that seek a failure.
+	// share is the probability that a new episode seeks a failure.
 	share float64
 }
 
@@ -54,12 +54,16 @@ func hazards(e *Episode, belief []float64) []int32 {
 
 // hintHazards leaves the hints as they are in a state that cannot fail, so that the policy goes on to one that can.
 func hintHazards(e *Episode, belief []float64, seek, avoid []float32) {
-	if !e.OffTask || len(hazards(e, belief)) == 0 {
+	if !e.OffTask {
+		return
+	}
+	failing := hazards(e, belief)
+	if len(failing) == 0 {
 		return
 	}
 	clear(seek)
 	clear(avoid)
-	for _, symbol := range hazards(e, belief) {
+	for _, symbol := range failing {
 		seek[symbol] = 1
 	}
 }

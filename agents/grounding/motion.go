@@ -35,7 +35,7 @@ const (
 	// appearanceGain scales a place's own features beside their change, which tells more.
 	appearanceGain = 0.3
 	// The attention is drawn half as strongly where the action shows in this share of the places.
-	// The share is at most 0.05 in the suite's fixed views, and at least 0.09 in the views that move.
+	// After a few rounds, the share is at most 0.05 in the suite's fixed views, and over 0.08 in the two views that move.
 	widestAgent = 0.07
 	// tiny keeps a quotient or a logarithm finite.
 	tiny = 1e-6
