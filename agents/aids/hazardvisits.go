@@ -15,9 +15,10 @@ const HazardVisits = "hazard-visits"
 const (
 	// At most mostVisits of the episodes seek a failure, which then pays visitReward, as a subgoal might.
 	mostVisits, visitReward = 0.3, 0.5
-	// The visits grow rarer as the probability that a failing step is read as safe falls below largeMiss.
+	// The visits grow rarer as the probability that a failing step is read as safe falls below largeMiss, and stop at smallMiss.
 	// That probability stays near 0.2 in Orchard and Meadow, where the edge of a hazard is hard to see.
-	largeMiss = 0.2
+	// It falls to 0.02 in Hall, where further visits cost the policy about four points of success.
+	smallMiss, largeMiss = 0.05, 0.2
 	// missRate makes the moving mean of that probability span about thirty failures.
 	missRate = 1.0 / 30
 )
@@ -97,7 +98,7 @@ func (v *hazardVisits) learn(r *Round) {
 		v.misses[shard] = misses[:0]
 	}
 	// A policy that seldom succeeds meets the hazards often enough.
-	v.share = mostVisits * r.Success * min(v.meanMiss/largeMiss, 1)
+	v.share = mostVisits * r.Success * min(max(v.meanMiss-smallMiss, 0)/(largeMiss-smallMiss), 1)
 }
 
 func (v *hazardVisits) checkpoint(file *archive.Archive) {

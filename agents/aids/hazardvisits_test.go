@@ -35,7 +35,7 @@ func TestOnlyAnEpisodeOffItsTaskSeeksAHazardAndIsPaidForIt(t *testing.T) {
 }
 
 func TestHazardsAreVisitedWhileThePolicySucceedsAndTheGrounderMissesThem(t *testing.T) {
-	for _, c := range []struct{ success, lava, want float64 }{{1, 0.5, 0.3}, {0.5, 0.5, 0.15}, {0, 0.5, 0}, {1, 0.9, 0.15}, {1, 1, 0}} {
+	for _, c := range []struct{ success, lava, want float64 }{{1, 0.5, 0.3}, {0.5, 0.5, 0.15}, {0, 0.5, 0}, {1, 0.875, 0.15}, {1, 0.96, 0}} {
 		v := &hazardVisits{misses: make([][]float64, 1), meanMiss: 1}
 		episode := &Episode{Task: toyTasks[0], Symbols: []float64{0, 0, c.lava, 1 - c.lava}}
 		for range 500 {

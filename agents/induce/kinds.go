@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/nrm/nrm/internal/vec"
 )
 
 // kind is some frames that were read as one symbol and look alike. The search gives them all one symbol.
@@ -55,7 +57,7 @@ func newGroup(steps []Step, members []int, rng *rand.Rand) group {
 	first := steps[members[rng.IntN(len(members))]].Embedding
 	second, total := first, 0.0
 	for _, i := range members {
-		d := float64(squaredDistance(first, steps[i].Embedding))
+		d := float64(vec.SquaredDistance(first, steps[i].Embedding))
 		if total += d; rng.Float64()*total < d {
 			second = steps[i].Embedding
 		}
@@ -65,7 +67,7 @@ func newGroup(steps []Step, members []int, rng *rand.Rand) group {
 		g.halves = [2][]int{g.halves[0][:0], g.halves[1][:0]}
 		for _, i := range members {
 			side := 0
-			if squaredDistance(steps[i].Embedding, centres[1]) < squaredDistance(steps[i].Embedding, centres[0]) {
+			if vec.SquaredDistance(steps[i].Embedding, centres[1]) < vec.SquaredDistance(steps[i].Embedding, centres[0]) {
 				side = 1
 			}
 			g.halves[side] = append(g.halves[side], i)
@@ -78,7 +80,7 @@ func newGroup(steps []Step, members []int, rng *rand.Rand) group {
 	// A split is worth the variance that it explains. The root keeps noise among
 	// common frames from outweighing a true difference among rare ones.
 	a, b := float64(len(g.halves[0])), float64(len(g.halves[1]))
-	g.worth = a * b / (a + b) * float64(squaredDistance(centres[0], centres[1])) / math.Sqrt(a+b)
+	g.worth = a * b / (a + b) * float64(vec.SquaredDistance(centres[0], centres[1])) / math.Sqrt(a+b)
 	return g
 }
 
@@ -93,11 +95,4 @@ func centre(steps []Step, members []int) []float32 {
 		mean[j] /= float32(len(members))
 	}
 	return mean
-}
-
-func squaredDistance(a, b []float32) (sum float32) {
-	for i, x := range a {
-		sum += (x - b[i]) * (x - b[i])
-	}
-	return sum
 }

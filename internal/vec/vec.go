@@ -27,6 +27,14 @@ func Matrix(rows, columns int) [][]float64 {
 // Resize returns n values, reusing the memory of the given ones. It does not clear them.
 func Resize[T any](values []T, n int) []T { return slices.Grow(values[:0], n)[:n] }
 
+// SquaredDistance returns the square of the Euclidean distance between two points.
+func SquaredDistance[T float32 | float64](a, b []T) (sum T) {
+	for i, x := range a {
+		sum += (x - b[i]) * (x - b[i])
+	}
+	return sum
+}
+
 // Argmax returns the place of the first largest value, or 0 if there are none.
 func Argmax(values []float64) int {
 	// floats.MaxIdx tests twice for NaN in each turn, which made it the largest cost of a step in a task of 1,000 states.

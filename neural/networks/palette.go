@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	. "github.com/gomlx/gomlx/core/graph"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural"
@@ -22,8 +21,10 @@ const (
 	paletteColours = 12
 	// paletteFrames is the most frames that a palette is fitted on.
 	paletteFrames = 100
-	// A colour that fills more than a share commonShare of the places is a background, and its map counts for less in proportion.
+	// A colour that fills more than a share commonShare of a frame is a background, and counts for less in proportion.
 	commonShare = 0.03
+	// Two places are alike if the squared distance between their colours is under alikeColours.
+	alikeColours = 0.02
 )
 
 func newPalette(w *neural.Weights, p places) palette {
@@ -31,6 +32,7 @@ func newPalette(w *neural.Weights, p places) palette {
 }
 
 // fit chooses each colour in turn as the one that best stands for the places of some frames, given the colours before it.
+// Backgrounds count for little. Where their colour changes from one episode to the next, they would otherwise take the whole palette.
 func (p palette) fit(frames [][]byte) {
 	// Every candidateSpacing-th place is tried as a colour. It is prime, so that the candidates fall all over the picture.
 	const candidateSpacing = 97
@@ -39,16 +41,13 @@ func (p palette) fit(frames [][]byte) {
 		return
 	}
 	nearest, errors := make([]int, len(points)), slices.Repeat([]float64{float64(p.Channels)}, len(points))
-	squared := func(a, b []float64) float64 {
-		distance := floats.Distance(a, b, 2)
-		return distance * distance
-	}
+	weights := p.foreground(points)
 	for colour := range paletteColours {
 		best, bestGain := points[0], 0.0
 		for i := colour; i < len(points); i += candidateSpacing {
 			gain := 0.0
 			for j, point := range points {
-				gain += max(errors[j]-squared(point, points[i]), 0)
+				gain += weights[j] * max(errors[j]-vec.SquaredDistance(point, points[i]), 0)
 			}
 			if gain > bestGain {
 				best, bestGain = points[i], gain
@@ -56,17 +55,50 @@ func (p palette) fit(frames [][]byte) {
 		}
 		vec.Narrow(vec.Row(p.colours.Values(), colour, p.Channels), best)
 		for j, point := range points {
-			if distance := squared(point, best); distance < errors[j] {
+			distance := vec.SquaredDistance(point, best)
+			if distance < errors[j] {
 				nearest[j], errors[j] = colour, distance
 			}
 		}
 	}
-	shares := make([]float64, paletteColours)
-	for _, colour := range nearest {
-		shares[colour] += 1 / float64(len(points))
+	p.fitGains(nearest)
+}
+
+// weightOfShare returns how much a colour counts, given the share of a frame that it fills.
+func weightOfShare(share float64) float64 { return commonShare / max(share, commonShare) }
+
+// foreground returns a weight for the colour of each place of some frames, by how many places of its own frame are like it.
+func (p palette) foreground(points [][]float64) (weights []float64) {
+	for frame := range slices.Chunk(points, p.count()) {
+		for _, point := range frame {
+			alike := 0
+			for _, other := range frame {
+				if vec.SquaredDistance(point, other) < alikeColours {
+					alike++
+				}
+			}
+			weights = append(weights, weightOfShare(float64(alike)/float64(p.count())))
+		}
+	}
+	return weights
+}
+
+// fitGains weighs each colour's map by the mean share that it fills of the frames that show it, given the colour of each place.
+func (p palette) fitGains(nearest []int) {
+	shares := make([]vec.Mean, paletteColours)
+	for frame := range slices.Chunk(nearest, p.count()) {
+		var counts [paletteColours]int
+		for _, colour := range frame {
+			counts[colour]++
+		}
+		for colour, count := range counts {
+			if count > 0 {
+				shares[colour].Add(float64(count) / float64(p.count()))
+			}
+		}
 	}
 	for colour, share := range shares {
-		p.gains.Values()[colour] = float32(commonShare / max(share, commonShare))
+		p.gains.Values()[colour] = float32(weightOfShare(share.Value()))
 	}
 }
 
