@@ -194,8 +194,12 @@ func (t *Trainer) replay(ctx context.Context, state trainingState, frames []byte
 			missing, keys = append(missing, i), append(keys, state.Buffer[i])
 		}
 	}
+	// A stored episode needs only the features that its grounder reads. With convolutions, the rest would take most of the time.
+	inputsAlone := newReadings(t.agent, nil, len(t.workers), slots)
 	err := parallel.Try(len(t.workers), func(i int) error {
 		w := t.workers[i]
+		whole := w.perception
+		w.perception, inputsAlone[i].observations = inputsAlone[i], whole.observations
 		for first := i * slots; first < len(keys); first += len(t.workers) * slots {
 			n := min(len(keys)-first, slots)
 			if err := w.replay(ctx, keys[first:][:n]); err != nil {
@@ -205,6 +209,7 @@ func (t *Trainer) replay(ctx context.Context, state trainingState, frames []byte
 				records[missing[first+slot]] = e.record
 			}
 		}
+		w.perception = whole
 		return w.restore(ctx, state.Shards[i])
 	})
 	if err != nil {

@@ -168,7 +168,7 @@ func (w *Worker) note(move envs.Move) {
 	e.Return += move.Reward
 	e.Ended, e.last = move.Terminated || move.Truncated, move
 	w.views[move.Slot].Steps = len(e.Signals)
-	if w.reader == nil {
+	if w.trainer.grounding == nil {
 		return
 	}
 	w.noteDetected(e, move.Detected)
