@@ -24,6 +24,8 @@ type Weights struct {
 type Param struct {
 	// Rate, if not 0, scales the steps of Adam.
 	Rate float64
+	// Start, if not nil, holds the array's first values, which are then not random.
+	Start []float32
 
 	values    []float32
 	buffer    buffer
@@ -49,7 +51,9 @@ func Join(parts ...*Weights) *Weights {
 // Init draws the first values of the declared parameters.
 func (w *Weights) Init(rng *rand.Rand) {
 	for _, p := range w.params {
-		if p.buffer, p.values = newBuffer[float32](p.buffer.shape); p.deviation == 0 {
+		p.buffer, p.values = newBuffer[float32](p.buffer.shape)
+		if p.Start != nil || p.deviation == 0 {
+			copy(p.values, p.Start)
 			continue
 		}
 		for i := range p.values {

@@ -1,6 +1,8 @@
 package networks
 
 import (
+	"math"
+
 	. "github.com/gomlx/gomlx/core/graph"
 
 	"github.com/nrm/nrm/neural"
@@ -34,6 +36,20 @@ func newAttentionHead(next declare, s stem, symbols int) attentionHead {
 		sceneKey: next(stemRate, headDeviation, 1, stemWidth), sceneClassify: next(stemRate, 0, stemWidth, symbols),
 		classify: param(headDeviation, stemWidth, symbols), bias: next(1, 0, 1, symbols),
 	}
+}
+
+// centralScores returns the scores that the places start with, which give the middle of the picture about half of the attention.
+// A camera that follows the agent keeps it there, and nothing else would show where it is: such an agent does not move in the picture.
+// In a fixed view, the attention soon leaves for the agent all the same.
+func (p places) centralScores() []float32 {
+	// The score is peak in the middle, and falls by a factor of e at a distance of radius. The longer side runs from −1 to 1.
+	const peak, radius = 4, 0.25
+	at, scores := p.coordinates(), make([]float32, p.count())
+	for i := range scores {
+		distance := math.Hypot(float64(at[0][i]), float64(at[1][i])) / radius
+		scores[i] = float32(peak * math.Exp(-distance*distance))
+	}
+	return scores
 }
 
 // Look is what a network with attention makes of some frames.

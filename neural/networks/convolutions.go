@@ -67,6 +67,7 @@ func (c *convolutional) Policy(w *neural.Weights, contextSize int) (PolicyLayers
 
 func (c *convolutional) Grounder(w *neural.Weights, symbols int) Classifier {
 	head := c.newHead(declareOn(w), symbols)
+	head.placeScores.Start = c.centralScores()
 	return func(b *neural.Builder, features *Node) *Node {
 		return head.logits(b, head.look(b, c.pixelsOf(features)))
 	}

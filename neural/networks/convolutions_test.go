@@ -99,3 +99,26 @@ func BenchmarkSummary(b *testing.B) {
 		encode(features, frames)
 	}
 }
+
+func TestANewGrounderLooksMostAtTheMiddleOfAnyPicture(t *testing.T) {
+	for _, size := range [][2]int{{48, 48}, {84, 84}, {210, 160}, {20, 20}} {
+		c := newConvolutional(picture{envs.Spec{Height: size[0], Width: size[1], Channels: 1}}, Options{Symbols: 2})
+		var weights neural.Weights
+		c.Grounder(&weights, 2)
+		weights.Init(rand.New(rand.NewPCG(1, 2)))
+		call := neural.Compile(func(b *neural.Builder) []*graph.Node {
+			return []*graph.Node{AttentionOf(c, &weights).Look(b, b.Floats(1, c.pixels())).Attention}
+		}).NewCall()
+		call.Run()
+		at, middle := c.coordinates(), float32(0)
+		for place, share := range call.Out[0] {
+			if math.Hypot(float64(at[0][place]), float64(at[1][place])) < 0.3 {
+				middle += share
+			}
+		}
+		// The disc is under a tenth of the picture. The rest must keep enough attention to learn from.
+		if middle < 0.25 || middle > 0.75 {
+			t.Errorf("a picture of %v has %.2f of the attention in its middle", size, middle)
+		}
+	}
+}
