@@ -5,37 +5,57 @@ import (
 
 	"github.com/nrm/nrm/automaton"
 	"github.com/nrm/nrm/envs"
+	"github.com/nrm/nrm/rscheck"
 )
 
 // frameWatch finds out, from frames and rewards alone, whether one frame can show a step's symbol. An episode's
 // rewards allow each of its steps only some symbols. If a frame comes back where none of those is allowed, no grounder of frames can fit.
 type frameWatch struct {
 	frames, transitions allowances
+	// The steps are counted by their signal, since a rare signal such as a failure matters as much as a common one.
+	counts map[automaton.Signal]contradictions
 }
 
-// allowances holds the symbols that each sight may still show, and counts the episodes that met a sight with none left.
-type allowances struct {
-	symbols      map[uint64]*big.Int
-	contradicted int
-}
+// allowances holds the symbols that each sight may still show.
+type allowances map[uint64]*big.Int
+
+// contradictions counts some steps, and those whose frame or whose transition had no symbol left.
+type contradictions struct{ steps, byFrame, byTransition int }
 
 const (
 	// watchedSights bounds each table at some megabytes. Where more differ, those that recur are among the first.
 	watchedSights = 1 << 17
 	// watchedSteps ends the watch, since a new start would then throw away too much.
 	watchedSteps = 300_000
-	// Frames must fail in leastContradicted episodes, and that many times as often as transitions do: neither can explain noise.
+	// Frames must fail on leastContradicted steps, and that many times as often as transitions do: neither can explain noise.
 	leastContradicted = 4
+	// Frames must also fail on a share of the steps that would keep a grounder from the verdict grounded.
+	// Pixels round a position, so a few frames at the edge of any region are seen on both sides of that edge.
+	leastContradictedShare = 1 - rscheck.Threshold
 )
 
 // WatchFrames has the trainer look out for proof that one frame does not show a step's symbol. Call it before the first round.
 func (t *Trainer) WatchFrames() {
-	t.watch = &frameWatch{allowances{symbols: map[uint64]*big.Int{}}, allowances{symbols: map[uint64]*big.Int{}}}
+	t.watch = newFrameWatch()
+}
+
+func newFrameWatch() *frameWatch {
+	return &frameWatch{frames: allowances{}, transitions: allowances{}, counts: map[automaton.Signal]contradictions{}}
 }
 
 // NeedsTransitions reports whether the watched episodes fit no reading of single frames, and do fit a reading of transitions.
 func (t *Trainer) NeedsTransitions() bool {
-	return t.watch != nil && t.watch.frames.contradicted >= leastContradicted*max(t.watch.transitions.contradicted, 1)
+	return t.watch != nil && t.watch.needsTransitions()
+}
+
+func (f *frameWatch) needsTransitions() bool {
+	for _, c := range f.counts {
+		beyondNoise := c.byFrame >= leastContradicted*max(c.byTransition, 1)
+		if beyondNoise && float64(c.byFrame) >= leastContradictedShare*float64(c.steps) {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *Trainer) watching() bool { return t.watch != nil && t.agent.Steps < watchedSteps }
@@ -63,26 +83,35 @@ func (f *frameWatch) add(a *Agent, r *record) {
 		machine = a.tasks[r.Task].Probabilistic
 	}
 	// The form and the scale of an environment's own rewards are still in doubt, so only how its episodes end is trusted.
-	allowed := allowedSymbols(machine, r.Signals, !a.Spec.OwnRewards)
-	var byFrame, byTransition bool
-	for step, symbols := range allowed {
-		byFrame = f.frames.narrow(sights[step+1].Frame, symbols) || byFrame
-		byTransition = f.transitions.narrow(sights[step+1].Transition, symbols) || byTransition
-	}
-	if byFrame {
-		f.frames.contradicted++
-	}
-	if byTransition {
-		f.transitions.contradicted++
+	byRewards := !a.Spec.OwnRewards
+	for step, symbols := range allowedSymbols(machine, r.Signals, byRewards) {
+		signal := r.Signals[step]
+		if !byRewards {
+			signal.Reward = 0
+		}
+		f.addStep(sights[step+1], signal, symbols)
 	}
 }
 
+// addStep takes a step, and the symbols that its episode's rewards allow it.
+func (f *frameWatch) addStep(sight envs.Sight, signal automaton.Signal, symbols *big.Int) {
+	c := f.counts[signal]
+	c.steps++
+	if f.frames.narrow(sight.Frame, symbols) {
+		c.byFrame++
+	}
+	if f.transitions.narrow(sight.Transition, symbols) {
+		c.byTransition++
+	}
+	f.counts[signal] = c
+}
+
 // narrow leaves a sight only some symbols. If none would be left it reports that, and starts the sight afresh, so that one odd episode counts once or twice.
-func (a *allowances) narrow(sight uint64, symbols *big.Int) (contradicted bool) {
-	left, seen := a.symbols[sight]
+func (a allowances) narrow(sight uint64, symbols *big.Int) (contradicted bool) {
+	left, seen := a[sight]
 	if !seen {
-		if len(a.symbols) < watchedSights {
-			a.symbols[sight] = new(big.Int).Set(symbols)
+		if len(a) < watchedSights {
+			a[sight] = new(big.Int).Set(symbols)
 		}
 		return false
 	}
