@@ -3,10 +3,8 @@ package networks
 import (
 	"math"
 
-	"github.com/gomlx/compute"
 	. "github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
-	"github.com/gomlx/gomlx/ml/nn"
 
 	"github.com/nrm/nrm/internal/vec"
 	"github.com/nrm/nrm/neural"
@@ -151,8 +149,10 @@ func (s stem) features(b *neural.Builder, pixels *Node) *Node {
 	// Standardising the weights gives the same sums as standardising the pixels, for far less work.
 	weight := Mul(s.patch.Node(b), s.gain.Node(b))
 	bias := Sub(s.bias.Node(b), ReduceSum(Mul(weight, s.mean.Node(b)), 0))
-	x := nn.Dense(Reshape(pixels, -1, s.placeSize()), weight, bias, compute.DenseLayoutInputOutputs, activation.TypeRelu)
+	// With AVX2, GoMLX's fused dense layer rectifies one short row at a time, which took a fifth of this whole pass.
+	x := MatMul(Reshape(pixels, -1, s.placeSize()), weight)
 	x = Reshape(x, n, s.rows, s.columns, stemWidth)
+	x = activation.Relu(Add(x, Reshape(bias, 1, 1, 1, stemWidth)))
 	x = activation.Relu(Add(Convolve(x, s.first.Node(b)).PadSame().Done(), s.firstBias.Node(b)))
 	x = Add(x, activation.Relu(Convolve(x, s.second.Node(b)).PadSame().Done()))
 	return Reshape(x, n, s.count(), stemWidth)
